@@ -1,0 +1,242 @@
+/**
+ * The SSA form of one function.
+ *
+ * Every instruction is a `Value`, and points at its operands. A block holds its phis (its parameters), a list of
+ * instructions in the order of their effects, and a terminator. Constants and function parameters are in no block.
+ */
+import type { Effects } from '../wasm/effects.js';
+import { type Bits, constInstr, type Instr, instr, plain, zeroBits } from '../wasm/instr.js';
+import type { Declarations } from '../wasm/module.js';
+import { O, type Op, pseudoOp } from '../wasm/ops.js';
+import { effectsOf } from '../wasm/signature.js';
+import { type Signature, type ValType, VOID } from '../wasm/types.js';
+
+/** The IR's own nodes. `return`, `unreachable` and tail calls also end a block, under their Wasm ops. */
+export const Ir = {
+  /** Function parameter `instr.index`. */
+  param: pseudoOp('param'),
+  /** Has one argument for each edge in its block's `preds`, in the same order. */
+  phi: pseudoOp('phi'),
+  /** Result `instr.index` of the call with several results that it directly follows. */
+  result: pseudoOp('result'),
+  jump: pseudoOp('jump', 'ends'),
+  /** Goes to `succs[0]` if its argument is not zero, and otherwise to `succs[1]`. The two may lead to one block. */
+  branch: pseudoOp('branch', 'ends'),
+  /** Goes to `succs[instr.list[argument]]`, or to `succs[instr.index]` when the argument is past the list. */
+  switch: pseudoOp('switch', 'ends'),
+} as const;
+
+export class Value {
+  op: Op;
+  readonly args: Value[] = [];
+  /** One entry for each argument slot that holds this value. Not kept for constants. */
+  readonly users: Value[] = [];
+  /** Undefined for constants, parameters and removed values. */
+  block: Block | undefined = undefined;
+  prev: Value | undefined = undefined;
+  next: Value | undefined = undefined;
+  readonly isConstant: boolean;
+
+  constructor(
+    readonly id: number,
+    /** The op with its immediates. Change both through `Func.rewrite`. */
+    public instr: Instr,
+    /** `VOID` with no result, and with several. */
+    public type: ValType,
+    /** Starts as the op's effects. A pass clears `traps` once it has shown that the value cannot trap. */
+    public effects: Effects,
+  ) {
+    this.op = instr.op;
+    this.isConstant = isConstantOp(instr.op);
+  }
+
+  addArg(arg: Value): void {
+    this.args.push(arg);
+    if (!arg.isConstant) arg.users.push(this);
+  }
+
+  setArg(position: number, arg: Value): void {
+    this.args[position].forgetUser(this);
+    this.args[position] = arg;
+    if (!arg.isConstant) arg.users.push(this);
+  }
+
+  /** Removes an argument by moving the last one into its place. */
+  removeArg(position: number): void {
+    this.args[position].forgetUser(this);
+    removeUnordered(this.args, position);
+  }
+
+  clearArgs(): void {
+    for (const arg of this.args) arg.forgetUser(this);
+    this.args.length = 0;
+  }
+
+  replaceUsesWith(other: Value): void {
+    if (other === this) return;
+    let previous: Value | undefined;
+    for (const user of this.users) {
+      if (!other.isConstant) other.users.push(user);
+      if (user === previous) continue;
+      previous = user;
+      for (let at = user.args.indexOf(this); at !== -1; at = user.args.indexOf(this, at + 1)) user.args[at] = other;
+    }
+    this.users.length = 0;
+  }
+
+  /** Takes the value out of its block, to be inserted elsewhere. */
+  unlink(): void {
+    const { block, prev, next } = this;
+    if (!block) return;
+    if (this.op === Ir.phi) block.phis.splice(block.phis.indexOf(this), 1);
+    else if (prev) prev.next = next;
+    else block.first = next as Value;
+    if (next) next.prev = prev;
+    this.block = this.prev = this.next = undefined;
+  }
+
+  /** Deletes a phi or instruction. Its users must be gone, or be deleted along with it. */
+  remove(): void {
+    this.unlink();
+    this.clearArgs();
+  }
+
+  /** Puts the value just before `anchor`, which is an instruction or a terminator. */
+  moveBefore(anchor: Value): void {
+    this.unlink();
+    this.block = anchor.block;
+    this.prev = anchor.prev;
+    this.next = anchor;
+    if (anchor.prev) anchor.prev.next = this;
+    else (anchor.block as Block).first = this;
+    anchor.prev = this;
+  }
+
+  private forgetUser(user: Value): void {
+    if (!this.isConstant) removeUnordered(this.users, this.users.lastIndexOf(user));
+  }
+}
+
+function isConstantOp(op: Op): boolean {
+  return (
+    op === O.i32Const ||
+    op === O.i64Const ||
+    op === O.f32Const ||
+    op === O.f64Const ||
+    op === O.v128Const ||
+    op === O.refNull
+  );
+}
+
+export function removeUnordered<T>(items: T[], position: number): void {
+  const last = items.pop() as T;
+  if (position < items.length) items[position] = last;
+}
+
+export interface Edge {
+  from: Block;
+  to: Block;
+  /** Its place in `to.preds`, and so in the arguments of the phis there. */
+  slot: number;
+}
+
+export class Block {
+  phis: Value[] = [];
+  /** The first instruction, or the terminator if there is none. `Value.next` leads on to the terminator. */
+  first: Value;
+  readonly preds: Edge[] = [];
+  succs: Edge[] = [];
+
+  constructor(
+    readonly id: number,
+    /** The same value for the block's whole life: `Func.rewrite` changes what it does. */
+    readonly terminator: Value,
+    /** Where its code stood in the input. Lowering keeps that order where it has a choice. */
+    public position: number,
+  ) {
+    this.first = terminator;
+    terminator.block = this;
+  }
+
+  /** The instructions before the terminator, as a list that stays the same while the block changes. */
+  instructions(): Value[] {
+    const list: Value[] = [];
+    for (let value = this.first; value !== this.terminator; value = value.next as Value) list.push(value);
+    return list;
+  }
+}
+
+export class Func {
+  /** The entry is first, and has no predecessors. Between passes, every block is reachable. */
+  blocks: Block[] = [];
+  readonly params: Value[];
+  /** Ids are below these counts, for arrays indexed by id. */
+  valueCount = 0;
+  blockCount = 0;
+  private readonly constants = new Map<ValType, Map<Bits, Value>>();
+
+  constructor(
+    readonly module: Declarations,
+    readonly signature: Signature,
+  ) {
+    this.params = signature.params.map((type, index) => this.create(instr(Ir.param, index), type, []));
+  }
+
+  get entry(): Block {
+    return this.blocks[0];
+  }
+
+  /** A new block, which ends in `unreachable` until its terminator is rewritten. */
+  addBlock(position: number): Block {
+    const block = new Block(this.blockCount++, this.create(plain(O.unreachable), VOID, []), position);
+    this.blocks.push(block);
+    return block;
+  }
+
+  /** Equal constants are the same value. */
+  constant(type: ValType, bits: Bits = zeroBits(type)): Value {
+    let ofType = this.constants.get(type);
+    if (!ofType) {
+      ofType = new Map();
+      this.constants.set(type, ofType);
+    }
+    let value = ofType.get(bits);
+    if (!value) {
+      value = this.create(constInstr(type, bits), type, []);
+      ofType.set(bits, value);
+    }
+    return value;
+  }
+
+  /** A new instruction, just before `anchor`. */
+  insert(anchor: Value, what: Instr, type: ValType, args: readonly Value[]): Value {
+    const value = this.create(what, type, args);
+    value.moveBefore(anchor);
+    return value;
+  }
+
+  addPhi(block: Block, type: ValType, args: readonly Value[] = []): Value {
+    const phi = this.create(PHI, type, args);
+    phi.block = block;
+    block.phis.push(phi);
+    return phi;
+  }
+
+  /** Changes what an instruction or terminator does, in place. */
+  rewrite(value: Value, what: Instr, args: readonly Value[]): void {
+    const kept = [...args];
+    value.clearArgs();
+    value.instr = what;
+    value.op = what.op;
+    value.effects = effectsOf(what, this.module);
+    for (const arg of kept) value.addArg(arg);
+  }
+
+  private create(what: Instr, type: ValType, args: readonly Value[]): Value {
+    const value = new Value(this.valueCount++, what, type, effectsOf(what, this.module));
+    for (const arg of args) value.addArg(arg);
+    return value;
+  }
+}
+
+const PHI = plain(Ir.phi);

@@ -1,0 +1,49 @@
+import { type Func, Ir, type Value } from './ir.js';
+
+/** The one value, besides itself, that a phi can have, if there is only one. */
+export function soleInput(phi: Value): Value | undefined {
+  let sole: Value | undefined;
+  for (const arg of phi.args) {
+    if (arg === phi || arg === sole) continue;
+    if (sole) return undefined;
+    sole = arg;
+  }
+  return sole;
+}
+
+/** Replaces each phi that has a sole input by that input. */
+export function removeTrivialPhis(func: Func): void {
+  const work = func.blocks.flatMap((block) => block.phis).reverse();
+  for (let phi = work.pop(); phi; phi = work.pop()) {
+    const sole = phi.block && soleInput(phi);
+    if (!sole) continue;
+    phi.remove();
+    for (const user of phi.users) if (user.op === Ir.phi && user !== work.at(-1)) work.push(user);
+    phi.replaceUsesWith(sole);
+  }
+}
+
+/** Deletes many values at once, in time that does not depend on how many users their operands have. */
+export function removeAll(dead: readonly Value[]): void {
+  const gone = new Set(dead);
+  const operands = new Set<Value>();
+  for (const value of dead) {
+    for (const arg of value.args) operands.add(arg);
+    value.args.length = 0;
+    value.unlink();
+  }
+  for (const { users } of operands) {
+    let kept = 0;
+    for (const user of users) if (!gone.has(user)) users[kept++] = user;
+    users.length = kept;
+  }
+}
+
+/** Removes the phis that only other such phis read, and then the trivial ones. */
+export function removeUselessPhis(func: Func): void {
+  const phis = func.blocks.flatMap((block) => block.phis);
+  const needed = new Set(phis.filter((phi) => phi.users.some((user) => user.op !== Ir.phi)));
+  for (const phi of needed) for (const arg of phi.args) if (arg.op === Ir.phi) needed.add(arg);
+  removeAll(phis.filter((phi) => !needed.has(phi)));
+  removeTrivialPhis(func);
+}

@@ -1,0 +1,54 @@
+import type { Instr } from '../wasm/instr.js';
+import { O } from '../wasm/ops.js';
+
+export interface Merge {
+  /** The locals that the construct assigns. Only filled in for an `if`. */
+  assigned: number[];
+  /** Those that it assigns and that may be read at or after its label. */
+  merged: number[];
+}
+
+/** For each construct, by the position of its first instruction: the locals that may need a phi at its label. */
+export function mergedLocals(code: readonly Instr[], localCount: number): Map<number, Merge> {
+  // A local is dead past its last read, or past the end of the outermost loop around that read.
+  const lastRead = new Int32Array(localCount).fill(-1);
+  const open: number[] = [];
+  let outerLoop = -1;
+  let readInLoop: number[] = [];
+  code.forEach(({ op, index }, at) => {
+    if (op === O.localGet) {
+      if (outerLoop !== -1 && lastRead[index] < outerLoop) readInLoop.push(index);
+      lastRead[index] = at;
+    } else if (op.opens) {
+      open.push(at);
+      if (op === O.loop && outerLoop === -1) outerLoop = at;
+    } else if (op === O.end && open.pop() === outerLoop) {
+      for (const local of readInLoop) lastRead[local] = at;
+      readInLoop = [];
+      outerLoop = -1;
+    }
+  });
+
+  const merges = new Map<number, Merge>();
+  const frames = [{ start: -1, assigned: new Set<number>() }];
+  code.forEach(({ op, index }, at) => {
+    if (op === O.localSet || op === O.localTee) frames[frames.length - 1].assigned.add(index);
+    else if (op.opens) frames.push({ start: at, assigned: new Set() });
+    else if (op === O.end && frames.length > 1) {
+      const { start, assigned } = frames.pop() as (typeof frames)[number];
+      const opener = code[start].op;
+      const label = opener === O.loop ? start : at;
+      const all = [...assigned];
+      merges.set(start, {
+        assigned: opener === O.if ? all : [],
+        merged: all.filter((local) => lastRead[local] > label),
+      });
+      const parent = frames[frames.length - 1];
+      const [small, large] =
+        parent.assigned.size < assigned.size ? [parent.assigned, assigned] : [assigned, parent.assigned];
+      for (const local of small) large.add(local);
+      parent.assigned = large;
+    }
+  });
+  return merges;
+}

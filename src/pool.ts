@@ -1,0 +1,32 @@
+/** Runs tasks on worker threads, or in place for inputs too small to repay starting any. */
+import { Tinypool } from 'tinypool';
+
+export interface Pool {
+  /**
+   * Calls `task(input)`. The module at `url` must export `task` under its own name. Input and output are copied between
+   * threads, so they must be plain data, and a task must not change its input. A `SharedArrayBuffer` is not copied.
+   */
+  run<Input, Output>(url: string, task: (input: Input) => Output | Promise<Output>, input: Input): Promise<Output>;
+  close(): Promise<void>;
+}
+
+export const inlinePool: Pool = {
+  run: async (_url, task, input) => task(input),
+  close: async () => {},
+};
+
+export function workerPool(threads: number): Pool {
+  const workers = new Tinypool({
+    minThreads: 0,
+    maxThreads: threads,
+    idleTimeout: 2 ** 30,
+    // The caller's loaders and flags are of no use to a worker, and some flags make one fail to start.
+    execArgv: [],
+    // Short-lived IR dies young in a roomy nursery.
+    resourceLimits: { maxYoungGenerationSizeMb: 96, maxOldGenerationSizeMb: 4096 },
+  });
+  return {
+    run: (url, task, input) => workers.run(input, { filename: url, name: task.name }),
+    close: () => workers.destroy(),
+  };
+}

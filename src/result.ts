@@ -1,0 +1,67 @@
+import type { Effort, Goal } from './options.js';
+
+/** Bytes as they are, after gzip at level 9, and after brotli at quality 11. */
+export interface Sizes {
+  raw: number;
+  gzip: number;
+  brotli: number;
+}
+
+/**
+ * `requested` is the Binaryen passes that the user asked for, `strip` is removed custom sections, and `binaryen` is
+ * Binaryen's module passes. `functions` (lift, fold, lower) and `pack` are wasmfold's own work.
+ */
+export type StageName = 'requested' | 'strip' | 'binaryen' | 'functions' | 'pack';
+
+export interface StageReport {
+  name: StageName;
+  /** Raw bytes that the stage took off the file. The stages add up to `before.raw - after.raw`. */
+  saved: number;
+}
+
+export interface FunctionCounts {
+  total: number;
+  lifted: number;
+  /** Lifted functions whose earlier body was smaller than the lowered one. */
+  keptEarlier: number;
+  totalBytes: number;
+  liftedBytes: number;
+  /** How many functions were not lifted, for each reason. */
+  unlifted: Record<string, number>;
+}
+
+/** Work that was given up, so that the output would still be right. */
+export interface Fallback {
+  stage: string;
+  reason: string;
+  count: number;
+}
+
+export interface Report {
+  kind: 'optimize';
+  /** The version of this format. */
+  version: 1;
+  goal: Goal;
+  effort: Effort;
+  before: Sizes;
+  after: Sizes;
+  stages: StageReport[];
+  /** The proposals that the input uses. */
+  features: string[];
+  functions: FunctionCounts;
+  /** How often each rule fired. */
+  rules: Record<string, number>;
+  /** Custom sections that were removed, with their raw sizes. */
+  removedSections: { name: string; bytes: number }[];
+  /** `passed`, or why the independent parser could not compare the imports and exports. */
+  interfaceCheck: string;
+  fallbacks: Fallback[];
+  warnings: string[];
+  /** The SSA of the function that `--print-ir` names. */
+  ir?: { before: string; after: string };
+}
+
+export interface OptimizeResult {
+  bytes: Uint8Array;
+  report: Report;
+}

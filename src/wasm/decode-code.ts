@@ -1,0 +1,133 @@
+/** Bytes to instructions. */
+import { InputError } from '../errors.js';
+import { type Body, type Instr, instr, plain } from './instr.js';
+import { LIMITS } from './limits.js';
+import { isPrefix, O, type Op, opByCode } from './ops.js';
+import { Reader } from './reader.js';
+import { type BlockType, refType, type ValType, VOID } from './types.js';
+
+const MEMARG_HAS_MEMORY = 0x40;
+const STACK_SWITCHING = { first: 0xe0, last: 0xe6 };
+
+function readOp(reader: Reader): Op {
+  const byte = reader.byte();
+  const found = opByCode(0, byte);
+  if (found) return found;
+  const what = `opcode 0x${byte.toString(16)}`;
+  if (isPrefix(byte)) {
+    const code = reader.u32();
+    return opByCode(byte, code) ?? reader.unknown(`${what} ${code}`);
+  }
+  return byte >= STACK_SWITCHING.first && byte <= STACK_SWITCHING.last
+    ? reader.unknown(what)
+    : reader.fail(`unknown ${what}`);
+}
+
+function readBlockType(reader: Reader): BlockType {
+  const byte = reader.peek();
+  if (byte === VOID) return reader.byte();
+  if (byte > VOID && byte < 0x80) return reader.valType();
+  const index = reader.s33();
+  if (index < 0 || index > LIMITS.types) reader.fail('a block type is out of range');
+  return ~index;
+}
+
+function readMemarg(reader: Reader, op: Op): Instr {
+  const flags = reader.u32();
+  if (flags >= 2 * MEMARG_HAS_MEMORY) reader.fail('an alignment is out of range');
+  const memory = flags & MEMARG_HAS_MEMORY ? reader.u32() : 0;
+  const offset = reader.u64();
+  return instr(op, memory, flags & ~MEMARG_HAS_MEMORY, offset, op.immediate === 'memarg-lane' ? reader.byte() : 0);
+}
+
+function readCatch(reader: Reader): number[] {
+  const kind = reader.byte();
+  if (kind > 3) reader.fail('unknown kind of catch clause');
+  return [kind, kind < 2 ? reader.u32() : 0, reader.u32()];
+}
+
+function readCast(reader: Reader, op: Op): Instr {
+  const flags = reader.byte();
+  if (flags > 3) reader.fail('unknown cast flags');
+  const label = reader.u32();
+  const types = [refType(reader.heapType(), (flags & 1) !== 0), refType(reader.heapType(), (flags & 2) !== 0)];
+  return instr(op, label, 0, 0, 0, types);
+}
+
+export function readInstr(reader: Reader): Instr {
+  const op = readOp(reader);
+  switch (op.immediate) {
+    case 'none':
+      return plain(op);
+    case 'index':
+      return instr(op, reader.u32());
+    case 'i32':
+      return instr(op, 0, 0, reader.s32());
+    case 'memarg':
+    case 'memarg-lane':
+      return readMemarg(reader, op);
+    case 'blocktype':
+      return instr(op, readBlockType(reader));
+    case 'pair':
+      return instr(op, reader.u32(), reader.u32());
+    case 'i64':
+      return instr(op, 0, 0, reader.s64());
+    case 'f32':
+      return instr(op, 0, 0, reader.fixed32());
+    case 'f64':
+      return instr(op, 0, 0, BigInt.asIntN(64, reader.fixed(2)));
+    case 'v128':
+      return instr(op, 0, 0, reader.fixed(4));
+    case 'lane':
+      return instr(op, 0, 0, 0, reader.byte());
+    case 'labels': {
+      const labels = reader.vector(() => reader.u32());
+      return instr(op, reader.u32(), 0, 0, 0, labels);
+    }
+    case 'valtypes': {
+      const types = reader.vector(() => reader.valType());
+      return instr(op, 0, 0, 0, 0, types);
+    }
+    case 'catches':
+      return instr(op, readBlockType(reader), 0, 0, 0, reader.vector(() => readCatch(reader)).flat());
+    case 'heaptype':
+      return instr(op, reader.heapType());
+    case 'cast':
+      return readCast(reader, op);
+    case 'zero':
+      return reader.byte() === 0 ? plain(op) : reader.unknown('a memory ordering');
+  }
+}
+
+/** Reads up to and including the `end` that closes the expression. */
+export function readExpression(reader: Reader): Instr[] {
+  const code: Instr[] = [];
+  for (let depth = 1; depth > 0; ) {
+    const next = readInstr(reader);
+    code.push(next);
+    if (next.op === O.end || next.op === O.delegate) depth--;
+    else if (next.op.opens && ++depth > LIMITS.nesting) {
+      throw new InputError(`a function nests blocks deeper than the limit of ${LIMITS.nesting}`);
+    }
+  }
+  return code;
+}
+
+export function readLocals(reader: Reader): ValType[] {
+  const locals: ValType[] = [];
+  for (let runs = reader.u32(); runs > 0; runs--) {
+    const total = locals.length + reader.u32();
+    if (total > LIMITS.locals) throw new InputError(`a function has more locals than the limit of ${LIMITS.locals}`);
+    const type = reader.valType();
+    while (locals.length < total) locals.push(type);
+  }
+  return locals;
+}
+
+/** Decodes a function body, given without its length prefix. */
+export function decodeBody(bytes: Uint8Array): Body {
+  const reader = new Reader(bytes);
+  const body = { locals: readLocals(reader), code: readExpression(reader) };
+  if (!reader.done) reader.fail('a function goes on after its end');
+  return body;
+}

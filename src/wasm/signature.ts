@@ -1,0 +1,101 @@
+/** The operand and result types of instructions, where the module's declarations decide them. */
+import { Effect, type Effects } from './effects.js';
+import type { Instr } from './instr.js';
+import { type Declarations, functionType } from './module.js';
+import { ADDRESS, O, VARYING } from './ops.js';
+import { type BlockType, I32, I64, refType, type Signature, type ValType, VOID } from './types.js';
+
+const EMPTY: Signature = { params: [], results: [] };
+
+export function blockSignature(type: BlockType, module: Declarations): Signature {
+  if (type === VOID) return EMPTY;
+  return type < 0 ? module.types[~type] : { params: [], results: [type] };
+}
+
+function withAddressType({ params, results }: Signature, address: ValType): Signature {
+  const resolve = (type: ValType): ValType => (type === ADDRESS ? address : type);
+  return { params: params.map(resolve), results: results.map(resolve) };
+}
+
+function copySignature(to: ValType, from: ValType): Signature {
+  return { params: [to, from, to === I64 && from === I64 ? I64 : I32], results: [] };
+}
+
+const addressed32: Signature[] = [];
+
+/**
+ * What an instruction takes from the stack and leaves there. `VARYING` stands where locals or operands decide a type.
+ * Structured control, branches and `return` depend on the enclosing blocks, and give undefined.
+ */
+export function signatureOf({ op, index, second, list }: Instr, module: Declarations): Signature | undefined {
+  const { tables, memories, types } = module;
+  if (op.signature) {
+    if (op.space !== 'memory' && op.space !== 'table') return op.signature;
+    const { addressType } = op.space === 'memory' ? memories[index] : tables[index];
+    if (addressType === I64) return withAddressType(op.signature, I64);
+    addressed32[op.id] ??= withAddressType(op.signature, I32);
+    return addressed32[op.id];
+  }
+  const call = ({ params, results }: Signature, ...callee: ValType[]): Signature => ({
+    params: [...params, ...callee],
+    results: op.ends ? [] : results,
+  });
+  switch (op.name) {
+    case 'local.get':
+      return { params: [], results: [VARYING] };
+    case 'local.tee':
+      return { params: [VARYING], results: [VARYING] };
+    case 'local.set':
+    case 'drop':
+    case 'throw_ref':
+      return { params: [VARYING], results: [] };
+    case 'call':
+      return functionType(module, index);
+    case 'return_call':
+      return call(functionType(module, index));
+    case 'call_indirect':
+    case 'return_call_indirect':
+      return call(types[index], tables[second].addressType);
+    case 'call_ref':
+    case 'return_call_ref':
+      return call(types[index], refType(index, true));
+    case 'select':
+    case 'select_typed': {
+      const [type = VARYING] = list;
+      return { params: [type, type, I32], results: [type] };
+    }
+    case 'global.get':
+      return { params: [], results: [module.globals[index].type] };
+    case 'global.set':
+      return { params: [module.globals[index].type], results: [] };
+    case 'throw':
+      return types[module.tags[index]];
+    case 'ref.null':
+      return { params: [], results: [refType(index, true)] };
+    case 'ref.func':
+      return { params: [], results: [refType(module.functions[index], false)] };
+    case 'memory.init':
+      return { params: [memories[second].addressType, I32, I32], results: [] };
+    case 'memory.copy':
+      return copySignature(memories[index].addressType, memories[second].addressType);
+    case 'table.init':
+      return { params: [tables[second].addressType, I32, I32], results: [] };
+    case 'table.copy':
+      return copySignature(tables[index].addressType, tables[second].addressType);
+    case 'struct.new':
+      return { params: types[index].fields.map(() => VARYING), results: [refType(index, false)] };
+    case 'array.new_fixed':
+      return { params: new Array<ValType>(second).fill(VARYING), results: [refType(index, false)] };
+  }
+  if (op.space !== 'table') return undefined;
+  const { addressType, elementType } = tables[index];
+  if (op.name === 'table.get') return { params: [addressType], results: [elementType] };
+  if (op.name === 'table.set') return { params: [addressType, elementType], results: [] };
+  if (op.name === 'table.grow') return { params: [elementType, addressType], results: [addressType] };
+  return { params: [addressType, elementType, addressType], results: [] };
+}
+
+/** The op's effects, less those that the declarations rule out. */
+export function effectsOf({ op, index }: Instr, module: Declarations): Effects {
+  return op === O.globalGet && !module.globals[index].mutable ? op.effects & ~Effect.readsGlobal : op.effects;
+}
