@@ -1,0 +1,148 @@
+/**
+ * Finds def-use webs and where they are live. A web is a set of accesses that must share a local: each `local.get`
+ * with every definition that it may see. A parameter's value and the implicit zero count as definitions.
+ *
+ *   set 0; get 0; set 0; get 0   has two webs, and `splitWebs` makes it   set 0; get 0; set 1; get 1
+ */
+import { type Body, type Instr, instr } from '../wasm/instr.js';
+import { O } from '../wasm/ops.js';
+import { isNullable, type Signature, type ValType } from '../wasm/types.js';
+import { buildFlowGraph, type FlowGraph } from './graph.js';
+import { DisjointSets, type Lists, ListsBuilder } from './lists.js';
+
+export interface Webs {
+  graph: FlowGraph;
+  paramCount: number;
+  /** By web. Web `n` holds the incoming value of parameter `n`; the rest are in order of appearance. */
+  types: ValType[];
+  /** By position in the code: the web that is accessed, or -1. */
+  webAt: Int32Array;
+  /** By web: how many `local.get`s it has. */
+  reads: Int32Array;
+  /** By web: 1 if it may read the implicit zero, so that it cannot live in a parameter. */
+  readsZero: Uint8Array;
+  /** By block: the webs whose value may still be read after it. */
+  liveOut: Lists;
+}
+
+/** Many values that are live at once make these analyses quadratic, so they give up after this many steps. */
+export function stepBudget(code: readonly Instr[]): number {
+  return Math.min(1_000_000 + 300 * code.length, 30_000_000);
+}
+
+/** Accesses are joined by their node: the entry value of local `n` is node `n`, and code positions follow those. */
+interface Nodes {
+  sets: DisjointSets;
+  firstPosition: number;
+}
+
+/**
+ * Validation lets a non-nullable local be read only after a set in the same block or an enclosing one, whatever the
+ * flow of values is. So each read stays with such a set.
+ */
+function joinInitializers(code: readonly Instr[], types: readonly ValType[], { sets, firstPosition }: Nodes): void {
+  const initializer = types.map((_, local) => local);
+  const undo: [local: number, node: number][] = [];
+  const scopes = [0];
+  code.forEach(({ op, index }, at) => {
+    if (op.opens) {
+      scopes.push(undo.length);
+    } else if (op === O.end || op === O.delegate || op === O.else || op === O.catch || op === O.catchAll) {
+      for (const [local, node] of undo.splice(scopes[scopes.length - 1]).reverse()) initializer[local] = node;
+      if (op === O.end || op === O.delegate) scopes.pop();
+    } else if (op.space === 'local' && !isNullable(types[index])) {
+      if (op === O.localGet) sets.union(initializer[index], firstPosition + at);
+      else undo.push([index, initializer[index]]);
+      if (op !== O.localGet) initializer[index] = firstPosition + at;
+    }
+  });
+}
+
+/** Walks back from each read to the definitions that reach it, one local at a time. Gives live-out nodes by block. */
+function joinReachingDefinitions(code: readonly Instr[], graph: FlowGraph, nodes: Nodes): Lists | undefined {
+  const { sets, firstPosition: localCount } = nodes;
+  const blockAt = new Int32Array(code.length);
+  const byLocal = new ListsBuilder();
+  for (let block = 0; block < graph.length; block++) blockAt.fill(block, graph[block].start, graph[block].end);
+  for (let at = 0; at < code.length; at++) if (code[at].op.space === 'local') byLocal.add(code[at].index, at);
+  const { starts, items: positions } = byLocal.finish(localCount);
+
+  // By block: the local in hand if the block accesses it or passes it on, and then the node that leaves the block.
+  const known = new Int32Array(graph.length).fill(-1);
+  const leaving = new Int32Array(graph.length);
+  const listed = new Int32Array(graph.length).fill(-1);
+  const liveOut = new ListsBuilder();
+  const pending: number[] = [];
+  let steps = stepBudget(code);
+  for (let local = 0; local < localCount; local++) {
+    for (let item = starts[local]; item < starts[local + 1]; item++) {
+      const at = positions[item];
+      const block = blockAt[at];
+      if (code[at].op === O.localGet) {
+        if (known[block] === local) sets.union(leaving[block], localCount + at);
+        else pending.push(localCount + at, block);
+      }
+      known[block] = local;
+      leaving[block] = localCount + at;
+    }
+    while (pending.length > 0) {
+      const block = pending.pop() as number;
+      const node = pending.pop() as number;
+      if (block === 0) sets.union(local, node);
+      for (const before of graph[block].predecessors) {
+        if (--steps < 0) return undefined;
+        if (known[before] !== local) {
+          known[before] = local;
+          leaving[before] = node;
+          pending.push(node, before);
+        } else if (leaving[before] !== node) {
+          sets.union(leaving[before], node);
+        }
+        if (listed[before] !== local) liveOut.add(before, node);
+        listed[before] = local;
+      }
+    }
+  }
+  return liveOut.finish(graph.length);
+}
+
+/** Undefined if the body is past `stepBudget`. */
+export function findWebs({ locals, code }: Body, { params }: Signature): Webs | undefined {
+  const localTypes = [...params, ...locals];
+  const firstPosition = localTypes.length;
+  const sets = new DisjointSets(firstPosition + code.length);
+  const graph = buildFlowGraph(code);
+  const liveOut = joinReachingDefinitions(code, graph, { sets, firstPosition });
+  if (!liveOut) return undefined;
+  if (!localTypes.every(isNullable)) joinInitializers(code, localTypes, { sets, firstPosition });
+
+  const types = [...params];
+  const webOfSet = new Int32Array(firstPosition + code.length).fill(-1);
+  const webAt = new Int32Array(code.length).fill(-1);
+  for (let param = 0; param < params.length; param++) webOfSet[param] = param;
+  for (let at = 0; at < code.length; at++) {
+    if (code[at].op.space !== 'local') continue;
+    const set = sets.find(firstPosition + at);
+    if (webOfSet[set] < 0) webOfSet[set] = types.push(localTypes[code[at].index]) - 1;
+    webAt[at] = webOfSet[set];
+  }
+  const reads = new Int32Array(types.length);
+  const readsZero = new Uint8Array(types.length);
+  for (let at = 0; at < code.length; at++) if (code[at].op === O.localGet) reads[webAt[at]]++;
+  for (let local = params.length; local < firstPosition; local++) {
+    if (webOfSet[local] >= 0) readsZero[webOfSet[local]] = 1;
+  }
+  const { items } = liveOut;
+  for (let item = 0; item < items.length; item++) items[item] = webOfSet[sets.find(items[item])];
+  return { graph, paramCount: params.length, types, webAt, reads, readsZero, liveOut };
+}
+
+/** Gives each web a local of its own. A body that is past `stepBudget` comes back as it is. */
+export function splitWebs(body: Body, signature: Signature): Body {
+  const webs = findWebs(body, signature);
+  if (!webs) return body;
+  return {
+    locals: webs.types.slice(webs.paramCount),
+    code: body.code.map((each, at) => (webs.webAt[at] < 0 ? each : instr(each.op, webs.webAt[at]))),
+  };
+}
