@@ -1,0 +1,35 @@
+/** What the commands' parsers have in common. */
+import { createRequire } from 'node:module';
+import type * as Commander from 'commander';
+import { ExitStatus, say } from './terminal.js';
+
+// Commander is CommonJS, and `require` loads it without the scan for exports that `import` makes.
+const commander: typeof Commander = createRequire(import.meta.url)('commander');
+
+export function command(name: string, description: string): Commander.Command {
+  return new commander.Command(name)
+    .description(description)
+    .helpOption('-h, --help', 'show this help')
+    .configureOutput({ outputError: (text) => say(text.replace('error: ', '').trim().replaceAll('\n', ' ')) })
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : ExitStatus.failed));
+}
+
+export function choice(flags: string, description: string, choices: readonly string[]): Commander.Option {
+  return new commander.Option(flags, description).choices(choices);
+}
+
+/** Makes a parser into one whose failure Commander reports with the flag's name. */
+export function parsedBy<T>(parse: (text: string) => T): (text: string) => T {
+  return (text) => {
+    try {
+      return parse(text);
+    } catch (error) {
+      throw new commander.InvalidArgumentError((error as Error).message);
+    }
+  };
+}
+
+export function positiveInteger(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new commander.InvalidArgumentError('It must be a whole number from 1 up.');
+  return Number(text);
+}

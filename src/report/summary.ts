@@ -1,0 +1,56 @@
+/** The few lines that an optimization prints. */
+import { GOALS } from '../options.js';
+import type { FunctionCounts, Report, StageName } from '../result.js';
+import { grouped, percentChange, plural, printable, signed, sum } from './text.js';
+
+const STAGE_LABELS: Readonly<Record<StageName, string>> = {
+  requested: 'requested passes',
+  strip: 'stripped sections',
+  binaryen: 'Binaryen',
+  functions: 'wasmfold functions',
+  pack: 'wasmfold pack',
+};
+
+function sizeLines({ before, after, goal }: Report): string[][] {
+  const width = grouped(Math.max(...Object.values(before), ...Object.values(after))).length;
+  return GOALS.toReversed().map((size) => {
+    const [from, to] = [before, after].map((sizes) => grouped(sizes[size]).padStart(width));
+    const change = percentChange(before[size], after[size]).padStart(6);
+    return [size, `${from} → ${to} bytes  ${change}${size === goal ? '  (goal)' : ''}`];
+  });
+}
+
+function stageLines({ stages, removedSections }: Report): string[][] {
+  const width = Math.max(...stages.map(({ saved }) => signed(-saved).length));
+  const removed = [...new Set(removedSections.map(({ name }) => name))].join(', ');
+  return stages
+    .filter(({ name, saved }) => saved !== 0 || (name !== 'strip' && name !== 'requested'))
+    .map(({ name, saved }) => {
+      const detail = name === 'strip' && removed ? `  (${removed})` : '';
+      return [STAGE_LABELS[name], `${signed(-saved).padStart(width)} raw bytes${detail}`];
+    });
+}
+
+function liftedLine({ total, lifted, unlifted }: FunctionCounts, rules: Report['rules']): string[] {
+  const folds = plural(sum(Object.values(rules), Number), 'fold');
+  const reasons = Object.entries(unlifted).map(([reason, count]) => `${reason} (${grouped(count)})`);
+  const left = reasons.length > 0 ? `; not lifted: ${reasons.join(', ')}` : '';
+  return ['lifted', `${grouped(lifted)} of ${plural(total, 'function')}, ${folds}${left}`];
+}
+
+export function summary(title: string, report: Report): string {
+  const rows = [
+    ...sizeLines(report),
+    ...stageLines(report),
+    liftedLine(report.functions, report.rules),
+    ...report.fallbacks.map(({ stage, reason, count }) => ['fell back', `${stage}: ${reason} (${grouped(count)})`]),
+  ];
+  const width = Math.max(...rows.map(([label]) => label.length));
+  const lines = [title, ...rows.map(([label, text]) => `  ${label.padEnd(width)}  ${text}`)];
+  return lines.map((line) => `${printable(line).trimEnd()}\n`).join('');
+}
+
+export function irListing({ before, after }: NonNullable<Report['ir']>): string {
+  const lines = `;; before\n${before.trimEnd()}\n\n;; after\n${after.trimEnd()}\n`.split('\n');
+  return lines.map(printable).join('\n');
+}

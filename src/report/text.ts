@@ -1,0 +1,40 @@
+/** Numbers and names as people read them. */
+
+/** Control characters, line breaks and the marks that reorder text. */
+const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+
+/** Spells out the characters with which a name from a module or a folder could act on a terminal or break a line. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/** `1,234,567`. `toLocaleString` would load locale data, which takes longer than all the rest of a cache hit. */
+export function grouped(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+export function signed(count: number): string {
+  return `${count > 0 ? '+' : ''}${grouped(count)}`;
+}
+
+export function percent(part: number, whole: number): string {
+  return `${((100 * part) / whole).toFixed(1)}%`;
+}
+
+/** The change from `before` to `after` in per cent, or nothing if there is none to give. */
+export function percentChange(before: number, after: number): string {
+  if (before === 0 || before === after) return '';
+  return `${after > before ? '+' : '-'}${percent(Math.abs(after - before), before)}`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function sum<T>(items: readonly T[], amount: (item: T) => number): number {
+  return items.reduce((total, item) => total + amount(item), 0);
+}
+
+export function json(value: unknown): string {
+  return `${JSON.stringify(value, undefined, 2)}\n`;
+}
