@@ -1,0 +1,94 @@
+/** Code that leaves the stack as it found it. */
+import { withFields } from '#src/wasm/instr.js';
+import { O } from '#src/wasm/ops.js';
+import { FUNCREF, I32, type ValType } from '#src/wasm/types.js';
+import { descendants, END, effect, get, i32, isTree, named, type Part, set, type Tree, tee, value } from '../tree.js';
+import { condition } from './arithmetic.js';
+import { callStatement, log } from './calls.js';
+import { conditionalExit, construct } from './control.js';
+import { expression, values } from './expressions.js';
+import { otherMemoryEffect, store } from './memory.js';
+import type { Scope } from './scope.js';
+
+/** Takes values of these types off the stack. */
+export function consume(scope: Scope, types: readonly ValType[]): Part[] {
+  return types.toReversed().map((type) => (scope.random.percent(85) ? set(scope.variable(type)) : named('drop')));
+}
+
+export function setFlag({ random, flags }: Scope): Tree {
+  return effect(value(I32, i32(random.pick([0, 1, 1, 2]))), set(random.pick(flags)));
+}
+
+/** Copies, swaps and rotations, which make the lost-copy and swap problems when they stand in a loop. */
+function shuffleLocals(scope: Scope): Tree {
+  const type = scope.locals[scope.random.pick(scope.variables)];
+  const [a, b, c] = [scope.variable(type), scope.variable(type), scope.variable(type)];
+  const parts = scope.random.choose<Part[]>(
+    [3, () => [get(a), set(b)]],
+    [2, () => [get(a), set(c), get(b), set(a), get(c), set(b)]],
+    [2, () => [get(a), get(b), set(a), set(b)]],
+    [1, () => [get(a), get(b), get(c), set(a), set(c), set(b)]],
+    [2, () => [get(a), expression(scope, type, 1), set(a), set(b)]],
+    [type === I32 && 3, () => [get(a), tee(b), scope.constant(I32), named('i32.add'), set(a)]],
+  );
+  return effect(...parts);
+}
+
+/** A copy of `original` that differs in one operand or offset. */
+function variant(scope: Scope, original: Tree): Tree {
+  const leaves = descendants(original).filter((each) => each.results.length === 1 && each.parts.length === 1);
+  const changed = leaves.length > 0 && scope.random.percent(75) ? scope.random.pick(leaves) : undefined;
+  const movesAccesses = !changed && scope.random.percent(50);
+  const copy = (part: Part): Part => {
+    if (part === changed) return scope.leaf(changed.results[0]);
+    if (isTree(part)) return { results: part.results, parts: part.parts.map(copy) };
+    return movesAccesses && 'op' in part && part.op.width > 0 ? withFields(part, { constant: 8 }) : part;
+  };
+  return copy(original) as Tree;
+}
+
+/** Two paths that end alike. */
+function similarTails(scope: Scope): Tree {
+  const { random } = scope;
+  const tail = effect(...random.list(1, 2, () => simpleStatement(scope)));
+  const path = (end: Tree): Part[] => [statements(scope, 0, 1), end];
+  const arm = (end: Tree, ...last: Part[]): Part[] => [condition(scope), scope.open(O.if), ...path(end), ...last];
+  if (random.percent(60)) return effect(...arm(tail, named('else')), ...path(variant(scope, tail)), END);
+  const exit = effect(tail, values(scope, scope.signature.results), named('return'));
+  return effect(...arm(exit, END), statements(scope, 0, 1), ...arm(variant(scope, exit), END));
+}
+
+function simpleStatement(scope: Scope): Tree {
+  const { random, module } = scope;
+  const type = scope.type();
+  const mutable = [...module.globals.keys()].filter((index) => module.globals[index].mutable);
+  const setGlobal = (index: number): Tree =>
+    effect(expression(scope, module.globals[index].type, 2), named('global.set', index));
+  return random.choose(
+    [12, () => effect(expression(scope, type), ...consume(scope, [type]))],
+    [6, () => shuffleLocals(scope)],
+    [4, () => setFlag(scope)],
+    [type !== FUNCREF && 8, () => store(scope, type)],
+    [type === FUNCREF && 4, () => effect(i32(random.below(2)), expression(scope, type), named('table.set'))],
+    [2, () => otherMemoryEffect(scope)],
+    [3, () => setGlobal(random.pick(mutable))],
+    [4, () => callStatement(scope)],
+    [3, () => log(scope.leaf(I32))],
+  );
+}
+
+export function statement(scope: Scope): Tree {
+  if (scope.budget-- <= 0) return scope.random.percent(50) ? setFlag(scope) : shuffleLocals(scope);
+  const withResults = (types: ValType[]): Tree => effect(construct(scope, types), ...consume(scope, types));
+  return scope.random.choose(
+    [22, () => simpleStatement(scope)],
+    [9, () => construct(scope, [])],
+    [2, () => withResults(scope.types())],
+    [scope.labels.length > 1 ? 7 : 1, () => conditionalExit(scope)],
+    [2, () => similarTails(scope)],
+  );
+}
+
+export function statements(scope: Scope, least = 1, most = 3): Tree {
+  return effect(...scope.random.list(least, scope.budget > 0 ? most : least, () => statement(scope)));
+}

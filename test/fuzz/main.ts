@@ -1,0 +1,41 @@
+/** `npm run fuzz -- [--seed N] [--count N] [--size N] [--only programs|mutants]` */
+import { parseArgs } from 'node:util';
+import { checkProgram, DEFAULT_SIZE } from './programs.js';
+import { failures } from './watchdog.js';
+
+const MOST_FAILURES = 3;
+
+const { values } = parseArgs({
+  options: {
+    seed: { type: 'string', default: String(Date.now() % 1e9) },
+    count: { type: 'string', default: '100000' },
+    size: { type: 'string', default: String(DEFAULT_SIZE) },
+    only: { type: 'string' },
+  },
+});
+const [first, count, size] = [values.seed, values.count, values.size].map(Number);
+const checks = Object.entries({ programs: (seed: number) => checkProgram(seed, size) }).filter(
+  ([name]) => name === (values.only ?? name),
+);
+if (![first, count, size].every(Number.isSafeInteger) || checks.length === 0) {
+  console.error('--seed, --count and --size take whole numbers, and --only takes programs or mutants');
+  process.exit(2);
+}
+
+for (const [name, check] of checks) {
+  const start = process.cpuUsage();
+  let [checked, failed] = [0, 0];
+  const counted = (seed: number): Promise<string | undefined> => {
+    if (checked > 0 && checked % 1000 === 0) console.log(`${name}: ${checked} checked, ${failed} failed`);
+    checked++;
+    return check(seed);
+  };
+  for await (const failure of failures(counted, first, count)) {
+    console.log(failure);
+    process.exitCode = 1;
+    if (++failed === MOST_FAILURES) break;
+  }
+  const { user, system } = process.cpuUsage(start);
+  const each = ((user + system) / 1000 / checked).toFixed(1);
+  console.log(`${name}: ${checked} checked from seed ${first}, ${failed} failed, ${each} ms of CPU each`);
+}

@@ -1,0 +1,85 @@
+/** The differential test of one generated program. */
+import { print } from '@bytecodealliance/jco-transpile/wasm-tools';
+import { optimizeWith } from '#src/optimize.js';
+import type { InternalOptions, Part } from '#src/options.js';
+import { difference } from './execute.js';
+import { encodeProgram, generateProgram, type Program } from './generate/program.js';
+import { Random } from './random.js';
+import { shrink } from './shrink.js';
+
+export const DEFAULT_SIZE = 30;
+
+/** How often each part is off. Binaryen's passes would tidy away odd shapes, and keep-smaller would hide lowered code. */
+const PERCENT_WITHOUT: [Part, number][] = [
+  ['binaryen', 80],
+  ['keep-smaller', 80],
+  ['ssa', 12],
+  ['folds', 10],
+  ['passes', 10],
+  ['polish', 10],
+  ['pack', 10],
+];
+
+function optionsFor(seed: number): InternalOptions {
+  const random = new Random(~seed);
+  return {
+    goal: random.pick(['raw', 'raw', 'gzip', 'gzip', 'brotli']),
+    effort: random.percent(4) ? 'max' : random.pick(['fast', 'normal', 'normal']),
+    without: PERCENT_WITHOUT.filter(([, chance]) => random.percent(chance)).map(([part]) => part),
+  };
+}
+
+interface Fault {
+  /** Stays the same while the program shrinks. */
+  kind: string;
+  detail: string;
+  output?: Uint8Array;
+}
+
+type Optimizer = (input: Uint8Array, options: InternalOptions) => Promise<{ bytes: Uint8Array }>;
+
+async function faultOf(program: Program, options: InternalOptions, optimizer: Optimizer): Promise<Fault | undefined> {
+  const input = encodeProgram(program);
+  if (!WebAssembly.validate(input as BufferSource)) return { kind: 'the generated program is invalid', detail: '' };
+  let output: Uint8Array | undefined;
+  try {
+    output = (await optimizer(input, { ...options, fallbacks: false, jobs: 1 })).bytes;
+    const detail = difference(input, output, program.calls);
+    return detail ? { kind: 'behaviour differs', detail, output } : undefined;
+  } catch (error) {
+    const kind = String(error).split('\n')[0].replace(/\d+/g, 'N');
+    return { kind, detail: error instanceof Error ? `${error.stack}` : '', output };
+  }
+}
+
+async function text(bytes: Uint8Array): Promise<string> {
+  try {
+    return await print(bytes);
+  } catch {
+    return Buffer.from(bytes).toString('hex');
+  }
+}
+
+/** Undefined if the program behaves the same once optimized, or else an account of the shrunk failure. */
+export async function checkProgram(
+  seed: number,
+  size = DEFAULT_SIZE,
+  optimizer: Optimizer = optimizeWith,
+): Promise<string | undefined> {
+  const program = generateProgram(seed, size);
+  const options = optionsFor(seed);
+  let fault = await faultOf(program, options, optimizer);
+  if (!fault) return undefined;
+  const { kind } = fault;
+  await shrink(program, async () => {
+    const found = await faultOf(program, options, optimizer);
+    if (found?.kind === kind) fault = found;
+    return found?.kind === kind;
+  });
+  return [
+    `program ${seed} of size ${size}, with ${JSON.stringify(options)}: ${kind}`,
+    fault.detail,
+    await text(encodeProgram(program)),
+    ...(fault.output ? ['became', await text(fault.output)] : []),
+  ].join('\n');
+}
