@@ -1,7 +1,11 @@
-/** The largest input that is accepted. File size, locals and types follow the limits that engines agree on. */
+/** The largest input that is accepted. All but `nesting` and `componentNesting` are at least what engines agree on. */
 export const LIMITS = {
   fileBytes: 1024 * 1024 * 1024,
   locals: 50_000,
   types: 1_000_000,
+  /** Parameters, results or fields of one type, and elements of one `array.new_fixed`. */
+  operands: 10_000,
+  supertypes: 63,
   nesting: 1_000_000,
+  componentNesting: 100,
 } as const;

@@ -1,0 +1,39 @@
+/** Two defined types are the same type when they stand at the same place in recursion groups of the same shape. */
+import type { TypeDef } from '../module.js';
+import { heapOf, isNullable, isRef, type ValType } from '../types.js';
+
+/** Text that is equal for equal value types, given a name for each defined type. */
+export function valTypeKey(type: ValType, nameOf: (index: number) => string | number): string {
+  if (!isRef(type) || heapOf(type) < 0) return String(type);
+  return `${isNullable(type) ? 'null' : 'ref'} ${nameOf(heapOf(type))}`;
+}
+
+/** A number for each type, equal for equal types. Modules that share `known` get numbers that can be compared. */
+export function typeIdentities(types: readonly TypeDef[], known = new Map<string, number>()): number[] {
+  const identities: number[] = [];
+  while (identities.length < types.length) {
+    const start = identities.length;
+    const group = types.slice(start, start + types[start].groupSize);
+    const nameOf = (index: number): string | number => (index < start ? identities[index] : `+${index - start}`);
+    const key = (type: ValType): string => valTypeKey(type, nameOf);
+    const shape = JSON.stringify(
+      group.map(({ kind, final, supertypes, params, results, fields }) => [
+        kind,
+        final,
+        supertypes.map(nameOf),
+        params.map(key),
+        results.map(key),
+        fields.map(({ type, mutable }) => [key(type), mutable]),
+      ]),
+    );
+    const groupNumber = numberFor(known, shape);
+    for (const place of group.keys()) identities.push(numberFor(known, `${groupNumber}.${place}`));
+  }
+  return identities;
+}
+
+function numberFor(known: Map<string, number>, key: string): number {
+  const number = known.get(key) ?? known.size;
+  known.set(key, number);
+  return number;
+}
