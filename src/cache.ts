@@ -4,19 +4,20 @@
  * A hit has to cost little more than starting Node, so the optimizer is imported only on a miss and files are read
  * synchronously. There are no locks: an entry appears by a rename, and one that fails its checksum is a miss.
  */
-import { createHash, randomUUID } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { readdirSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { messageOf } from './errors.js';
+import { replaceFile } from './files.js';
 import { type InternalOptions, settingsFrom } from './options.js';
 import type { OptimizeResult } from './result.js';
 
 const MAX_CACHE_BYTES = 512 * 1024 * 1024;
 const HASH_LENGTH = 64;
 /** Entries, and the temporary files of killed runs. Nothing else in the folder is ours to delete. */
-const OWN_FILE = /^[0-9a-f]{64}\.wasmfold(\.[0-9a-f-]{36})?$/;
+const OWN_FILE = /^([0-9a-f]{64}\.wasmfold|\.wasmfold-.*\.tmp)$/;
 
 export async function optimizeCached(
   input: Uint8Array,
@@ -31,7 +32,6 @@ export async function optimizeCached(
   const { optimizeWith } = await import('./optimize.js');
   const result = await optimizeWith(input, options);
   try {
-    mkdirSync(folder, { recursive: true });
     writeEntry(path, result);
     evictOldest(folder);
   } catch (error) {
@@ -45,7 +45,7 @@ function cacheFolder(): string {
   return WASMFOLD_CACHE_DIR || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'wasmfold');
 }
 
-function hash(...parts: (string | Uint8Array)[]): string {
+export function hash(...parts: (string | Uint8Array)[]): string {
   const sha = createHash('sha256');
   for (const part of parts) sha.update(part);
   return sha.digest('hex');
@@ -62,13 +62,7 @@ function versionHash(): string {
 /** An entry is a checksum of the rest, the report as one line of JSON, and the module. */
 function writeEntry(path: string, { bytes, report }: OptimizeResult): void {
   const line = `${JSON.stringify(report)}\n`;
-  const temporary = `${path}.${randomUUID()}`;
-  try {
-    writeFileSync(temporary, Buffer.concat([Buffer.from(hash(line, bytes) + line), bytes]));
-    renameSync(temporary, path);
-  } finally {
-    rmSync(temporary, { force: true });
-  }
+  replaceFile(path, Buffer.concat([Buffer.from(hash(line, bytes) + line), bytes]));
 }
 
 function readEntry(path: string): OptimizeResult | undefined {

@@ -1,5 +1,5 @@
 import { optimizeWith } from './optimize.js';
-import type { OptimizeOptions } from './options.js';
+import { type OptimizeOptions, publicOptions } from './options.js';
 import type { OptimizeResult } from './result.js';
 
 export type { Effort, Goal, OptimizeOptions, Progress } from './options.js';
@@ -7,7 +7,5 @@ export type { OptimizeResult, Report, Sizes } from './result.js';
 
 /** Optimizes a module or component. Rejects with a short message if the input is not valid WebAssembly. */
 export function optimize(input: Uint8Array | ArrayBuffer, options: OptimizeOptions = {}): Promise<OptimizeResult> {
-  const { goal, effort, fastMath, trapsNeverHappen, strip, keepDebugInfo, jobs, signal, onProgress } = options;
-  const known = { goal, effort, fastMath, trapsNeverHappen, strip, keepDebugInfo, jobs, signal, onProgress };
-  return optimizeWith(input instanceof Uint8Array ? input : new Uint8Array(input), known);
+  return optimizeWith(input instanceof Uint8Array ? input : new Uint8Array(input), publicOptions(options));
 }

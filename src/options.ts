@@ -55,6 +55,12 @@ export interface Settings extends Required<Omit<OptimizeOptions, 'jobs' | 'signa
 /** What the command line, the benchmark and the tests may pass, beyond the public options. */
 export type InternalOptions = OptimizeOptions & Partial<Settings>;
 
+/** Drops all that is not documented, so that no caller comes to depend on an internal option. */
+export function publicOptions(options: OptimizeOptions): OptimizeOptions {
+  const { goal, effort, fastMath, trapsNeverHappen, strip, keepDebugInfo, jobs, signal, onProgress } = options;
+  return { goal, effort, fastMath, trapsNeverHappen, strip, keepDebugInfo, jobs, signal, onProgress };
+}
+
 function oneOf<T extends string>(name: string, value: T, allowed: readonly T[]): T {
   if (allowed.includes(value)) return value;
   throw new InputError(`${name} must be one of ${allowed.join(', ')}, not ${JSON.stringify(value)}`);

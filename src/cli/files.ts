@@ -1,19 +1,8 @@
 /** Finding, reading and writing files. `-` is standard input or output. */
-import {
-  chmodSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { InputError } from '../errors.js';
+import { replaceFile, wasmFilesIn } from '../files.js';
 import { LIMITS } from '../wasm/limits.js';
 import { concerning } from './terminal.js';
 
@@ -27,22 +16,6 @@ export function inputName(path: string): string {
 
 export function isFolder(path: string): boolean {
   return path !== STANDARD_STREAM && existsSync(path) && statSync(path).isDirectory();
-}
-
-/** The `.wasm` files at any depth, as sorted paths relative to the folder. Links to folders are not followed. */
-export function wasmFilesIn(folder: string): string[] {
-  const found: string[] = [];
-  const prefixes = [''];
-  for (const prefix of prefixes) {
-    for (const entry of readdirSync(join(folder, prefix), { withFileTypes: true })) {
-      const path = prefix + entry.name;
-      // macOS leaves a `._name` file of attributes beside each file on a foreign disk.
-      if (entry.name === 'node_modules' || entry.name.startsWith('._')) continue;
-      if (entry.isDirectory()) prefixes.push(`${path}/`);
-      else if (/\.wasm$/i.test(path)) found.push(path);
-    }
-  }
-  return found.sort();
 }
 
 export function requireWasmFilesIn(folder: string): string[] {
@@ -70,21 +43,6 @@ async function uninterrupted(action: () => void): Promise<void> {
     await setImmediate();
     await setImmediate();
     for (const signal of STOP_SIGNALS) process.off(signal, resend);
-  }
-}
-
-/** Writes beside the file and renames, so that the file is always whole, old or new. Links and permissions are kept. */
-function replaceFile(path: string, content: Uint8Array | string, mode: number | undefined): void {
-  const target = mode === undefined ? path : realpathSync(path);
-  const temporary = join(dirname(target), `.wasmfold-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`);
-  mkdirSync(dirname(target), { recursive: true });
-  try {
-    writeFileSync(temporary, content, { flag: 'wx', flush: true });
-    if (mode !== undefined) chmodSync(temporary, mode);
-    renameSync(temporary, target);
-  } catch (error) {
-    rmSync(temporary, { force: true });
-    throw error;
   }
 }
 
