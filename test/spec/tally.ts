@@ -1,0 +1,44 @@
+import type { Report } from '#src/result.js';
+
+/** Thrown where an assertion cannot be tried. The message names the kind. */
+export class Skip extends Error {}
+
+function add(counts: Map<string, number>, reason: string, count: number): void {
+  counts.set(reason, (counts.get(reason) ?? 0) + count);
+}
+
+function total(counts: Map<string, number>): number {
+  return [...counts.values()].reduce((sum, count) => sum + count, 0);
+}
+
+export class Tally {
+  passed = 0;
+  failed = 0;
+  private modules = 0;
+  private functions = 0;
+  private lifted = 0;
+  private readonly unlifted = new Map<string, number>();
+  private readonly skipped = new Map<string, number>();
+
+  addModule({ functions }: Report): void {
+    this.modules++;
+    this.functions += functions.total;
+    this.lifted += functions.lifted;
+    for (const [reason, count] of Object.entries(functions.unlifted)) add(this.unlifted, reason, count);
+  }
+
+  skip(reason: string): void {
+    add(this.skipped, reason, 1);
+  }
+
+  toString(): string {
+    const rows = (counts: Map<string, number>, what: string) =>
+      [...counts].map(([reason, count]) => `${String(count).padStart(7)} ${what}: ${reason}`);
+    return [
+      `${this.modules} modules optimized, ${this.lifted} of ${this.functions} functions lifted`,
+      ...rows(this.unlifted, 'not lifted'),
+      ...rows(this.skipped, 'skipped'),
+      `${this.passed} assertions passed, ${this.failed} failed, ${total(this.skipped)} skipped`,
+    ].join('\n');
+  }
+}
