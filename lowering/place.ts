@@ -1,0 +1,84 @@
+/**
+ * Decides where pure values are computed, so that fewer of them need a local. Work never moves into a loop.
+ *
+ *   t = wrap x; f(t); g(t)          →   f(wrap x); g(wrap x)      recomputing takes fewer bytes than sharing
+ *   t = x * y; if (c) { f(t) }      →   if (c) { f(x * y) }       a value moves to the block that uses it
+ */
+import { Dominators } from '../src/ir/dominators.js';
+import { type Block, type Func, Ir, type Value } from '../src/ir/ir.js';
+import { Loops } from '../src/ir/loops.js';
+import type { Goal } from '../src/options.js';
+import { instrSize } from '../src/wasm/encode-code.js';
+
+const LOCAL_ACCESS_BYTES = 2;
+const T = (name: string, d: number): number => Number(process.env[name] ?? d);
+
+function isMovable(value: Value): boolean {
+  return value.effects === 0 && value.op !== Ir.result && value.op !== Ir.phi && value.block !== undefined;
+}
+
+function feedsPhi(value: Value): boolean {
+  return value.users.some((user) => user.op === Ir.phi);
+}
+
+/** The bytes of the value with its operands read from locals. */
+function recomputedSize(value: Value): number {
+  const operand = (arg: Value): number => (arg.isConstant ? instrSize(arg.instr) : LOCAL_ACCESS_BYTES);
+  return value.args.reduce((size, arg) => size + operand(arg), instrSize(value.instr));
+}
+
+/** How many bytes sharing a value saves over computing it for each user. */
+function savedBySharing(value: Value): number {
+  const repeats = value.users.length - 1;
+  const stored = value.users.some((user) => user.block === value.block) ? 1 : 2;
+  const nestedOperands = value.args.filter((arg) => arg.block && arg.op !== Ir.phi && arg.users.length === 1).length;
+  return repeats * recomputedSize(value) - LOCAL_ACCESS_BYTES * (repeats + stored - nestedOperands);
+}
+
+function shouldRecompute(value: Value, goal: Goal): boolean {
+  const saved = savedBySharing(value);
+  if (goal === 'raw') return saved < T('RS', 1);
+  // A repeated short expression costs the compressor less than a local that is new to it.
+  if (value.args.some((arg) => arg.block && arg.op !== Ir.phi && arg.users.length === 1)) return saved < T('BS1', 1);
+  return saved < T('BS', 1) + T('BR', 0) * (value.users.length - 1);
+}
+
+function recompute(func: Func, value: Value): void {
+  for (const user of value.users.toReversed()) {
+    const position = user.args.indexOf(value);
+    user.setArg(position, func.insert(user, value.instr, value.type, value.args));
+    user.args[position].effects = value.effects;
+  }
+  value.remove();
+}
+
+export function placeValues(func: Func, goal: Goal): void {
+  const dominators = new Dominators(func);
+  const loops = new Loops(func, dominators);
+  const backwards = dominators.order.toReversed();
+  for (const block of backwards) {
+    for (const value of block.instructions().reverse()) {
+      if (value.users.length < 2 || !isMovable(value) || feedsPhi(value) || !shouldRecompute(value, goal)) continue;
+      if (value.users.every((user) => loops.contains(loops.of(user.block as Block), block))) recompute(func, value);
+    }
+  }
+
+  // Moving a value away from an operand that must stay would only put that operand in a local instead.
+  const travels = new Uint8Array(func.valueCount);
+  for (const block of dominators.order) {
+    for (const value of block.instructions()) {
+      const follows = (arg: Value): boolean =>
+        arg.block !== block || arg.op === Ir.phi || arg.users.length > 1 || travels[arg.id] === 1;
+      travels[value.id] = Number(isMovable(value) && value.args.every(follows));
+    }
+  }
+  for (const block of backwards) {
+    for (const value of block.instructions().reverse()) {
+      if (!travels[value.id] || value.users.length === 0 || feedsPhi(value)) continue;
+      const homes = value.users.map((user) => user.block as Block);
+      const target = homes.reduce((a, b) => (dominators.rank[a.id] <= dominators.rank[b.id] ? a : b));
+      if (target === block || loops.of(target) !== loops.of(block)) continue;
+      if (homes.every((home) => dominators.dominates(target, home))) value.moveBefore(target.first);
+    }
+  }
+}

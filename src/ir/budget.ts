@@ -1,0 +1,12 @@
+/** Thrown when one function needs more work than its size allows. The function then stays as it is. */
+export class OverBudget extends Error {}
+
+/** Counts steps, and not seconds, so that the output does not depend on the machine. */
+export class Budget {
+  constructor(private steps: number) {}
+
+  spend(steps: number): void {
+    this.steps -= steps;
+    if (this.steps < 0) throw new OverBudget('over its work budget');
+  }
+}

@@ -1,0 +1,53 @@
+import type { Dominators } from './dominators.js';
+import type { Block, Func } from './ir.js';
+
+export interface Loop {
+  readonly header: Block;
+  parent: Loop | undefined;
+  /** 1 for an outermost loop. */
+  depth: number;
+}
+
+/** The natural loops of a reducible graph. */
+export class Loops {
+  private readonly innermost: (Loop | undefined)[];
+
+  constructor(func: Func, dominators: Dominators) {
+    this.innermost = new Array(func.blockCount);
+    const found: Loop[] = [];
+    // Inner headers come later in the order, so going backwards finds each loop after those inside it.
+    for (const header of dominators.order.toReversed()) {
+      const work = header.preds.map((edge) => edge.from).filter((from) => dominators.dominates(header, from));
+      if (work.length === 0) continue;
+      const loop: Loop = { header, parent: undefined, depth: 1 };
+      found.push(loop);
+      this.innermost[header.id] = loop;
+      for (let block = work.pop(); block; block = work.pop()) {
+        let inner = this.innermost[block.id];
+        while (inner?.parent) inner = inner.parent;
+        if (inner === loop) continue;
+        if (inner) inner.parent = loop;
+        else this.innermost[block.id] = loop;
+        for (const edge of (inner?.header ?? block).preds) work.push(edge.from);
+      }
+    }
+    for (const loop of found.reverse()) loop.depth += loop.parent?.depth ?? 0;
+  }
+
+  /** The innermost loop that holds the block. */
+  of(block: Block): Loop | undefined {
+    return this.innermost[block.id];
+  }
+
+  isHeader(block: Block): boolean {
+    return this.of(block)?.header === block;
+  }
+
+  /** The function as a whole, given as undefined, contains every block. */
+  contains(loop: Loop | undefined, block: Block): boolean {
+    if (!loop) return true;
+    let inner = this.of(block);
+    while (inner && inner.depth > loop.depth) inner = inner.parent;
+    return inner === loop;
+  }
+}

@@ -1,0 +1,127 @@
+/**
+ * Tidies the control-flow graph: decides branches on constants, skips empty blocks, joins straight lines, and drops
+ * what can no longer be reached.
+ *
+ *   branch 1, A, B;  A: jump C;  C: …   →   …
+ */
+import { reversePostorder } from '../ir/dominators.js';
+import { detach, edgeArgs, edgeTaken, keepOnly, redirect } from '../ir/edges.js';
+import { type Block, type Edge, type Func, Ir, type Value } from '../ir/ir.js';
+import { removeAll, removeTrivialPhis } from '../ir/phis.js';
+import { instr } from '../wasm/instr.js';
+import { O } from '../wasm/ops.js';
+
+export function removeUnreachableBlocks(func: Func): boolean {
+  const reachable = new Set(reversePostorder(func));
+  const dead = func.blocks.filter((block) => !reachable.has(block));
+  if (dead.length === 0) return false;
+  for (const block of dead) for (const edge of block.succs) if (reachable.has(edge.to)) detach(edge);
+  removeAll(dead.flatMap((block) => [...block.phis, ...block.instructions(), block.terminator]));
+  func.blocks = func.blocks.filter((block) => reachable.has(block));
+  return true;
+}
+
+function sameDestination(a: Edge, b: Edge): boolean {
+  return a.to === b.to && a.to.phis.every(({ args }) => args[a.slot] === args[b.slot]);
+}
+
+/** Makes the edges of a switch that do the same thing one edge. */
+export function mergeSwitchEdges(func: Func, block: Block): void {
+  const { terminator, succs } = block;
+  if (terminator.op !== Ir.switch) return;
+  const kept: Edge[] = [];
+  const lastTo = new Map<Block, number>();
+  const renumbered = succs.map((edge) => {
+    const earlier = lastTo.get(edge.to);
+    if (earlier !== undefined && sameDestination(kept[earlier], edge)) {
+      detach(edge);
+      return earlier;
+    }
+    lastTo.set(edge.to, kept.length);
+    return kept.push(edge) - 1;
+  });
+  if (kept.length === succs.length) return;
+  const cases = terminator.instr.list.map((successor) => renumbered[successor]);
+  block.succs = kept;
+  func.rewrite(terminator, instr(Ir.switch, renumbered[terminator.instr.index], 0, 0, 0, cases), terminator.args);
+}
+
+function decideBranch(func: Func, block: Block): boolean {
+  const { terminator } = block;
+  if (terminator.op !== Ir.branch && terminator.op !== Ir.switch) return false;
+  mergeSwitchEdges(func, block);
+  const [condition] = terminator.args;
+  const { succs } = block;
+  if (condition.isConstant) keepOnly(func, edgeTaken(block, condition.instr.constant as number));
+  else if (succs.every((edge) => sameDestination(edge, succs[0]))) keepOnly(func, succs[0]);
+  else return false;
+  return true;
+}
+
+/** The value as a predecessor of `edge.to` sees it along that edge. */
+export function translate(value: Value, { to, slot }: Edge): Value {
+  return value.op === Ir.phi && value.block === to ? value.args[slot] : value;
+}
+
+/** Sends the predecessors of a block that only jumps on straight to its target. */
+function skipEmptyBlock(func: Func, block: Block): boolean {
+  if (block.first.op !== Ir.jump || block === func.entry || block.preds.length === 0) return false;
+  const [onward] = block.succs;
+  if (onward.to === block) return false;
+  const args = edgeArgs(onward);
+  const readsOnEdge = (phi: Value): number => args.filter((arg) => arg === phi).length;
+  if (block.phis.some((phi) => phi.users.length > readsOnEdge(phi))) return false;
+  for (const edge of block.preds.toReversed()) {
+    const passed = args.map((arg) => translate(arg, edge));
+    redirect(edge, onward.to, passed);
+  }
+  return true;
+}
+
+/** A `return` or `unreachable` takes fewer bytes than a jump to one. */
+function copyExit(func: Func, block: Block): boolean {
+  if (block.terminator.op !== Ir.jump) return false;
+  const [edge] = block.succs;
+  const exit = edge.to.first;
+  if (exit.op !== O.return && exit.op !== O.unreachable) return false;
+  const args = exit.args.map((arg) => translate(arg, edge));
+  if (exit.args.some((arg) => arg.block !== edge.to)) return false;
+  detach(edge);
+  block.succs = [];
+  func.rewrite(block.terminator, exit.instr, args);
+  return true;
+}
+
+function absorbSuccessor(func: Func, block: Block): boolean {
+  if (block.terminator.op !== Ir.jump) return false;
+  const next = block.succs[0].to;
+  if (next.preds.length !== 1 || next === block) return false;
+  for (const phi of next.phis.toReversed()) {
+    const [input] = phi.args;
+    phi.remove();
+    phi.replaceUsesWith(input);
+  }
+  for (const value of next.instructions()) value.moveBefore(block.terminator);
+  func.rewrite(block.terminator, next.terminator.instr, next.terminator.args);
+  block.succs = next.succs;
+  for (const edge of block.succs) edge.from = block;
+  next.succs = [];
+  next.preds.length = 0;
+  func.rewrite(next.terminator, instr(O.unreachable), []);
+  return true;
+}
+
+export function simplifyFlow(func: Func): boolean {
+  let changedAtAll = false;
+  for (let changed = true; changed; changedAtAll ||= changed) {
+    changed = false;
+    for (const block of func.blocks) changed = decideBranch(func, block) || changed;
+    removeUnreachableBlocks(func);
+    removeTrivialPhis(func);
+    for (const block of reversePostorder(func)) while (absorbSuccessor(func, block)) changed = true;
+    for (const block of reversePostorder(func).reverse()) changed = skipEmptyBlock(func, block) || changed;
+    removeUnreachableBlocks(func);
+    for (const block of func.blocks) changed = copyExit(func, block) || changed;
+  }
+  return changedAtAll;
+}
