@@ -6,6 +6,7 @@
 import { Dominators } from '../src/ir/dominators.js';
 import { isUnconditional } from '../src/ir/edges.js';
 import { type Block, type Func, Ir } from '../src/ir/ir.js';
+import { layoutRanks } from '../src/ir/layout.js';
 import { type Loop, Loops } from '../src/ir/loops.js';
 
 /** Exits from a loop that have more instructions than this go after it, where engines expect cold code. */
@@ -23,18 +24,6 @@ export interface Nest {
   /** It and all that nests under it have numbers from `first` to `last`. */
   first: number;
   last: number;
-}
-
-/** A topological order that keeps to the input's wherever the edges allow. */
-function layoutRanks(func: Func, dominators: Dominators): Float64Array {
-  const ranks = new Float64Array(func.blockCount);
-  for (const block of dominators.order) {
-    ranks[block.id] = block.position;
-    for (const { from } of block.preds) {
-      if (!dominators.dominates(block, from)) ranks[block.id] = Math.max(ranks[block.id], ranks[from.id] + 2 ** -20);
-    }
-  }
-  return ranks;
 }
 
 function firstAtLeast(sorted: readonly number[], bound: number): number | undefined {

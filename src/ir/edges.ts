@@ -62,3 +62,8 @@ export function splitEdge(func: Func, edge: Edge): Block {
 export function isUnconditional(edge: Edge): boolean {
   return edge.from.succs.length === 1;
 }
+
+/** The value as a predecessor of `edge.to` sees it along that edge. */
+export function translate(value: Value, { to, slot }: Edge): Value {
+  return value.op === Ir.phi && value.block === to ? value.args[slot] : value;
+}

@@ -5,7 +5,7 @@
  *   branch 1, A, B;  A: jump C;  C: …   →   …
  */
 import { reversePostorder } from '../ir/dominators.js';
-import { detach, edgeArgs, edgeTaken, keepOnly, redirect } from '../ir/edges.js';
+import { detach, edgeArgs, edgeTaken, keepOnly, redirect, translate } from '../ir/edges.js';
 import { type Block, type Edge, type Func, Ir, type Value } from '../ir/ir.js';
 import { removeAll, removeTrivialPhis } from '../ir/phis.js';
 import { instr } from '../wasm/instr.js';
@@ -56,11 +56,6 @@ function decideBranch(func: Func, block: Block): boolean {
   else if (succs.every((edge) => sameDestination(edge, succs[0]))) keepOnly(func, succs[0]);
   else return false;
   return true;
-}
-
-/** The value as a predecessor of `edge.to` sees it along that edge. */
-export function translate(value: Value, { to, slot }: Edge): Value {
-  return value.op === Ir.phi && value.block === to ? value.args[slot] : value;
 }
 
 /** Sends the predecessors of a block that only jumps on straight to its target. */

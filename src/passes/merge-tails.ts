@@ -1,0 +1,170 @@
+/**
+ * Keeps one copy of the code with which several blocks end, when they go on to the same place. Operands that differ
+ * become phis.
+ *
+ *   A: …; f(x, 1); jump M     B: …; f(x, 2); jump M   →   A: …; jump T(1)     B: …; jump T(2)     T(n): f(x, n); jump M
+ */
+import { Dominators } from '../ir/dominators.js';
+import { connect, detach, edgeArgs } from '../ir/edges.js';
+import { type Block, type Func, Ir, type Value } from '../ir/ir.js';
+import { removeAll } from '../ir/phis.js';
+import type { Goal } from '../options.js';
+import { instrSize } from '../wasm/encode-code.js';
+import { plain } from '../wasm/instr.js';
+
+const T = (name: string, d: number): number => Number(process.env[name] ?? d);
+const MAX_TAIL_LENGTH = 200;
+const LOCAL_BYTES = 2;
+const JUMP_BYTES = 2;
+const BLOCK_BYTES = 3;
+
+/** A block seen from its end: depth 0 is the terminator, whose operands include what it passes to phis. */
+interface Tail {
+  block: Block;
+  values: Value[];
+  operands: Value[][];
+  /** For each value that the tail reads so far: where, as depth and operand position. */
+  readers: Map<Value, string>;
+}
+
+interface Merge {
+  tails: Tail[];
+  length: number;
+  gain: number;
+}
+
+function tailOf(block: Block): Tail {
+  return { block, values: [], operands: [], readers: new Map() };
+}
+
+/** Engines make these much faster when they can see the constant. */
+function needsItsConstants({ op }: Value): boolean {
+  return op.prefix !== 0 || /div|rem/.test(op.name);
+}
+
+/** Takes one more instruction into the tail. Two tails with the same keys so far have the same shape. */
+function extend(tail: Tail, exact: boolean): string | undefined {
+  const { block, values } = tail;
+  const value = values.length === 0 ? block.terminator : values[values.length - 1].prev;
+  if (!value || value.op === Ir.result) return undefined;
+  const depth = values.push(value) - 1;
+  const operands = depth === 0 ? [...value.args, ...block.succs.flatMap(edgeArgs)] : [...value.args];
+  tail.operands.push(operands);
+  operands.forEach((operand, at) => tail.readers.set(operand, `${tail.readers.get(operand) ?? ''} ${depth}.${at}`));
+  const { index, second, lane, constant, list } = value.instr;
+  const mustMatch = (operand: Value): boolean =>
+    exact ? operand.block !== block || operand.op === Ir.phi : operand.isConstant && needsItsConstants(value);
+  const leaves = operands.map((operand) => (mustMatch(operand) ? operand.id : `t${operand.type}`));
+  return [value.op.id, index, second, lane, constant, list, tail.readers.get(value), leaves].join('|');
+}
+
+/** For each operand of the tails that comes from before them: its value in each tail. */
+function* inputsOf(tails: readonly Tail[], length: number): Generator<{ depth: number; at: number; column: Value[] }> {
+  const inside = new Set(tails[0].values.slice(0, length));
+  for (let depth = 0; depth < length; depth++) {
+    for (const [at, operand] of tails[0].operands[depth].entries()) {
+      if (!inside.has(operand)) yield { depth, at, column: tails.map((tail) => tail.operands[depth][at]) };
+    }
+  }
+}
+
+const isUniform = (column: readonly Value[]): boolean => column.every((value) => value === column[0]);
+const columnKey = (column: readonly Value[]): string => column.map((value) => value.id).join();
+
+/** About how many bytes merging saves. */
+function gainOf(tails: readonly Tail[], length: number, goal: Goal): number {
+  const { block, values } = tails[0];
+  const copies = tails.length;
+  const ownOperands = block.terminator.args.length;
+  let bytes = block.terminator.op === Ir.branch ? JUMP_BYTES + 1 : block.succs.length;
+  for (const value of values.slice(1, length))
+    bytes += instrSize(value.instr) + (value.users.length > 1 ? LOCAL_BYTES : 0);
+  const phis = new Set<string>();
+  for (const { depth, at, column } of inputsOf(tails, length)) {
+    if (depth === 0 && at >= ownOperands) continue;
+    if (isUniform(column)) bytes += column[0].isConstant ? instrSize(column[0].instr) : LOCAL_BYTES;
+    else phis.add(columnKey(column));
+  }
+  // One phi can be a block result. Each other needs a store in every copy.
+  const phiBytes = phis.size === 0 ? 0 : T('TP', 2) + (phis.size - 1) * LOCAL_BYTES * (copies + 1);
+  const takesAllEdges = block.terminator.op === Ir.jump && block.succs[0].to.preds.length === copies;
+  const vanishing = phis.size > 0 ? 0 : tails.filter((tail) => !tail.values[length - 1].prev).length;
+  const newJumps = block.terminator.op === Ir.jump ? 1 : 0;
+  const flowBytes = takesAllEdges
+    ? copies - 1
+    : T('TB', BLOCK_BYTES) +
+      (copies - 1) * (block.succs.length ? JUMP_BYTES - newJumps : 1) -
+      Math.min(vanishing, copies - 1) * T('TV', 2);
+  // The compressor has already made repeats cheap, and pays in full for what merging adds.
+  const saved = goal === 'raw' ? bytes : bytes * T('TW', 0.4) - T('TC', 0);
+  return (copies - 1) * saved - phiBytes - flowBytes;
+}
+
+function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string | undefined): Item[][] {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (key !== undefined && !groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return [...groups.values()].filter((group) => group.length > 1);
+}
+
+/** Every set of tails that agree to some length and that pays to merge. */
+function findMerges(blocks: readonly Block[], exact: boolean, goal: Goal): Merge[] {
+  const merges: Merge[] = [];
+  let groups = [blocks.map(tailOf)];
+  for (let length = 1; length <= MAX_TAIL_LENGTH && groups.length > 0; length++) {
+    groups = groups.flatMap((group) => groupBy(group, (tail) => extend(tail, exact)));
+    for (const tails of groups) merges.push({ tails, length, gain: length > 1 ? gainOf(tails, length, goal) : 0 });
+  }
+  return merges.filter(({ gain }) => gain > 0);
+}
+
+function merge(func: Func, { tails, length }: Merge): void {
+  const shared = func.addBlock(tails.reduce((last, { block }) => Math.max(last, block.position), 0) + 0.125);
+  const [first] = tails;
+  const operands = first.operands.slice(0, length).map((list) => [...list]);
+  const phis = new Map<string, { phi: Value; column: Value[] }>();
+  for (const { depth, at, column } of inputsOf(tails, length)) {
+    if (isUniform(column)) continue;
+    const key = columnKey(column);
+    const entry = phis.get(key) ?? { phi: func.addPhi(shared, column[0].type), column };
+    phis.set(key, entry);
+    operands[depth][at] = entry.phi;
+  }
+  for (let depth = length - 1; depth > 0; depth--) {
+    const value = first.values[depth];
+    value.moveBefore(shared.terminator);
+    func.rewrite(value, value.instr, operands[depth]);
+  }
+  const { terminator, succs } = first.block;
+  func.rewrite(shared.terminator, terminator.instr, operands[0].splice(0, terminator.args.length));
+  for (const { to } of succs) connect(shared, to, operands[0].splice(0, to.phis.length));
+  tails.forEach(({ block }, at) => {
+    for (const edge of block.succs.splice(0)) detach(edge);
+    func.rewrite(block.terminator, plain(Ir.jump), []);
+    connect(
+      block,
+      shared,
+      [...phis.values()].map(({ column }) => column[at]),
+    );
+  });
+  removeAll(tails.slice(1).flatMap(({ values }) => values.slice(1, length)));
+}
+
+/** With `exact`, only tails whose operands from other blocks are the same are merged. */
+export function mergeTails(func: Func, exact: boolean, goal: Goal): boolean {
+  const dominators = new Dominators(func);
+  // A loop's entries and its latches stay apart, or it could gain a second entry.
+  const destination = (block: Block): string =>
+    block.succs.map(({ to }) => (dominators.dominates(to, block) ? -to.id : to.id)).join();
+  const merges = groupBy(dominators.order, destination).flatMap((blocks) => findMerges(blocks, exact, goal));
+  const merged = new Set<Block>();
+  for (const candidate of merges.sort((a, b) => b.gain - a.gain)) {
+    const tails = candidate.tails.filter(({ block }) => !merged.has(block));
+    if (tails.length < 2 || gainOf(tails, candidate.length, goal) <= 0) continue;
+    merge(func, { ...candidate, tails });
+    for (const { block } of tails) merged.add(block);
+  }
+  return merged.size > 0;
+}
