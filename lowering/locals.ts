@@ -1,4 +1,4 @@
-import { type Func, type Value } from '../src/ir/ir.js';
+import type { Func, Value } from '../src/ir/ir.js';
 import type { ValType } from '../src/wasm/types.js';
 import type { Variable } from './variable.js';
 

@@ -93,7 +93,8 @@ export class Nesting {
   private sourcesOf(target: Block): { all: number[]; jumps: number[] } {
     let sources = this.sources.get(target);
     if (!sources) {
-      const numbers = (edges: Block['preds']): number[] => edges.map(({ from }) => this.of(from).first).sort((a, b) => a - b);
+      const numbers = (edges: Block['preds']): number[] =>
+        edges.map(({ from }) => this.of(from).first).sort((a, b) => a - b);
       const needsJump = (edge: Block['preds'][number]): boolean =>
         isUnconditional(edge) ||
         (edge.from.terminator.op === Ir.branch &&

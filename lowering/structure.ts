@@ -21,7 +21,8 @@ interface Label {
 }
 
 /** Output whose labels are not numbered yet, since a `block` that nothing branches to is left out. */
-type Piece = { code: readonly Instr[] } | { opens: Op; label: Label } | { closes: Label } | { branch: Instr; to: Label[] };
+type Piece =
+  { code: readonly Instr[] } | { opens: Op; label: Label } | { closes: Label } | { branch: Instr; to: Label[] };
 
 function isFreeToNegate(condition: readonly Instr[]): boolean {
   const { op } = condition[condition.length - 1];
@@ -48,7 +49,10 @@ class Structurer {
     private readonly code: ReadonlyMap<Block, BlockCode>,
     private readonly goal: Goal,
   ) {
-    this.nesting = new Nesting(func, (block) => this.codeOf(block).statements.length + this.codeOf(block).operands.length + 1);
+    this.nesting = new Nesting(
+      func,
+      (block) => this.codeOf(block).statements.length + this.codeOf(block).operands.length + 1,
+    );
   }
 
   run(): Piece[] {
@@ -143,7 +147,12 @@ class Structurer {
     const close = (): unknown => this.pieces.push({ closes: label });
     const writeSecond = (): void => this.writeEdge(second, next);
     if (form === 'else') {
-      this.later(() => this.writeEdge(first, next), () => this.pieces.push({ code: [plain(O.else)] }), writeSecond, close);
+      this.later(
+        () => this.writeEdge(first, next),
+        () => this.pieces.push({ code: [plain(O.else)] }),
+        writeSecond,
+        close,
+      );
     } else {
       this.later(() => this.writeEdge(first, this.fallsThrough(second, next) ? next : undefined), close, writeSecond);
     }
@@ -156,7 +165,8 @@ class Structurer {
     } else if (this.isInline(yes) || this.isInline(no)) {
       const [inline, out] = this.isInline(yes) ? [yes, no] : [no, yes];
       // The first way out to what comes next is an `if`, which may then need no `block` around it.
-      const startsRegion = this.fallsThrough(out, next) && !this.forwardLabels.get(out.to)?.used && this.isFirstWay(out);
+      const startsRegion =
+        this.fallsThrough(out, next) && !this.forwardLabels.get(out.to)?.used && this.isFirstWay(out);
       if (startsRegion) this.writeIf(inline, out, next, 'after');
       else this.writeBranchIf(out, inline, next);
     } else if (this.fallsThrough(yes, next)) this.writeBranchIf(no, yes, next);

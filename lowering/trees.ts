@@ -168,7 +168,8 @@ export class TreeBuilder {
       // A call with several results leaves them all on the stack, the last on top.
       const count = signatureOf(value.instr, this.func.module)?.results.length ?? 0;
       for (const result of value.users) this.written[result.id] = 1;
-      for (let index = 0; index < count; index++) this.writeStore(value.users.find((user) => user.instr.index === index));
+      for (let index = 0; index < count; index++)
+        this.writeStore(value.users.find((user) => user.instr.index === index));
     }
     this.writeOp(value);
     this.writeOperands(value);

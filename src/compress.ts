@@ -14,3 +14,15 @@ export async function sizesOf(bytes: Uint8Array): Promise<Sizes> {
   const [gzip, brotli] = await Promise.all([sizeUnder('gzip', bytes), sizeUnder('brotli', bytes)]);
   return { raw: bytes.length, gzip, brotli };
 }
+
+export type Measure = (bytes: Uint8Array) => Promise<Sizes>;
+
+/** Like `sizesOf`, but each array is compressed only once. */
+export function rememberingMeasure(): Measure {
+  const known = new WeakMap<Uint8Array, Promise<Sizes>>();
+  return (bytes) => {
+    const sizes = known.get(bytes) ?? sizesOf(bytes);
+    known.set(bytes, sizes);
+    return sizes;
+  };
+}

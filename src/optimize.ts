@@ -1,41 +1,45 @@
-import { sizesOf } from './compress.js';
-import { type InternalOptions, settingsFrom } from './options.js';
+/** Starts a run. All but tiny inputs get a thread of their own, which spares the caller's and frees all on exit. */
+import { availableParallelism } from 'node:os';
+import { Worker } from 'node:worker_threads';
+import { InputError } from './errors.js';
+import type { FileJob } from './optimize-file.js';
+import type { Message } from './optimize-worker.js';
+import { type InternalOptions, type OptimizeOptions, settingsFrom } from './options.js';
 import type { OptimizeResult } from './result.js';
-import { decodeModule } from './wasm/decode-module.js';
-import { encodeModule } from './wasm/encode-module.js';
+import { THREAD_OPTIONS } from './threads.js';
 
-/** Re-encodes the module. The stages join it as they are built. */
-export async function optimizeWith(input: Uint8Array, options: InternalOptions = {}): Promise<OptimizeResult> {
-  const { goal, effort } = settingsFrom(options);
-  const module = decodeModule(input);
-  const bytes = encodeModule(module);
-  const [before, after] = await Promise.all([sizesOf(input), sizesOf(bytes)]);
-  const functions = {
-    total: module.bodies.length,
-    lifted: 0,
-    keptEarlier: 0,
-    totalBytes: 0,
-    liftedBytes: 0,
-    unlifted: {},
-  };
-  const stages = [{ name: 'pack' as const, saved: input.length - bytes.length }];
-  return {
-    bytes,
-    report: {
-      kind: 'optimize',
-      version: 1,
-      goal,
-      effort,
-      before,
-      after,
-      stages,
-      features: [],
-      functions,
-      rules: {},
-      removedSections: [],
-      interfaceCheck: 'not run',
-      fallbacks: [],
-      warnings: [],
-    },
-  };
+const MAX_BYTES_IN_PLACE = 12_000;
+
+async function optimizeInThread(job: FileJob, { signal, onProgress }: OptimizeOptions): Promise<OptimizeResult> {
+  const worker = new Worker(new URL('./optimize-worker.js', import.meta.url), { ...THREAD_OPTIONS, workerData: job });
+  const finished = new AbortController();
+  try {
+    return await new Promise((resolve, reject) => {
+      signal?.addEventListener('abort', () => reject(signal.reason), { signal: finished.signal });
+      worker.on('error', reject);
+      worker.on('exit', () => reject(new Error('the optimizer stopped before it had a result')));
+      worker.on('message', (message: Message) => {
+        if ('result' in message) resolve(message.result);
+        else if ('refusal' in message) reject(new InputError(message.refusal));
+        else Promise.resolve(message.progress).then(onProgress).catch(reject);
+      });
+    });
+  } finally {
+    finished.abort();
+    await worker.terminate();
+  }
+}
+
+export async function optimizeWith(bytes: Uint8Array, options: InternalOptions = {}): Promise<OptimizeResult> {
+  const { signal, onProgress, jobs = availableParallelism() } = options;
+  if (!Number.isInteger(jobs) || jobs < 1) throw new InputError(`jobs must be a whole number from 1, not ${jobs}`);
+  signal?.throwIfAborted();
+  // A copy, so that the caller may reuse its buffer at once.
+  const job = { input: new Uint8Array(bytes), settings: settingsFrom(options), jobs };
+  if (bytes.length > MAX_BYTES_IN_PLACE) return optimizeInThread(job, options);
+  const { optimizeFile } = await import('./optimize-file.js');
+  return optimizeFile(job, (progress) => {
+    signal?.throwIfAborted();
+    onProgress?.(progress);
+  });
 }

@@ -1,5 +1,6 @@
 /** Runs tasks on worker threads, or in place for inputs too small to repay starting any. */
 import { Tinypool } from 'tinypool';
+import { THREAD_OPTIONS } from './threads.js';
 
 export interface Pool {
   /**
@@ -16,15 +17,7 @@ export const inlinePool: Pool = {
 };
 
 export function workerPool(threads: number): Pool {
-  const workers = new Tinypool({
-    minThreads: 0,
-    maxThreads: threads,
-    idleTimeout: 2 ** 30,
-    // The caller's loaders and flags are of no use to a worker, and some flags make one fail to start.
-    execArgv: [],
-    // Short-lived IR dies young in a roomy nursery.
-    resourceLimits: { maxYoungGenerationSizeMb: 96, maxOldGenerationSizeMb: 4096 },
-  });
+  const workers = new Tinypool({ ...THREAD_OPTIONS, minThreads: threads, maxThreads: threads });
   return {
     run: (url, task, input) => workers.run(input, { filename: url, name: task.name }),
     close: () => workers.destroy(),

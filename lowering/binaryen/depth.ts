@@ -24,7 +24,8 @@ export function treeDepth({ code }: Body, module: Declarations): number {
     } else {
       const signature = signatureOf(each, module);
       let height = 1;
-      for (let left = signature?.params.length ?? 0; left > 0; left--) height = Math.max(height, 1 + (operands.pop() ?? 0));
+      for (let left = signature?.params.length ?? 0; left > 0; left--)
+        height = Math.max(height, 1 + (operands.pop() ?? 0));
       for (let left = signature?.results.length ?? 0; left > 0; left--) operands.push(height);
       deepest = Math.max(deepest, depth + height);
     }

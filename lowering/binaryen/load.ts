@@ -48,7 +48,9 @@ export function readBinary(binaryen: Binaryen, bytes: Uint8Array, flags: number)
 
 /** The builder function at a dotted path, such as `i32.trunc_s.f32`. */
 export function builderAt(module: BinaryenModule, path: string): Builder | undefined {
-  const found = path.split('.').reduce<unknown>((at, key) => (at as Record<string, unknown> | undefined)?.[key], module);
+  const found = path
+    .split('.')
+    .reduce<unknown>((at, key) => (at as Record<string, unknown> | undefined)?.[key], module);
   return typeof found === 'function' ? (found as Builder) : undefined;
 }
 

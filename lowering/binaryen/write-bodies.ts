@@ -44,7 +44,13 @@ class FunctionBuilder {
     for (const each of body.code.slice(0, -1)) this.step(each);
     const root = scratch.module.block(null, statements, scratch.binaryen.auto);
     const variables = this.localTypes.slice(signature.params.length);
-    scratch.module.addFunction(name, scratch.tuple(signature.params), scratch.tuple(signature.results), variables, root);
+    scratch.module.addFunction(
+      name,
+      scratch.tuple(signature.params),
+      scratch.tuple(signature.results),
+      variables,
+      root,
+    );
   }
 
   private get current(): Construct {
@@ -71,7 +77,14 @@ class FunctionBuilder {
 
   private enter(opener: Instr | undefined): Construct {
     const condition = opener?.op === O.if ? this.pop() : 0;
-    this.open.push({ opener, label: `l${this.labelCount++}`, isTarget: false, condition, firstArm: undefined, statements: [] });
+    this.open.push({
+      opener,
+      label: `l${this.labelCount++}`,
+      isTarget: false,
+      condition,
+      firstArm: undefined,
+      statements: [],
+    });
     return this.current;
   }
 
@@ -137,7 +150,8 @@ export async function writeBodies(functions: readonly LoweredFunction[], declara
       for (const [position, each] of functions.entries()) new FunctionBuilder(scratch, each).addTo(`f${position}`);
       if (process.env.CLEAN) {
         module.setFeatures(featureFlags(binaryen, ['simd', 'mutable-globals']));
-        binaryen.setOptimizeLevel(2); binaryen.setShrinkLevel(2);
+        binaryen.setOptimizeLevel(2);
+        binaryen.setShrinkLevel(2);
         module.runPasses(process.env.CLEAN.split(','));
       }
       return decodeModule(module.emitBinary()).bodies.map((bytes) => {

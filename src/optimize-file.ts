@@ -1,0 +1,78 @@
+/** One whole run on the current thread: a module or a component in, its bytes and the report out. */
+import { rememberingMeasure } from './compress.js';
+import { mapCoreModules } from './input/component.js';
+import { sniff } from './input/sniff.js';
+import type { Progress, Settings } from './options.js';
+import { optimizeModule, type Run } from './pipeline.js';
+import { inlinePool, workerPool } from './pool.js';
+import type { OptimizeResult, Report } from './result.js';
+import { addFallback, uses } from './stages/context.js';
+
+/** A worker takes about as long to start as this much input takes to optimize. */
+const BYTES_PER_WORKER = 30_000;
+
+export interface FileJob {
+  input: Uint8Array;
+  settings: Settings;
+  jobs: number;
+}
+
+function emptyReport({ goal, effort }: Settings): Report {
+  const none = { raw: 0, gzip: 0, brotli: 0 };
+  return {
+    kind: 'optimize',
+    version: 1,
+    goal,
+    effort,
+    before: none,
+    after: none,
+    stages: [],
+    features: [],
+    functions: { total: 0, lifted: 0, keptEarlier: 0, totalBytes: 0, liftedBytes: 0, unlifted: {} },
+    rules: {},
+    removedSections: [],
+    interfaceCheck: 'the module is unchanged',
+    fallbacks: [],
+    warnings: [],
+  };
+}
+
+async function optimizeComponent(input: Uint8Array, run: Run): Promise<Uint8Array> {
+  const { settings, report, measure } = run;
+  const bytes = await mapCoreModules(input, (core) => optimizeModule(core, run));
+  const [before, after] = await Promise.all([measure(input), measure(bytes)]);
+  if (
+    after[settings.goal] > before[settings.goal] &&
+    uses(settings, 'keep-smaller') &&
+    settings.firstPasses.length === 0
+  ) {
+    addFallback(report.fallbacks, { stage: 'component', reason: 'its result was larger than the input', count: 1 });
+    report.stages = [];
+    return input;
+  }
+  // Shorter modules have shorter length prefixes.
+  const unexplained = report.stages.reduce((rest, { saved }) => rest - saved, input.length - bytes.length);
+  const last = report.stages.at(-1);
+  if (last) last.saved += unexplained;
+  return bytes;
+}
+
+export async function optimizeFile(
+  { input, settings, jobs }: FileJob,
+  onProgress: (progress: Progress) => void,
+): Promise<OptimizeResult> {
+  const kind = sniff(input);
+  const workers = Math.min(jobs, Math.floor(input.length / BYTES_PER_WORKER));
+  const pool = workers > 1 ? workerPool(workers) : inlinePool;
+  const report = emptyReport(settings);
+  const run = { settings, pool, report, measure: rememberingMeasure(), onProgress };
+  try {
+    const bytes = await (kind === 'component' ? optimizeComponent(input, run) : optimizeModule(input, run));
+    [report.before, report.after] = await Promise.all([run.measure(input), run.measure(bytes)]);
+    report.rules = Object.fromEntries(Object.entries(report.rules).sort(([a, m], [b, n]) => n - m || (a < b ? -1 : 1)));
+    onProgress({ stage: 'done', fraction: 1 });
+    return { bytes, report };
+  } finally {
+    await pool.close();
+  }
+}

@@ -1,0 +1,36 @@
+import { messageOf } from '../errors.js';
+import type { Part, Settings } from '../options.js';
+import type { Pool } from '../pool.js';
+import type { Fallback, Report } from '../result.js';
+import type { Feature } from '../wasm/types.js';
+
+/** What every stage is given. */
+export interface Context {
+  settings: Settings;
+  pool: Pool;
+  /** The proposals that the input uses, and so the only ones that the output may use. */
+  features: ReadonlySet<Feature>;
+  report: Report;
+  /** How far the current stage is, from 0 to 1. */
+  progress(fraction: number): void;
+}
+
+export function uses(settings: Settings, part: Part): boolean {
+  return !settings.without.includes(part);
+}
+
+export function addFallback(fallbacks: Fallback[], { stage, reason, count }: Fallback): void {
+  const same = fallbacks.find((each) => each.stage === stage && each.reason === reason);
+  if (same) same.count += count;
+  else fallbacks.push({ stage, reason, count });
+}
+
+/** Records a fault that the run goes on without. With fall-backs off, it is thrown instead. */
+export function recordFault(settings: Settings, fallbacks: Fallback[], stage: string, fault: unknown): void {
+  if (!settings.fallbacks) throw fault;
+  addFallback(fallbacks, { stage, reason: messageOf(fault), count: 1 });
+}
+
+export function addCounts(totals: Record<string, number>, counts: Readonly<Record<string, number>>): void {
+  for (const [name, count] of Object.entries(counts)) totals[name] = (totals[name] ?? 0) + count;
+}

@@ -1,0 +1,96 @@
+/** What a worker does with a batch of functions: lift, optimize, lower, polish, and keep the smaller body. */
+import { MAX_DEPTH, treeDepth } from '../../lowering/binaryen/depth.js';
+import { type LoweredFunction, writeBodies } from '../../lowering/binaryen/write-bodies.js';
+import { lower } from '../../lowering/lower.js';
+import { assignLocals } from '../flow/assign-locals.js';
+import { Budget, OverBudget } from '../ir/budget.js';
+import { printFunc } from '../ir/print.js';
+import { lift } from '../lift/lift.js';
+import { whyUnliftable } from '../lift/liftable.js';
+import type { Settings } from '../options.js';
+import type { Fallback, Report } from '../result.js';
+import { decodeBody } from '../wasm/decode-code.js';
+import { encodeBody } from '../wasm/encode-code.js';
+import type { Body } from '../wasm/instr.js';
+import { type Declarations, functionType } from '../wasm/module.js';
+import type { Feature } from '../wasm/types.js';
+import { addCounts, recordFault, uses } from './context.js';
+import { optimizeSsa } from './optimize-ssa.js';
+
+const STEPS_PER_BYTE = 60;
+const STEPS_FOR_ANY_FUNCTION = 200_000;
+
+export interface Batch {
+  declarations: Declarations;
+  features: ReadonlySet<Feature>;
+  settings: Settings;
+  functions: { index: number; bytes: Uint8Array; printsIr: boolean }[];
+}
+
+export interface Outcome {
+  bytes: Uint8Array;
+  /** Why the function was not lifted. */
+  unlifted?: string;
+  keptEarlier: boolean;
+  ir?: Report['ir'];
+}
+
+export interface BatchResult {
+  outcomes: Outcome[];
+  rules: Record<string, number>;
+  fallbacks: Fallback[];
+}
+
+interface Attempt {
+  lowered?: LoweredFunction;
+  fired: Record<string, number>;
+  unlifted?: string;
+  ir?: Report['ir'];
+}
+
+function throughSsa({ index, bytes, printsIr }: Batch['functions'][number], batch: Batch): Attempt {
+  const { declarations, features, settings } = batch;
+  const signature = functionType(declarations, index);
+  const input = decodeBody(bytes);
+  const fired = {};
+  const unlifted = uses(settings, 'ssa') ? whyUnliftable(input, signature, declarations) : 'switched off';
+  if (unlifted) return { unlifted, fired };
+  const budget = new Budget(STEPS_FOR_ANY_FUNCTION + STEPS_PER_BYTE * bytes.length);
+  const func = lift(input, signature, declarations);
+  const before = printsIr && printFunc(func);
+  optimizeSsa(func, { settings, features, fired, budget });
+  const ir = before ? { before, after: printFunc(func) } : undefined;
+  const body = lower(func, settings.goal, budget);
+  if (body.code.length > MAX_DEPTH && treeDepth(body, declarations) > MAX_DEPTH)
+    return { unlifted: 'nested too deeply', fired };
+  return { lowered: { signature, body }, fired, ir };
+}
+
+export async function optimizeBatch(batch: Batch): Promise<BatchResult> {
+  const { declarations, settings } = batch;
+  const result: BatchResult = { outcomes: [], rules: {}, fallbacks: [] };
+  const attempts = batch.functions.map((each): Attempt => {
+    try {
+      return throughSsa(each, batch);
+    } catch (error) {
+      if (error instanceof OverBudget) return { unlifted: error.message, fired: {} };
+      recordFault(settings, result.fallbacks, 'functions', error);
+      return { unlifted: 'a fault', fired: {} };
+    }
+  });
+  const lowered = attempts.flatMap((attempt) => attempt.lowered ?? []);
+  const written = (await writeBodies(lowered, declarations)).reverse();
+
+  result.outcomes = batch.functions.map(({ index, bytes }, at): Outcome => {
+    const { unlifted, fired, ir } = attempts[at];
+    const signature = functionType(declarations, index);
+    const finish = (body: Body): Uint8Array => encodeBody(assignLocals(body, signature));
+    const ours = unlifted ? undefined : finish(written.pop() as Body);
+    if (ours && (ours.length <= bytes.length || !uses(settings, 'keep-smaller'))) {
+      addCounts(result.rules, fired);
+      return { bytes: ours, keptEarlier: false, ir };
+    }
+    return { bytes, unlifted, keptEarlier: !unlifted, ir };
+  });
+  return result;
+}
