@@ -14,20 +14,7 @@ export function command(name: string, description: string): Commander.Command {
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : ExitStatus.failed));
 }
 
-export function choice(flags: string, description: string, choices: readonly string[]): Commander.Option {
-  return new commander.Option(flags, description).choices(choices);
-}
-
-/** Makes a parser into one whose failure Commander reports with the flag's name. */
-export function parsedBy<T>(parse: (text: string) => T): (text: string) => T {
-  return (text) => {
-    try {
-      return parse(text);
-    } catch (error) {
-      throw new commander.InvalidArgumentError((error as Error).message);
-    }
-  };
-}
+export const { Option } = commander;
 
 export function positiveInteger(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new commander.InvalidArgumentError('It must be a whole number from 1 up.');

@@ -2,11 +2,11 @@
 /** Loads only the command that is asked for, so that `--help` and cache hits stay quick. */
 import { fail } from './terminal.js';
 
-interface CommandModule {
-  run(args: string[]): Promise<void>;
+async function run(args: string[]): Promise<void> {
+  const [name, ...rest] = args;
+  if (name === 'size' || name === 'diff') return (await import('./report-commands.js'))[name](rest);
+  return (await import('./optimize-command.js')).optimize(args);
 }
-
-const SUBCOMMANDS = new Map<string, () => Promise<CommandModule>>([]);
 
 // A reader such as `head` may close the pipe once it has seen enough.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
@@ -14,11 +14,4 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit();
 });
 
-try {
-  const args = process.argv.slice(2);
-  const subcommand = SUBCOMMANDS.get(args[0]);
-  if (subcommand) await (await subcommand()).run(args.slice(1));
-  else await (await import('./optimize-command.js')).run(args);
-} catch (error) {
-  fail(error);
-}
+await run(process.argv.slice(2)).catch(fail);

@@ -7,7 +7,7 @@ import { EFFORTS, GOALS, type InternalOptions } from '../options.js';
 import { irListing, summary } from '../report/summary.js';
 import { json } from '../report/text.js';
 import type { OptimizeResult, Report } from '../result.js';
-import { choice, command, positiveInteger } from './command.js';
+import { command, Option, positiveInteger } from './command.js';
 import { inputName, readInput, STANDARD_STREAM, writeOutput } from './files.js';
 import { isBatch, type Job, planJobs } from './jobs.js';
 import { concerning, fail, say, withProgress } from './terminal.js';
@@ -51,8 +51,8 @@ function parser(): Command {
     .argument('<input...>', 'modules, components or folders; - is standard input')
     .option('-o, --output <path>', 'the file or folder to write; - is standard output')
     .option('--in-place', 'replace each input')
-    .addOption(choice('--goal <size>', 'the size to make smallest', GOALS).default('brotli'))
-    .addOption(choice('--effort <level>', 'how hard to try', EFFORTS).default('normal'))
+    .addOption(new Option('--goal <size>', 'the size to make smallest').choices(GOALS).default('brotli'))
+    .addOption(new Option('--effort <level>', 'how hard to try').choices(EFFORTS).default('normal'))
     .option('--strip', 'remove the name and producers sections')
     .option(
       '--keep-debug-info',
@@ -98,7 +98,7 @@ function titleOf({ input, output, cached }: FileReport): string {
   return `${inputName(input)}${destination}${cached ? ' (cached)' : ''}`;
 }
 
-export async function run(args: string[]): Promise<void> {
+export async function optimize(args: string[]): Promise<void> {
   const { settings, keepNames, rest } = takeWasmOptFlags(args);
   const program = parser();
   if (args.length === 0) program.help({ error: true });

@@ -38,3 +38,11 @@ export function sum<T>(items: readonly T[], amount: (item: T) => number): number
 export function json(value: unknown): string {
   return `${JSON.stringify(value, undefined, 2)}\n`;
 }
+
+/** Cuts the middle out of a long name, since both its namespace and its last part tell it from others. */
+export function shortened(name: string, most: number): string {
+  const characters = [...name];
+  if (characters.length <= most) return name;
+  const head = Math.floor(most / 2);
+  return `${characters.slice(0, head).join('')}…${characters.slice(head + 1 - most).join('')}`;
+}

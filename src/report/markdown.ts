@@ -1,0 +1,48 @@
+/** The form for a pull request, in GitHub's Markdown. Totals are in view, and each file's details fold away. */
+import { escapeHtml } from './escape.js';
+import { shortened } from './text.js';
+import { budgetVerdict, type FileView, type Row, type Table, type View } from './view.js';
+
+/** GitHub takes comments of up to 65,536 characters, and one C++ name can have thousands. */
+const LONGEST_NAME = 120;
+/** What means something in a line of Markdown. An underscore inside a word does not. */
+const MARKUP = /[\\`*[\]|~$]|(?<![a-z\d])_|_(?![a-z\d])/gi;
+
+function escapeMarkdown(text: string): string {
+  return escapeHtml(text).replace(MARKUP, '\\$&');
+}
+
+/** In a code element, `@name` and `#1` notify nobody. Backticks would not do: parsers disagree on `\|` between them. */
+function code(name: string): string {
+  return `<code>${escapeMarkdown(shortened(name, LONGEST_NAME))}</code>`;
+}
+
+function label({ name, note, isSummary }: Row): string {
+  if (isSummary) return name;
+  return note ? `${code(name)} (${note})` : code(name);
+}
+
+function table({ subject, headings, rows }: Table): string[] {
+  if (rows.length === 0) return [];
+  const lines = [
+    [subject, ...headings],
+    [':--', ...headings.map(() => '--:')],
+    ...rows.map((row) => [label(row), ...row.cells.map(({ text }) => text)]),
+  ];
+  return [lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n')];
+}
+
+function details({ title, sections, functions, warnings }: FileView): string[] {
+  return [
+    `<details><summary><code>${escapeHtml(title)}</code></summary>`,
+    ...table(sections),
+    ...table(functions),
+    ...warnings.map((warning) => `Warning: ${escapeMarkdown(warning)}`),
+    '</details>',
+  ];
+}
+
+export function markdown({ title, totals, budget, files }: View): string {
+  const verdict = budget ? [`**${budgetVerdict(budget)}**`] : [];
+  return `${[`### ${title}`, ...verdict, ...totals.flatMap(table), ...files.flatMap(details)].join('\n\n')}\n`;
+}

@@ -1,0 +1,58 @@
+/** Finds each function of one build in another: by name, by export, by shape, and last by likeness. */
+import { SKETCH_BYTES } from './fingerprint.js';
+import type { FunctionSize } from './model.js';
+import { type Candidate, Pairing } from './pairing.js';
+
+/** The least likeness at which two functions count as one. Two different names speak against it. */
+const LEAST_LIKENESS = { usual: 0.4, renamed: 0.75 };
+/** How many neighbours by size, each way, a function is compared with in a crowded bucket. */
+const NEIGHBOURS = 4;
+/** A round lets those that lost their best partner to another try the next ones. */
+const ROUNDS = 4;
+
+function sizeRatio(a: FunctionSize, b: FunctionSize): number {
+  return Math.min(a.bytes, b.bytes) / Math.max(a.bytes, b.bytes);
+}
+
+function likeness(a: Buffer, b: Buffer): number {
+  let equal = 0;
+  for (let slot = 0; slot < SKETCH_BYTES; slot++) if (a[slot] === b[slot]) equal++;
+  return equal / SKETCH_BYTES;
+}
+
+/** Locality-sensitive hashing: only functions whose sketches agree in a band of two bytes are compared. */
+function likeCandidates(pairing: Pairing<FunctionSize>): Candidate<FunctionSize>[] {
+  const sketches = new Map(
+    [...pairing.before, ...pairing.after].map((each) => [each, Buffer.from(each.sketch, 'base64')]),
+  );
+  const sketchOf = (each: FunctionSize): Buffer => sketches.get(each) as Buffer;
+  const candidates: Candidate<FunctionSize>[] = [];
+  for (let band = 0; band < SKETCH_BYTES; band += 2) {
+    for (const [befores, afters] of pairing.groups((each) => sketchOf(each).readUInt16LE(band))) {
+      for (const [rank, before] of befores.entries()) {
+        const middle = Math.floor((rank * afters.length) / befores.length);
+        for (const after of afters.slice(Math.max(0, middle - NEIGHBOURS), middle + NEIGHBOURS + 1)) {
+          const renamed = before.name !== undefined && after.name !== undefined && before.name !== after.name;
+          const alike = likeness(sketchOf(before), sketchOf(after));
+          if (alike < LEAST_LIKENESS[renamed ? 'renamed' : 'usual']) continue;
+          candidates.push({ before, after, score: alike + sizeRatio(before, after) / 4 - Number(renamed) });
+        }
+      }
+    }
+  }
+  return candidates;
+}
+
+export function matchFunctions(before: FunctionSize[], after: FunctionSize[]): Pairing<FunctionSize> {
+  const bySize = (a: FunctionSize, b: FunctionSize): number => a.bytes - b.bytes;
+  const pairing = new Pairing(before.toSorted(bySize), after.toSorted(bySize));
+  // The instances of a generic function share one name, so a name alone decides only where it is unique.
+  pairing.byKey(({ name, shape }) => name && `${shape} ${name}`);
+  pairing.byUniqueKey(({ name }) => name);
+  pairing.byUniqueKey((each) => each.export);
+  pairing.byKey(({ shape, bytes }) => `${shape} ${bytes}`);
+  pairing.byKey(({ shape }) => shape);
+  for (let round = 0; round < ROUNDS; round++) pairing.byScore(likeCandidates(pairing));
+  pairing.byKey(({ name }) => name);
+  return pairing;
+}

@@ -1,0 +1,97 @@
+/** Breaks a module or a component down into sections and functions. */
+import { sizesOf } from '../compress.js';
+import { UnknownProposalError } from '../errors.js';
+import { sniff } from '../input/sniff.js';
+import type { Sizes } from '../result.js';
+import { decodeModule } from '../wasm/decode-module.js';
+import { firstBodyIndex } from '../wasm/module.js';
+import { NameKind, readNames } from '../wasm/names.js';
+import { Reader } from '../wasm/reader.js';
+import { MODULE_HEADER, type Section, SectionId, splitSections } from '../wasm/sections.js';
+import { demangle } from './demangle.js';
+import { fingerprint } from './fingerprint.js';
+import type { FileSize, FunctionSize, SizeReport } from './model.js';
+import { sum } from './text.js';
+
+const MODULE_SECTIONS = new Map(Object.entries(SectionId).map(([name, id]) => [id as number, name]));
+const CORE_MODULE_SECTION = 1;
+const NESTED_COMPONENT_SECTION = 4;
+/** Binaryen names a function that has no name after its index, which says nothing about it in another build. */
+const INDEX_AS_NAME = /^\d*$/;
+
+function sectionName({ id, content }: Section, inComponent: boolean): string {
+  if (id === SectionId.custom) return `custom "${new Reader(content).name()}"`;
+  return inComponent ? 'component definitions' : (MODULE_SECTIONS.get(id) ?? `section ${id}`);
+}
+
+function measureFunctions(bytes: Uint8Array): FunctionSize[] {
+  const module = decodeModule(bytes);
+  const code = splitSections(bytes).find(({ id }) => id === SectionId.code);
+  if (!code) return [];
+  const names = readNames(module).direct.get(NameKind.func);
+  const exported = module.exports.filter(({ kind }) => kind === 'func').sort((a, b) => (a.name < b.name ? 1 : -1));
+  const firstExports = new Map(exported.map(({ index, name }) => [index, name]));
+  // Linkers pad length prefixes, so their sizes have to be read and cannot be worked out.
+  const reader = new Reader(code.content);
+  let next = firstBodyIndex(module);
+  return reader.vector(() => {
+    const [index, start, body] = [next++, reader.at, reader.sized()];
+    const symbol = names?.get(index) ?? '';
+    const name = INDEX_AS_NAME.test(symbol) ? undefined : demangle(symbol);
+    return { index, name, export: firstExports.get(index), bytes: reader.at - start, ...fingerprint(body) };
+  });
+}
+
+/** Adds up the sections by name, over a component and all that it holds, and collects the core modules. */
+function measureSections(file: Uint8Array): { sections: Map<string, number>; modules: Uint8Array[] } {
+  const sections = new Map<string, number>();
+  const add = (name: string, bytes: number): unknown => sections.set(name, (sections.get(name) ?? 0) + bytes);
+  const modules: Uint8Array[] = [];
+  const binaries = [file];
+  for (const bytes of binaries) {
+    const isComponent = sniff(bytes) === 'component';
+    if (!isComponent) modules.push(bytes);
+    add('header', MODULE_HEADER.length);
+    for (const section of splitSections(bytes)) {
+      const nests = isComponent && (section.id === CORE_MODULE_SECTION || section.id === NESTED_COMPONENT_SECTION);
+      if (nests) binaries.push(section.content);
+      add(sectionName(section, isComponent), section.whole.length - (nests ? section.content.length : 0));
+    }
+  }
+  return { sections, modules };
+}
+
+export async function measureFile(path: string, bytes: Uint8Array): Promise<FileSize> {
+  const { sections, modules } = measureSections(bytes);
+  const warnings: string[] = [];
+  const functions = modules.flatMap((core, number) => {
+    try {
+      return measureFunctions(core).map((each) => (core === bytes ? each : { module: number, ...each }));
+    } catch (error) {
+      if (!(error instanceof UnknownProposalError)) throw error;
+      warnings.push(`functions are not listed for a module that ${error.message}`);
+      return [];
+    }
+  });
+  return {
+    path,
+    sizes: await sizesOf(bytes),
+    sections: Array.from(sections, ([name, size]) => ({ name, bytes: size })),
+    functions,
+    warnings,
+  };
+}
+
+export function totalOf(files: FileSize[]): Sizes {
+  const total = (size: keyof Sizes): number => sum(files, ({ sizes }) => sizes[size]);
+  return { raw: total('raw'), gzip: total('gzip'), brotli: total('brotli') };
+}
+
+export function sizeReport(files: FileSize[]): SizeReport {
+  return { kind: 'size', version: 1, total: totalOf(files), files };
+}
+
+export function functionLabel({ name, export: exported, module, index }: FunctionSize): string {
+  const place = `${module === undefined ? '' : `module[${module}] `}func[${index}]`;
+  return name ?? (exported ? demangle(exported) : place);
+}

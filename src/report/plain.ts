@@ -1,0 +1,52 @@
+/** The terminal form. Names come last in a row, so no width of theirs can upset the columns. */
+import { styleText } from 'node:util';
+import { printable, shortened } from './text.js';
+import { budgetVerdict, type Cell, type Table, type View } from './view.js';
+
+export interface Terminal {
+  columns: number;
+  colours: boolean;
+}
+
+type Style = 'bold' | 'dim' | 'red' | 'green';
+
+const GAP = '  ';
+const SHORTEST_NAME = 40;
+
+function paint(text: string, style: Style | undefined, { colours }: Terminal): string {
+  return colours && style ? styleText(style, text) : text;
+}
+
+function styleOf({ isChange, value }: Cell): Style | undefined {
+  if (!isChange || value === 0) return undefined;
+  return value > 0 ? 'red' : 'green';
+}
+
+function table({ subject, headings, rows }: Table, terminal: Terminal): string {
+  const widths = headings.map((heading, column) =>
+    rows.reduce((width, { cells }) => Math.max(width, cells[column].text.length), heading.length),
+  );
+  const head = headings.map((heading, column) => heading.padStart(widths[column])).join(GAP);
+  const room = Math.max(SHORTEST_NAME, terminal.columns - head.length - GAP.length);
+  const lines = rows.map(({ cells, name, note, isSummary }) => {
+    const figures = cells.map((cell, column) => paint(cell.text.padStart(widths[column]), styleOf(cell), terminal));
+    const label = shortened(printable(note ? `${name} (${note})` : name), room);
+    return [...figures, paint(label, isSummary ? 'dim' : undefined, terminal)].join(GAP);
+  });
+  return [paint(head + GAP + subject, 'bold', terminal), ...lines].join('\n');
+}
+
+export function plain({ totals, files, budget }: View, terminal: Terminal): string {
+  const tables = (list: Table[]): string[] =>
+    list.filter(({ rows }) => rows.length > 0).map((each) => table(each, terminal));
+  const blocks = [
+    ...tables(totals),
+    ...files.flatMap(({ title, sections, functions, warnings }) => [
+      ...(files.length > 1 ? [paint(printable(title), 'bold', terminal)] : []),
+      ...tables([sections, functions]),
+      ...warnings.map((warning) => `Warning: ${printable(warning)}`),
+    ]),
+    ...(budget ? [paint(budgetVerdict(budget), budget.exceeded ? 'red' : 'green', terminal)] : []),
+  ];
+  return `${blocks.join('\n\n')}\n`;
+}

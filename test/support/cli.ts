@@ -1,0 +1,48 @@
+import { execFile } from 'node:child_process';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const MAIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));
+
+const root = mkdtempSync(join(tmpdir(), 'wasmfold test '));
+process.on('exit', () => rmSync(root, { recursive: true, force: true }));
+
+/** The tests of one file share a cache, so that a module is optimized once however often it is used. */
+export const env = { ...process.env, WASMFOLD_CACHE_DIR: join(root, 'cache') };
+
+/** A new folder that holds the given files. */
+export function folderWith(files: Record<string, string | Uint8Array>): string {
+  const folder = mkdtempSync(join(root, 'case '));
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content);
+  }
+  return folder;
+}
+
+export function wasmfold(cwd: string, args: string[], { input = undefined, launcher = [process.execPath, MAIN] } = {}) {
+  const [file, ...first] = launcher;
+  return new Promise((resolve) => {
+    const child = execFile(file, [...first, ...args], { cwd, env, encoding: 'buffer' }, (error, bytes, stderr) => {
+      resolve({ status: error?.code ?? 0, signal: error?.signal, bytes, stdout: `${bytes}`, stderr: `${stderr}` });
+    });
+    child.stdin.end(input);
+  });
+}
+
+/** A launcher that runs `source` as a module before the command starts. */
+export function preloading(source: string): string[] {
+  return [process.execPath, '--import', `data:text/javascript,${encodeURIComponent(source)}`, MAIN];
+}
+
+/** A launcher under which importing Binaryen or the optimizer fails. */
+export const withoutOptimizer = preloading(`
+  import { register } from 'node:module';
+  register('data:text/javascript,' + encodeURIComponent(\`
+    export function resolve(specifier, context, next) {
+      if (specifier === 'binaryen' || specifier.endsWith('/optimize.js')) throw new Error('imported ' + specifier);
+      return next(specifier, context);
+    }\`));
+`);
