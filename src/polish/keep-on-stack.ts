@@ -1,0 +1,104 @@
+/**
+ * Leaves a stored value on the stack when a later reader can find it there. Operands that would lie on top of it are
+ * swapped with it or computed before it, and blocks that open in between open earlier.
+ *
+ *   local.set 2; call $log; local.get 0; local.get 2; i32.add   →   call $log; local.get 0; i32.add
+ */
+import { instr, plain, sameInstr } from '../wasm/instr.js';
+import { O } from '../wasm/ops.js';
+import type { Code } from './code.js';
+import { Liveness } from './liveness.js';
+import { canOpenEarlier, hoist, openEarlier } from './motion.js';
+import type { Node } from './node.js';
+import { operandStart, REACH, someNode } from './walk.js';
+
+/** How far to look for a second use of a stored constant. */
+const NEAR = 16;
+
+/** A place that pushes the stored value again. */
+interface Reader {
+  node: Node;
+  /** The first item of the values that lie above the stored one there, and their number. */
+  operands: Node;
+  height: number;
+  /** The blocks that it is in and the store is not. */
+  blocks: Node[];
+}
+
+/** Swaps the operands of the binary op whose second operand starts with the reader. */
+function swapOperands(code: Code, { node, operands }: Reader): boolean {
+  let user = node.next;
+  for (let height = 1, steps = REACH; user.pops <= height; user = user.after) {
+    if (user.closes || user.op.ends || --steps < 0) return false;
+    height += user.pushes - user.pops;
+  }
+  const { swapped } = user.op;
+  if (!swapped || !hoist(code, node, user, operands)) return false;
+  code.replace(user, plain(swapped));
+  return true;
+}
+
+function bringToTop(code: Code, set: Node, reader: Reader): boolean {
+  const { node, operands, height, blocks } = reader;
+  if (height === 0 && blocks.length === 0) return true;
+  const start = operandStart(set);
+  if (blocks.length > 0 && !(start && canOpenEarlier(code, blocks, start))) return false;
+  const above = start?.prev;
+  const onTop =
+    height === 0 || (start && hoist(code, operands, node, start)) || (height === 1 && swapOperands(code, reader));
+  if (onTop && above) openEarlier(code, blocks, above.next);
+  return onTop;
+}
+
+/** The places after `set` that push its value again, and before which nothing has dug below it. */
+function* readersOf(code: Code, set: Node, liveness: Liveness): Generator<Reader> {
+  const local = set.instr.index;
+  const constant = set.prev.op.immediate === 'i32' || set.prev.op.immediate === 'i64' ? set.prev.instr : undefined;
+  const last = Math.max(liveness.lastPosition(local), constant ? set.position + NEAR : 0);
+  const blocks: Node[] = [];
+  let operands = set.next;
+  let height = 0;
+  for (let node = set.next, steps = REACH; steps > 0 && node.position <= last; steps--) {
+    if (node.closes) {
+      const block = blocks.pop();
+      if (!block) return;
+      [operands, height, node] = [block, block.pushes, node.next];
+      continue;
+    }
+    if (height === 0) operands = node;
+    if (node.reads(local) || (constant && height === 0 && sameInstr(node.instr, constant))) {
+      if (code.locals[local].writes > 1 && someNode(set.next, node, (each) => each.writes(local))) return;
+      yield { node, operands, height, blocks };
+    }
+    if (node.pops > height || node.writes(local)) return;
+    if (node.op === O.block && height === 0) {
+      blocks.push(node);
+      node = node.next;
+    } else {
+      height += node.pushes - node.pops;
+      node = node.after;
+    }
+  }
+}
+
+/** Tells whether a reader was found. The store becomes a `local.tee`, or goes if there is no other reader. */
+export function keepValue(code: Code, set: Node, liveness: Liveness): boolean {
+  for (const reader of readersOf(code, set, liveness)) {
+    if (!bringToTop(code, set, reader)) continue;
+    const local = set.instr.index;
+    code.remove(reader.node);
+    if (liveness.isLive(local, set.next)) code.insert(instr(O.localTee, local), set);
+    code.remove(set);
+    return true;
+  }
+  return false;
+}
+
+export function keepOnStack(code: Code): void {
+  const liveness = new Liveness(code);
+  const sets: Node[] = [];
+  for (let node = code.root.end; node !== code.root.open; node = node.prev) if (node.op === O.localSet) sets.push(node);
+  // Pairs cannot cross, so those that save both instructions choose first, and inner ones before outer ones.
+  for (const set of sets) if (code.locals[set.instr.index].reads === 1) keepValue(code, set, liveness);
+  for (const set of sets) if (!set.removed) keepValue(code, set, liveness);
+}

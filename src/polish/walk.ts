@@ -1,0 +1,57 @@
+/** Questions about the stack, answered by walks along the list. */
+import { O } from '../wasm/ops.js';
+import type { Node, Scope } from './node.js';
+
+/** A walk gives the cautious answer after this many steps, which keeps every pass linear. */
+export const REACH = 1000;
+
+/** How many values its sequence has left on the stack before `node`. NaN if that is out of reach. */
+export function heightAt(node: Node): number {
+  let height = 0;
+  let first = node;
+  for (let steps = REACH, item = node.before; item; first = item, item = item.before) {
+    if (--steps < 0) return Number.NaN;
+    height += item.pushes - item.pops;
+  }
+  const { op, scope } = first.prev;
+  return op === O.catch || scope?.params ? Number.NaN : height;
+}
+
+/** The `else` or `end` at which the sequence of `node` stops. */
+export function sequenceEnd(node: Node): Node | undefined {
+  let item = node;
+  for (let steps = REACH; !item.closes; item = item.after) if (--steps < 0) return undefined;
+  return item;
+}
+
+/** The item that is or holds `node`, in the sequence that stops at `end`. It goes by positions. */
+export function itemHolding(node: Node, end: Node): Node | undefined {
+  let item = end.before;
+  for (let steps = REACH; item && item.position > node.position; item = item.before) if (--steps < 0) return undefined;
+  return item;
+}
+
+/** The first of the items that make the top `count` values before `node`, and touch nothing below them. */
+export function operandStart(node: Node, count = 1): Node | undefined {
+  let item: Node | undefined = node;
+  for (let needed = count, steps = REACH; needed > 0; steps--) {
+    item = item.before;
+    if (!item || steps === 0 || item.pushes > needed) return undefined;
+    needed += item.pops - item.pushes;
+  }
+  return item;
+}
+
+/** The label, if any, that a branch could name to the same effect as running on from `node`. */
+export function labelAt(node: Node): Scope | undefined {
+  let at = node;
+  for (let steps = REACH; at.closes && at.scope?.isLoop && at.scope.isVoid && steps > 0; steps--) at = at.next;
+  const label = at.op === O.br ? at.target : at.closes && !at.scope?.isLoop ? at.scope : undefined;
+  return at === node || label?.arity === 0 ? label : undefined;
+}
+
+/** Whether `test` holds for a node from `first` up to but not including `stop`, nested ones too, or may hold. */
+export function someNode(first: Node, stop: Node, test: (node: Node) => boolean): boolean {
+  for (let node = first, steps = REACH; node !== stop; node = node.next) if (--steps < 0 || test(node)) return true;
+  return false;
+}
