@@ -1,0 +1,15 @@
+/** Hashes of instructions and of runs of them. They only steer choices, so a collision can cost bytes but not correctness. */
+import type { Instr } from '../wasm/instr.js';
+
+export function mix(hash: number, value: number): number {
+  const product = Math.imul(hash ^ value, 0x2c1b3c6d) + 0x3779b1;
+  return product ^ (product >>> 15);
+}
+
+/** The same for all accesses of one kind to any local. */
+export function shapeHash({ op, index, second, constant }: Instr): number {
+  const hash = mix(0, op.id);
+  if (op.space === 'local' || op.immediate === 'none') return hash;
+  const bits = typeof constant === 'number' ? constant : Number(BigInt.asIntN(32, constant ^ (constant >> 31n)));
+  return mix(mix(hash, index + (second << 24)), bits);
+}

@@ -1,0 +1,36 @@
+/** Cuts a module's code into pieces for the workers. The cuts depend on the code alone, never on how many workers there are. */
+import type { Declarations, Module } from '../wasm/module.js';
+
+export interface Shard {
+  declarations: Declarations;
+  /** The function index of `bodies[0]`. */
+  first: number;
+  bodies: Uint8Array[];
+}
+
+/** Runs of neighbouring functions, of about equal size and not much over `maxBytes`. */
+export function shardsOf(module: Module, maxBytes: number): Shard[] {
+  const { types, functions, tables, memories, tags, bodies } = module;
+  // Initializers hold `Op` objects, which lose their identity on the way to a worker.
+  const declarations: Declarations = {
+    types,
+    functions,
+    memories,
+    tags,
+    tables: tables.map((table) => ({ ...table, init: undefined })),
+    globals: module.globals.map((global) => ({ ...global, init: undefined })),
+  };
+  const total = bodies.reduce((sum, body) => sum + body.length, 0);
+  const target = total / Math.ceil(total / maxBytes);
+  const shards: Shard[] = [];
+  let offset = 0;
+  bodies.forEach((body, at) => {
+    if (offset >= shards.length * target) {
+      shards.push({ declarations, first: functions.length - bodies.length + at, bodies: [] });
+    }
+    // A view would take the whole file with it to the worker.
+    shards[shards.length - 1].bodies.push(new Uint8Array(body));
+    offset += body.length;
+  });
+  return shards;
+}
