@@ -3,101 +3,87 @@
  *
  *   loop(i): j = i + 1; jump loop(j)   →   loop: i = i + 1; jump loop
  */
+import { append } from '../src/collections.js';
 import type { Budget } from '../src/ir/budget.js';
 import type { Dominators } from '../src/ir/dominators.js';
-import { type Block, type Func, Ir, type Value } from '../src/ir/ir.js';
-import { BLOCK_END, BLOCK_START, TERMINATOR, Variable } from './variable.js';
+import { isUnconditional } from '../src/ir/edges.js';
+import { type Block, type Edge, type Func, Ir, type Value } from '../src/ir/ir.js';
+import { plain } from '../src/wasm/instr.js';
+import { pseudoOp } from '../src/wasm/ops.js';
+import { type Life, Lives } from './lives.js';
+import type { Variable } from './variable.js';
+
+/** Gives its argument to its own variable. */
+export const COPY = pseudoOp('copy');
 
 export interface Coalesced {
   /** For phis and their arguments. Every other value has a variable to itself. */
   variables: Map<Value, Variable>;
-  /** For each value, the blocks that it leaves alive only because a phi of a successor reads it. */
-  endsAtPhi: Map<Value, Set<Block>>;
-}
-
-function numberPoints(func: Func): Int32Array {
-  const points = new Int32Array(func.valueCount);
-  for (const block of func.blocks) {
-    let point = BLOCK_START;
-    for (let value = block.first; value.next; value = value.next) points[value.id] = ++point;
-    points[block.terminator.id] = TERMINATOR;
-  }
-  return points;
-}
-
-/** Finds where a value is alive by walking back from its readers to its definition. */
-function lifeOf(value: Value, home: Block, phiReads: Block[], points: Int32Array): [Variable, Set<Block>] {
-  const ends = new Map<Block, number>([[home, points[value.id] + 1]]);
-  const passesThrough = new Set<Block>();
-  const work: Block[] = [];
-  const read = (block: Block, point: number): void => {
-    const end = ends.get(block);
-    if (end === undefined) work.push(block);
-    if (end === undefined || end < point) ends.set(block, point);
-  };
-  for (const user of value.users) if (user.op !== Ir.phi) read(user.block as Block, points[user.id]);
-  const onlyForPhi = new Set(phiReads.filter((block) => !block.terminator.args.includes(value)));
-  for (const block of phiReads) read(block, BLOCK_END);
-  for (let block = work.pop(); block; block = work.pop()) {
-    for (const { from } of block.preds) {
-      if (onlyForPhi.has(from)) passesThrough.add(from);
-      read(from, BLOCK_END);
-    }
-  }
-  for (const block of passesThrough) onlyForPhi.delete(block);
-  const variable = new Variable();
-  for (const [block, end] of ends) variable.occupy(block, block === home ? points[value.id] : BLOCK_START, end);
-  return [variable, onlyForPhi];
+  lives: Map<Value, Life>;
 }
 
 interface Affinity {
   phi: Value;
   arg: Value;
-  /** Roughly the bytes of copies that are saved if the two share a variable. */
-  weight: number;
+  edges: Edge[];
 }
 
-function affinitiesOf(phi: Value, dominators: Dominators): Affinity[] {
-  const block = phi.block as Block;
-  const byArg = new Map<Value, Affinity>();
+function affinitiesOf(phi: Value): Affinity[] {
+  const byArg = new Map<Value, Edge[]>();
   phi.args.forEach((arg, slot) => {
-    if (arg.isConstant || arg === phi) return;
-    const { from } = block.preds[slot];
-    const affinity = byArg.get(arg) ?? { phi, arg, weight: 0 };
-    byArg.set(arg, affinity);
-    // A value that only this phi reads can often be computed right at the copy, which then costs nothing.
-    const computedAtCopy = arg.users.length === 1 && arg.block === from && arg.op !== Ir.phi;
-    affinity.weight += (computedAtCopy ? 2 : 4) + (dominators.dominates(block, from) ? 3 : 0);
+    if (!arg.isConstant && arg !== phi) append(byArg, arg, (phi.block as Block).preds[slot]);
   });
-  return [...byArg.values()];
+  return [...byArg].map(([arg, edges]) => ({ phi, arg, edges }));
+}
+
+/** A value that only the phi reads can often be computed right at the copy, which then costs nothing. */
+function isComputedAtCopy({ arg, edges: [edge] }: Affinity): boolean {
+  return arg.users.length === 1 && arg.block === edge.from && arg.op !== Ir.phi;
+}
+
+/**
+ * A loop that still reads a phi after computing its next value would need a copy on every back edge. One copy of the
+ * old value at the top of the loop is shorter, since it becomes a `tee`.
+ */
+function saveOldValues(func: Func, dominators: Dominators, budget: Budget): void {
+  const lives = new Lives(func, budget);
+  const headers = dominators.order.filter((block) => block.preds.some(({ from }) => dominators.dominates(block, from)));
+  const overwrittenEarly = headers.flatMap((header) =>
+    header.phis.filter((phi) => {
+      const next = affinitiesOf(phi).filter((affinity) => {
+        const { arg, edges } = affinity;
+        const isFromLoop = arg.block && dominators.dominates(header, arg.block) && !header.phis.includes(arg);
+        return isFromLoop && !(isComputedAtCopy(affinity) && isUnconditional(edges[0]));
+      });
+      if (next.length === 0 || phi.args.includes(phi) && !process.env.SELF) return false;
+      const { variable } = lives.of(phi);
+      return next.some(({ arg }) => lives.isBusyAtDefinition(variable, arg));
+    }),
+  );
+  for (const phi of overwrittenEarly) {
+    const saved = func.insert((phi.block as Block).first, plain(COPY), phi.type, []);
+    phi.replaceUsesWith(saved);
+    saved.addArg(phi);
+  }
 }
 
 export function coalesce(func: Func, dominators: Dominators, budget: Budget): Coalesced {
+  if (!process.env.NOSAVE) saveOldValues(func, dominators, budget);
   const phis = dominators.order.flatMap((block) => block.phis);
-  const phiReads = new Map<Value, Block[]>(phis.map((phi) => [phi, []]));
-  for (const { args, block } of phis) {
-    args.forEach((arg, slot) => {
-      if (arg.isConstant) return;
-      if (!phiReads.has(arg)) phiReads.set(arg, []);
-      phiReads.get(arg)?.push((block as Block).preds[slot].from);
-    });
-  }
+  const affinities = phis.flatMap(affinitiesOf);
+  const finder = new Lives(func, budget);
+  const related = new Set([...phis, ...affinities.map(({ arg }) => arg)]);
+  const lives = new Map([...related].map((value) => [value, finder.of(value)]));
+  const leaderOf = (value: Value): Variable => (lives.get(value) as Life).variable.leader;
 
-  const points = numberPoints(func);
-  const result: Coalesced = { variables: new Map(), endsAtPhi: new Map() };
-  for (const [value, reads] of phiReads) {
-    const [variable, onlyForPhi] = lifeOf(value, value.block ?? func.entry, reads, points);
-    budget.spend(variable.blockCount);
-    result.variables.set(value, variable);
-    result.endsAtPhi.set(value, onlyForPhi);
-  }
-
-  const leaderOf = (value: Value): Variable => (result.variables.get(value) as Variable).leader;
-  const affinities = phis.flatMap((phi) => affinitiesOf(phi, dominators));
+  // Roughly the bytes of the copies that are saved. A copy on a back edge would also run on every turn.
+  const weightOf = (affinity: Affinity): number => {
+    const isBackEdge = dominators.dominates(affinity.phi.block as Block, affinity.edges[0].from);
+    return affinity.edges.length * ((isComputedAtCopy(affinity) ? 2 : 4) + (isBackEdge ? 3 : 0));
+  };
   if (process.env.REV) affinities.reverse();
-  for (const { phi, arg } of affinities.sort((a, b) => b.weight - a.weight)) {
+  for (const { phi, arg } of affinities.sort((a, b) => weightOf(b) - weightOf(a))) {
     if (leaderOf(phi) !== leaderOf(arg)) leaderOf(phi).tryMerge(leaderOf(arg));
   }
-  for (const value of result.variables.keys()) result.variables.set(value, leaderOf(value));
-  return result;
+  return { variables: new Map([...related].map((value) => [value, leaderOf(value)])), lives };
 }

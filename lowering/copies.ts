@@ -4,20 +4,23 @@
  *
  *   branch a, out(0), next; next: branch b, out(0), …   →   x = 0; branch a, out, next; next: branch b, out, …
  */
+import { append, groupBy } from '../src/collections.js';
+import { instrSize } from '../src/wasm/encode-code.js';
 import type { Dominators } from '../src/ir/dominators.js';
-import { isUnconditional, splitEdge } from '../src/ir/edges.js';
-import type { Block, Edge, Func, Value } from '../src/ir/ir.js';
+import { connect, isUnconditional, redirect } from '../src/ir/edges.js';
+import { type Block, type Edge, type Func, Ir, type Value } from '../src/ir/ir.js';
 import { removeAll } from '../src/ir/phis.js';
 import { plain } from '../src/wasm/instr.js';
-import { pseudoOp } from '../src/wasm/ops.js';
-import type { Coalesced } from './coalesce.js';
+import { COPY, type Coalesced } from './coalesce.js';
 import { BLOCK_END, BLOCK_START, COPY_POINT, type Variable } from './variable.js';
-
-/** Gives its argument to its own variable. */
-export const COPY = pseudoOp('copy');
 
 /** The most blocks that are searched to let one more edge share a copy. */
 const SHARING_REACH = 400;
+const LOCAL_BYTES = 2;
+/** An `if` and a jump in place of a `br_if`. */
+const SPLIT_EDGE_BYTES = 3;
+/** A `block`, and often a jump around it. */
+const LANDING_BYTES = 4;
 
 interface Copy {
   target: Variable;
@@ -26,19 +29,17 @@ interface Copy {
 
 /** The edges along which one variable must receive one value. */
 interface Need extends Copy {
+  id: number;
+  /** Those that no shared copy serves. */
   edges: Edge[];
+  shared: SharedCopy[];
 }
 
 /** One copy at the end of `block`. The variable then holds it through all of `covered`. */
 interface SharedCopy {
   block: Block;
   covered: Set<Block>;
-}
-
-function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
-  const list = lists.get(key);
-  if (list) list.push(item);
-  else lists.set(key, [item]);
+  serves: Edge[];
 }
 
 function findNeeds(dominators: Dominators, variables: Map<Value, Variable>): Need[] {
@@ -55,6 +56,7 @@ function findNeeds(dominators: Dominators, variables: Map<Value, Variable>): Nee
   }
   return [...byTarget]
     .flatMap(([target, bySource]) => [...bySource].map(([source, edges]) => ({ target, source, edges })))
+    .map((need, id) => ({ ...need, id, shared: [] }))
     .sort((a, b) => b.edges.length - a.edges.length);
 }
 
@@ -78,31 +80,79 @@ function tryExtend(shared: SharedCopy, target: Variable, from: Block, dominators
 }
 
 /** Places what it can at the ends of blocks, and leaves the other edges in `need.edges`. */
-function placeInBlocks(need: Need, dominators: Dominators, placed: Map<Block, Copy[]>): void {
-  const copies: SharedCopy[] = [];
-  need.edges = need.edges.filter(({ from }) => {
-    if (copies.slice(-3).some((shared) => tryExtend(shared, need.target, from, dominators))) return false;
-    if (!need.target.isFree(from, COPY_POINT, BLOCK_END)) return true;
-    need.target.occupy(from, COPY_POINT, BLOCK_END);
-    copies.push({ block: from, covered: new Set() });
+function placeInBlocks(need: Need, dominators: Dominators): void {
+  need.edges = need.edges.filter((edge) => {
+    const { from } = edge;
+    const extended = need.shared.slice(-3).find((shared) => tryExtend(shared, need.target, from, dominators));
+    if (extended) extended.serves.push(edge);
+    else if (need.target.isFree(from, COPY_POINT, BLOCK_END)) {
+      need.target.occupy(from, COPY_POINT, BLOCK_END);
+      need.shared.push({ block: from, covered: new Set(), serves: [edge] });
+    } else return true;
     return false;
   });
-  for (const { block } of copies) append(placed, block, need);
+}
+
+function copySize({ source }: Copy): number {
+  return LOCAL_BYTES + (source.isConstant ? instrSize(source.instr) : LOCAL_BYTES);
+}
+
+/** A new block that makes the copies for several edges to one target. */
+interface Landing {
+  edges: Edge[];
+  copies: Copy[];
+}
+
+/** Takes from `needs` the edges for which a landing is shorter than their own copies. */
+function chooseLandings(needs: Need[], dominators: Dominators): Landing[] {
+  const byEdge = new Map<Edge, Need[]>();
+  const servedBy = new Map<Edge, [Need, SharedCopy][]>();
+  for (const need of needs) {
+    for (const edge of [...need.edges, ...need.shared.flatMap(({ serves }) => serves)]) append(byEdge, edge, need);
+    for (const shared of need.shared) for (const edge of shared.serves) append(servedBy, edge, [need, shared]);
+  }
+  const needsOf = (edge: Edge): Need[] => byEdge.get(edge) as Need[];
+  const unplaced = new Set(needs.flatMap(({ edges }) => edges));
+  const keyOf = (edge: Edge): string =>
+    [edge.to.id, dominators.dominates(edge.to, edge.from), ...needsOf(edge).map(({ id }) => id)].join();
+
+  const landings: Landing[] = [];
+  const dropped = new Set<SharedCopy>();
+  for (const group of groupBy(byEdge.keys(), keyOf).values()) {
+    if (group.length < 2) continue;
+    const members = new Set(group);
+    const serving = new Map(group.flatMap((edge) => servedBy.get(edge) ?? []).map(([need, shared]) => [shared, need]));
+    const spared = [...serving].filter(([{ serves }]) => serves.every((edge) => members.has(edge)));
+    const copies = needsOf(group[0]);
+    const copyBytes = copies.reduce((sum, copy) => sum + copySize(copy), 0);
+    const splits = group.filter((edge) => unplaced.has(edge) && !isUnconditional(edge));
+    const now = spared.reduce((sum, [, need]) => sum + copySize(need), splits.length * (copyBytes + SPLIT_EDGE_BYTES));
+    if (now <= copyBytes + Number(process.env.LB ?? LANDING_BYTES)) continue;
+    for (const [shared] of spared) dropped.add(shared);
+    const edges = [...new Set([...spared.flatMap(([{ serves }]) => serves), ...group.filter((edge) => unplaced.has(edge))])];
+    landings.push({ edges, copies });
+  }
+  const landed = new Set(landings.flatMap(({ edges }) => edges));
+  for (const need of needs) {
+    need.edges = need.edges.filter((edge) => !landed.has(edge));
+    need.shared = need.shared.filter((shared) => !dropped.has(shared));
+  }
+  return landings;
 }
 
 /** A value that was alive at a block's end only for copies that now come before the branch gives up its variable. */
-function releaseCopiedSources(needs: Need[], { variables, endsAtPhi }: Coalesced): void {
-  for (const { source, edges } of needs) for (const { from } of edges) endsAtPhi.get(source)?.delete(from);
-  for (const [value, blocks] of endsAtPhi) {
+function releaseCopiedSources(pending: Landing[], { variables, lives }: Coalesced): void {
+  for (const { edges, copies } of pending) {
+    for (const { source } of copies) for (const { from } of edges) lives.get(source)?.endsAtPhi.delete(from);
+  }
+  for (const [value, { endsAtPhi }] of lives) {
     const variable = variables.get(value) as Variable;
-    for (const block of blocks) {
+    for (const block of endsAtPhi) {
       if (block.succs.length !== 2) continue;
       const handedOver = block.succs.some(({ to, slot }) =>
         to.phis.some((phi) => phi.args[slot] === value && variables.get(phi) === variable),
       );
-      if (handedOver) continue;
-      variable.releaseFrom(block, COPY_POINT);
-      blocks.delete(block);
+      if (!handedOver) variable.releaseFrom(block, COPY_POINT);
     }
   }
 }
@@ -123,17 +173,28 @@ function emitParallel(func: Func, block: Block, copies: Copy[], variables: Map<V
 
 export function replacePhis(func: Func, dominators: Dominators, coalesced: Coalesced): void {
   const needs = findNeeds(dominators, coalesced.variables);
-  const placed = new Map<Block, Copy[]>();
-  for (const need of needs) placeInBlocks(need, dominators, placed);
-  releaseCopiedSources(needs, coalesced);
-  for (const need of needs) placeInBlocks(need, dominators, placed);
-
+  for (const need of needs) placeInBlocks(need, dominators);
+  const landings = chooseLandings(needs, dominators);
+  releaseCopiedSources([...landings, ...needs.map((need) => ({ edges: need.edges, copies: [need] }))], coalesced);
+  const inBlocks = new Map<Block, Copy[]>();
   const onEdges = new Map<Edge, Copy[]>();
-  for (const need of needs) for (const edge of need.edges) append(onEdges, edge, need);
-  for (const [edge, copies] of onEdges) {
-    const block = isUnconditional(edge) ? edge.from : splitEdge(func, edge);
-    for (const copy of copies) append(placed, block, copy);
+  for (const need of needs) {
+    placeInBlocks(need, dominators);
+    for (const { block } of need.shared) append(inBlocks, block, need);
+    for (const edge of need.edges) {
+      if (isUnconditional(edge)) append(inBlocks, edge.from, need);
+      else append(onEdges, edge, need);
+    }
   }
-  for (const [block, copies] of placed) emitParallel(func, block, copies, coalesced.variables);
-  removeAll(dominators.order.flatMap((block) => block.phis));
+
+  removeAll(dominators.order.flatMap((block) => block.phis.toReversed()));
+  for (const [edge, copies] of onEdges) landings.push({ edges: [edge], copies });
+  for (const { edges, copies } of landings) {
+    const block = func.addBlock(edges.reduce((last, { from }) => Math.max(last, from.position), 0) + 0.25);
+    func.rewrite(block.terminator, plain(Ir.jump), []);
+    connect(block, edges[0].to);
+    for (const edge of edges) redirect(edge, block);
+    inBlocks.set(block, copies);
+  }
+  for (const [block, copies] of inBlocks) emitParallel(func, block, copies, coalesced.variables);
 }

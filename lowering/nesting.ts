@@ -55,6 +55,7 @@ export class Nesting {
 
     const ranks = layoutRanks(func, dominators);
     const order = dominators.order.toSorted((a, b) => ranks[a.id] - ranks[b.id]);
+    const lastOfLoop = new Map(order.map((block) => [this.loops.of(block), block]));
     const parents = new Array<Block>(func.blockCount);
     for (const block of order) {
       const dominator = dominators.parent(block);
@@ -62,7 +63,7 @@ export class Nesting {
       const ways = block.preds.filter(({ from }) => !dominators.dominates(block, from)).length;
       const left = this.outermostLoopLeft(dominator, block);
       const needsLabel = ways > 1 || dominator.terminator.op === Ir.switch;
-      const leavesLoop = left !== undefined && (needsLabel || dominatedSize[block.id] > MAX_EXIT_IN_LOOP);
+      const leavesLoop = left !== undefined && (needsLabel || lastOfLoop.get(left) === dominator || dominatedSize[block.id] > MAX_EXIT_IN_LOOP);
       parents[block.id] = leavesLoop ? left.header : dominator;
       this.of(block).labelled = needsLabel || leavesLoop;
       if (leavesLoop) this.of(left.header).outer.push(block);

@@ -11,7 +11,7 @@ import { type Instr, instr, plain } from '../src/wasm/instr.js';
 import { O } from '../src/wasm/ops.js';
 import { signatureOf } from '../src/wasm/signature.js';
 import { isRef, VOID } from '../src/wasm/types.js';
-import { COPY } from './copies.js';
+import { COPY } from './coalesce.js';
 import type { Locals } from './locals.js';
 import type { Variable } from './variable.js';
 

@@ -4,6 +4,7 @@
  *
  *   A: …; f(x, 1); jump M     B: …; f(x, 2); jump M   →   A: …; jump T(1)     B: …; jump T(2)     T(n): f(x, n); jump M
  */
+import { groupBy } from '../collections.js';
 import { Dominators } from '../ir/dominators.js';
 import { connect, detach, edgeArgs } from '../ir/edges.js';
 import { type Block, type Func, Ir, type Value } from '../ir/ir.js';
@@ -50,7 +51,7 @@ function extend(tail: Tail, exact: boolean): string | undefined {
   const depth = values.push(value) - 1;
   const operands = depth === 0 ? [...value.args, ...block.succs.flatMap(edgeArgs)] : [...value.args];
   tail.operands.push(operands);
-  operands.forEach((operand, at) => tail.readers.set(operand, `${tail.readers.get(operand) ?? ''} ${depth}.${at}`));
+  for (const [at, operand] of operands.entries()) tail.readers.set(operand, `${tail.readers.get(operand) ?? ''} ${depth}.${at}`);
   const { index, second, lane, constant, list } = value.instr;
   const mustMatch = (operand: Value): boolean =>
     exact ? operand.block !== block || operand.op === Ir.phi : operand.isConstant && needsItsConstants(value);
@@ -100,13 +101,9 @@ function gainOf(tails: readonly Tail[], length: number, goal: Goal): number {
   return (copies - 1) * saved - phiBytes - flowBytes;
 }
 
-function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string | undefined): Item[][] {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (key !== undefined && !groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups.values()].filter((group) => group.length > 1);
+/** The groups of two or more items that have the same key. */
+function alike<Item>(items: readonly Item[], keyOf: (item: Item) => string | undefined): Item[][] {
+  return [...groupBy(items, keyOf)].flatMap(([key, group]) => (key !== undefined && group.length > 1 ? [group] : []));
 }
 
 /** Every set of tails that agree to some length and that pays to merge. */
@@ -114,7 +111,7 @@ function findMerges(blocks: readonly Block[], exact: boolean, goal: Goal): Merge
   const merges: Merge[] = [];
   let groups = [blocks.map(tailOf)];
   for (let length = 1; length <= MAX_TAIL_LENGTH && groups.length > 0; length++) {
-    groups = groups.flatMap((group) => groupBy(group, (tail) => extend(tail, exact)));
+    groups = groups.flatMap((group) => alike(group, (tail) => extend(tail, exact)));
     for (const tails of groups) merges.push({ tails, length, gain: length > 1 ? gainOf(tails, length, goal) : 0 });
   }
   return merges.filter(({ gain }) => gain > 0);
@@ -158,7 +155,7 @@ export function mergeTails(func: Func, exact: boolean, goal: Goal): boolean {
   // A loop's entries and its latches stay apart, or it could gain a second entry.
   const destination = (block: Block): string =>
     block.succs.map(({ to }) => (dominators.dominates(to, block) ? -to.id : to.id)).join();
-  const merges = groupBy(dominators.order, destination).flatMap((blocks) => findMerges(blocks, exact, goal));
+  const merges = alike(dominators.order, destination).flatMap((blocks) => findMerges(blocks, exact, goal));
   const merged = new Set<Block>();
   for (const candidate of merges.sort((a, b) => b.gain - a.gain)) {
     const tails = candidate.tails.filter(({ block }) => !merged.has(block));

@@ -67,9 +67,9 @@ export async function optimizeFunctions(module: Module, context: Context, printe
       if (unlifted && earlier.printsIr) report.warnings.push(`the function to print was not lifted: ${unlifted}`);
       counts.total++;
       counts.totalBytes += earlier.bytes.length;
-      if (unlifted) return addCounts(counts.unlifted, { [unlifted]: 1 });
-      counts.lifted++;
-      counts.liftedBytes += earlier.bytes.length;
+      if (unlifted) addCounts(counts.unlifted, { [unlifted]: 1 });
+      counts.lifted += unlifted ? 0 : 1;
+      counts.liftedBytes += unlifted ? 0 : earlier.bytes.length;
       counts.keptEarlier += Number(keptEarlier);
     });
   });

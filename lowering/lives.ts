@@ -1,0 +1,64 @@
+/** Finds where a value is alive, by walking back from its readers to its definition. */
+import type { Budget } from '../src/ir/budget.js';
+import { type Block, type Func, Ir, type Value } from '../src/ir/ir.js';
+import { BLOCK_END, BLOCK_START, TERMINATOR, Variable } from './variable.js';
+
+export interface Life {
+  variable: Variable;
+  /** The blocks that it leaves alive only because a phi of a successor reads it. */
+  endsAtPhi: Set<Block>;
+}
+
+export class Lives {
+  private readonly points: Int32Array;
+
+  constructor(
+    private readonly func: Func,
+    private readonly budget: Budget,
+  ) {
+    this.points = new Int32Array(func.valueCount);
+    for (const block of func.blocks) {
+      let point = BLOCK_START;
+      for (let value = block.first; value.next; value = value.next) this.points[value.id] = ++point;
+      this.points[block.terminator.id] = TERMINATOR;
+    }
+  }
+
+  of(value: Value): Life {
+    const { points } = this;
+    const home = value.block ?? this.func.entry;
+    const ends = new Map<Block, number>().set(home, points[value.id] + 1);
+    const endsAtPhi = new Set<Block>();
+    const work: Block[] = [];
+    const read = (block: Block, point: number): void => {
+      const end = ends.get(block);
+      if (end === undefined) work.push(block);
+      if (end === undefined || end < point) ends.set(block, point);
+    };
+    for (const user of new Set(value.users)) {
+      const block = user.block as Block;
+      if (user.op !== Ir.phi) read(block, points[user.id]);
+      else {
+        for (const { from, slot } of block.preds) {
+          if (user.args[slot] !== value) continue;
+          read(from, BLOCK_END);
+          if (!from.terminator.args.includes(value)) endsAtPhi.add(from);
+        }
+      }
+    }
+    for (let block = work.pop(); block; block = work.pop()) {
+      for (const { from } of block.preds) {
+        endsAtPhi.delete(from);
+        read(from, BLOCK_END);
+      }
+    }
+    this.budget.spend(ends.size);
+    const variable = new Variable();
+    for (const [block, end] of ends) variable.occupy(block, block === home ? points[value.id] : BLOCK_START, end);
+    return { variable, endsAtPhi };
+  }
+
+  isBusyAtDefinition(variable: Variable, value: Value): boolean {
+    return !variable.isFree(value.block as Block, this.points[value.id], this.points[value.id] + 1);
+  }
+}
