@@ -55,7 +55,7 @@ function saveOldValues(func: Func, dominators: Dominators, budget: Budget): void
         const isFromLoop = arg.block && dominators.dominates(header, arg.block) && !header.phis.includes(arg);
         return isFromLoop && !(isComputedAtCopy(affinity) && isUnconditional(edges[0]));
       });
-      if (next.length === 0 || phi.args.includes(phi) && !process.env.SELF) return false;
+      if (next.length === 0) return false;
       const { variable } = lives.of(phi);
       return next.some(({ arg }) => lives.isBusyAtDefinition(variable, arg));
     }),
@@ -68,7 +68,7 @@ function saveOldValues(func: Func, dominators: Dominators, budget: Budget): void
 }
 
 export function coalesce(func: Func, dominators: Dominators, budget: Budget): Coalesced {
-  if (!process.env.NOSAVE) saveOldValues(func, dominators, budget);
+  saveOldValues(func, dominators, budget);
   const phis = dominators.order.flatMap((block) => block.phis);
   const affinities = phis.flatMap(affinitiesOf);
   const finder = new Lives(func, budget);
@@ -81,7 +81,6 @@ export function coalesce(func: Func, dominators: Dominators, budget: Budget): Co
     const isBackEdge = dominators.dominates(affinity.phi.block as Block, affinity.edges[0].from);
     return affinity.edges.length * ((isComputedAtCopy(affinity) ? 2 : 4) + (isBackEdge ? 3 : 0));
   };
-  if (process.env.REV) affinities.reverse();
   for (const { phi, arg } of affinities.sort((a, b) => weightOf(b) - weightOf(a))) {
     if (leaderOf(phi) !== leaderOf(arg)) leaderOf(phi).tryMerge(leaderOf(arg));
   }

@@ -5,11 +5,11 @@
  *   branch a, out(0), next; next: branch b, out(0), …   →   x = 0; branch a, out, next; next: branch b, out, …
  */
 import { append, groupBy } from '../src/collections.js';
-import { instrSize } from '../src/wasm/encode-code.js';
 import type { Dominators } from '../src/ir/dominators.js';
 import { connect, isUnconditional, redirect } from '../src/ir/edges.js';
 import { type Block, type Edge, type Func, Ir, type Value } from '../src/ir/ir.js';
 import { removeAll } from '../src/ir/phis.js';
+import { instrSize } from '../src/wasm/encode-code.js';
 import { plain } from '../src/wasm/instr.js';
 import { COPY, type Coalesced } from './coalesce.js';
 import { BLOCK_END, BLOCK_START, COPY_POINT, type Variable } from './variable.js';
@@ -127,9 +127,11 @@ function chooseLandings(needs: Need[], dominators: Dominators): Landing[] {
     const copyBytes = copies.reduce((sum, copy) => sum + copySize(copy), 0);
     const splits = group.filter((edge) => unplaced.has(edge) && !isUnconditional(edge));
     const now = spared.reduce((sum, [, need]) => sum + copySize(need), splits.length * (copyBytes + SPLIT_EDGE_BYTES));
-    if (now <= copyBytes + Number(process.env.LB ?? LANDING_BYTES)) continue;
+    if (now <= copyBytes + LANDING_BYTES) continue;
     for (const [shared] of spared) dropped.add(shared);
-    const edges = [...new Set([...spared.flatMap(([{ serves }]) => serves), ...group.filter((edge) => unplaced.has(edge))])];
+    const edges = [
+      ...new Set([...spared.flatMap(([{ serves }]) => serves), ...group.filter((edge) => unplaced.has(edge))]),
+    ];
     landings.push({ edges, copies });
   }
   const landed = new Set(landings.flatMap(({ edges }) => edges));

@@ -10,7 +10,7 @@ import { layoutRanks } from '../src/ir/layout.js';
 import { type Loop, Loops } from '../src/ir/loops.js';
 
 /** Exits from a loop that have more instructions than this go after it, where engines expect cold code. */
-const MAX_EXIT_IN_LOOP = Number(process.env.EX ?? 30);
+const MAX_EXIT_IN_LOOP = 30;
 
 export interface Nest {
   /** Its code comes after an `end`, and is reached by a branch or by falling through. */
@@ -63,7 +63,9 @@ export class Nesting {
       const ways = block.preds.filter(({ from }) => !dominators.dominates(block, from)).length;
       const left = this.outermostLoopLeft(dominator, block);
       const needsLabel = ways > 1 || dominator.terminator.op === Ir.switch;
-      const leavesLoop = left !== undefined && (needsLabel || lastOfLoop.get(left) === dominator || dominatedSize[block.id] > MAX_EXIT_IN_LOOP);
+      const leavesLoop =
+        left !== undefined &&
+        (needsLabel || lastOfLoop.get(left) === dominator || dominatedSize[block.id] > MAX_EXIT_IN_LOOP);
       parents[block.id] = leavesLoop ? left.header : dominator;
       this.of(block).labelled = needsLabel || leavesLoop;
       if (leavesLoop) this.of(left.header).outer.push(block);

@@ -51,7 +51,8 @@ function extend(tail: Tail, exact: boolean): string | undefined {
   const depth = values.push(value) - 1;
   const operands = depth === 0 ? [...value.args, ...block.succs.flatMap(edgeArgs)] : [...value.args];
   tail.operands.push(operands);
-  for (const [at, operand] of operands.entries()) tail.readers.set(operand, `${tail.readers.get(operand) ?? ''} ${depth}.${at}`);
+  for (const [at, operand] of operands.entries())
+    tail.readers.set(operand, `${tail.readers.get(operand) ?? ''} ${depth}.${at}`);
   const { index, second, lane, constant, list } = value.instr;
   const mustMatch = (operand: Value): boolean =>
     exact ? operand.block !== block || operand.op === Ir.phi : operand.isConstant && needsItsConstants(value);
