@@ -8,6 +8,7 @@ import { printFunc } from '../ir/print.js';
 import { lift } from '../lift/lift.js';
 import { whyUnliftable } from '../lift/liftable.js';
 import type { Settings } from '../options.js';
+import { polish } from '../polish/polish.js';
 import type { Fallback, Report } from '../result.js';
 import { decodeBody } from '../wasm/decode-code.js';
 import { encodeBody } from '../wasm/encode-code.js';
@@ -84,13 +85,22 @@ export async function optimizeBatch(batch: Batch): Promise<BatchResult> {
   result.outcomes = batch.functions.map(({ index, bytes }, at): Outcome => {
     const { unlifted, fired, ir } = attempts[at];
     const signature = functionType(declarations, index);
-    const finish = (body: Body): Uint8Array => encodeBody(assignLocals(body, signature));
+    const finish = (body: Body): Uint8Array => {
+      try {
+        if (uses(settings, 'polish')) return encodeBody(polish(body, signature, declarations, settings.goal));
+      } catch (error) {
+        recordFault(settings, result.fallbacks, 'functions', error);
+      }
+      return encodeBody(assignLocals(body, signature));
+    };
+    const polished = finish(decodeBody(bytes));
+    const earlier = polished.length < bytes.length ? polished : bytes;
     const ours = unlifted ? undefined : finish(written.pop() as Body);
-    if (ours && (ours.length <= bytes.length || !uses(settings, 'keep-smaller'))) {
+    if (ours && (ours.length <= earlier.length || !uses(settings, 'keep-smaller'))) {
       addCounts(result.rules, fired);
       return { bytes: ours, keptEarlier: false, ir };
     }
-    return { bytes, unlifted, keptEarlier: !unlifted, ir };
+    return { bytes: earlier, unlifted, keptEarlier: !unlifted, ir };
   });
   return result;
 }
