@@ -1,5 +1,6 @@
 /** `npm run fuzz -- [--seed N] [--count N] [--size N] [--only programs|mutants]` */
 import { parseArgs } from 'node:util';
+import { checkMutant } from './mutants.js';
 import { checkProgram, DEFAULT_SIZE } from './programs.js';
 import { failures } from './watchdog.js';
 
@@ -14,7 +15,7 @@ const { values } = parseArgs({
   },
 });
 const [first, count, size] = [values.seed, values.count, values.size].map(Number);
-const checks = Object.entries({ programs: (seed: number) => checkProgram(seed, size) }).filter(
+const checks = Object.entries({ programs: (seed: number) => checkProgram(seed, size), mutants: checkMutant }).filter(
   ([name]) => name === (values.only ?? name),
 );
 if (![first, count, size].every(Number.isSafeInteger) || checks.length === 0) {

@@ -20,9 +20,11 @@ const PERCENT_WITHOUT: [Part, number][] = [
   ['pack', 10],
 ];
 
-function optionsFor(seed: number): InternalOptions {
+export function optionsFor(seed: number): InternalOptions {
   const random = new Random(~seed);
   return {
+    fallbacks: false,
+    jobs: 1,
     goal: random.pick(['raw', 'raw', 'gzip', 'gzip', 'brotli']),
     effort: random.percent(4) ? 'max' : random.pick(['fast', 'normal', 'normal']),
     without: PERCENT_WITHOUT.filter(([, chance]) => random.percent(chance)).map(([part]) => part),
@@ -43,7 +45,7 @@ async function faultOf(program: Program, options: InternalOptions, optimizer: Op
   if (!WebAssembly.validate(input as BufferSource)) return { kind: 'the generated program is invalid', detail: '' };
   let output: Uint8Array | undefined;
   try {
-    output = (await optimizer(input, { ...options, fallbacks: false, jobs: 1 })).bytes;
+    output = (await optimizer(input, options)).bytes;
     const detail = difference(input, output, program.calls);
     return detail ? { kind: 'behaviour differs', detail, output } : undefined;
   } catch (error) {

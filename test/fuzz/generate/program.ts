@@ -55,7 +55,7 @@ const FEATURE_CHANCES: [Feature, number][] = [
   ['threads', 4],
 ];
 
-const ENGINE_HAS_EXNREF = Number.parseInt(process.versions.node, 10) >= 24;
+export const ENGINE_HAS_WASM_3 = Number.parseInt(process.versions.node, 10) >= 24;
 
 function emptyModule(): Module {
   const spaces = { types: [], functions: [], tables: [], memories: [], tags: [], globals: [] };
@@ -65,7 +65,7 @@ function emptyModule(): Module {
 
 function newWorld(random: Random): World {
   const features = new Set(FEATURE_CHANCES.filter(([, chance]) => random.percent(chance)).map(([name]) => name));
-  if (features.has('tags')) features.add(random.percent(50) && ENGINE_HAS_EXNREF ? 'exnref' : 'legacy-exceptions');
+  if (features.has('tags')) features.add(random.percent(50) && ENGINE_HAS_WASM_3 ? 'exnref' : 'legacy-exceptions');
   const types = [I32, I32, I32, ...random.pick([[], [], [I64], [I64, I64], [F32], [F64, I64], [I64, F32, F64]])];
   if (features.has('simd')) types.push(V128, V128);
   if (features.has('reference-types')) types.push(FUNCREF);
