@@ -1,0 +1,156 @@
+/** What every plugin does once its bundler hands over a file: choose, optimize, check the budget and report. */
+import { relative, resolve, sep } from 'node:path';
+import { createFilter } from '@rollup/pluginutils';
+import { parseBudget } from '../budget.js';
+import { hash, optimizeCached } from '../cache.js';
+import { sizeUnder } from '../compress.js';
+import { messageOf } from '../errors.js';
+import { type OptimizeOptions, publicOptions, type Settings, settingsFrom } from '../options.js';
+import { grouped, percentChange, printable } from '../report/text.js';
+import type { Report } from '../result.js';
+import type { Patterns, PluginOptions } from './options.js';
+
+export const NAME = 'wasmfold';
+
+/** A module id or an output name, which may carry a query such as `?url`. */
+export const WASM_FILE = /^[^?]*\.wasm(?:[?#].*)?$/i;
+
+export interface Messages {
+  info: string[];
+  warnings: string[];
+  errors: string[];
+}
+
+interface Outcome extends Messages {
+  bytes: Uint8Array;
+}
+
+/** Each run uses all cores and much memory, so they take turns. */
+let lastRun: Promise<unknown> = Promise.resolve();
+
+export class Core {
+  /** Patterns and printed names are relative to it. */
+  root: string = process.cwd();
+  readonly settings: Settings;
+  readonly #options: OptimizeOptions;
+  readonly #budget: number | undefined;
+  readonly #include: Patterns;
+  readonly #exclude: Patterns;
+  /** The files that were met since the last report, by name. */
+  readonly #files = new Map<string, { inputHash: string; outcome: Promise<Outcome> }>();
+  readonly #warnings = new Set<string>();
+  /** Hashes of the bytes that were handed back. Any other wasm in the output went around the plugin. */
+  readonly #handled = new Set<string>();
+
+  /** Throws on a bad option, so that it shows when the configuration loads. */
+  constructor(options: PluginOptions) {
+    this.#options = publicOptions(options);
+    this.settings = settingsFrom(this.#options);
+    this.#budget = options.budget === undefined ? undefined : parseBudget(options.budget);
+    this.#include = inAnyFolder(options.include);
+    this.#exclude = inAnyFolder(options.exclude);
+  }
+
+  nameOf(path: string): string {
+    return relative(this.root, resolve(this.root, path)).replaceAll(sep, '/');
+  }
+
+  selects(path: string): boolean {
+    return createFilter(this.#include, this.#exclude, { resolve: this.root })(resolve(this.root, path));
+  }
+
+  /** The bytes to ship for the file at `path`. They are `input` if it is left out or cannot be optimized. */
+  async optimize(path: string, input: Uint8Array): Promise<Uint8Array> {
+    const bytes = this.selects(path) ? (await this.#outcomeOf(this.nameOf(path), input)).bytes : input;
+    this.#handled.add(hash(bytes));
+    return bytes;
+  }
+
+  hasHandled(bytes: Uint8Array | string): boolean {
+    return this.#handled.has(hash(bytes));
+  }
+
+  /** Names a file of the output that the plugin never got to see, unless the patterns leave it out. */
+  missed(path: string): void {
+    if (this.selects(path)) this.warn(path, 'not optimized: it reached the output by a route that wasmfold cannot see');
+  }
+
+  warn(path: string, text: string): void {
+    this.#warnings.add(line(this.nameOf(path), text));
+  }
+
+  /** All there is to say since the last call, in an order that does not depend on which file came first. */
+  async takeMessages(): Promise<Messages> {
+    const pending = [...this.#files.values()].map(({ outcome }) => outcome);
+    const warnings = [...this.#warnings];
+    this.#files.clear();
+    this.#warnings.clear();
+    const outcomes = await Promise.all(pending);
+    return {
+      info: outcomes.flatMap((outcome) => outcome.info).sort(),
+      warnings: [...warnings, ...outcomes.flatMap((outcome) => outcome.warnings)].sort(),
+      errors: outcomes.flatMap((outcome) => outcome.errors).sort(),
+    };
+  }
+
+  #outcomeOf(name: string, input: Uint8Array): Promise<Outcome> {
+    const inputHash = hash(input);
+    const known = this.#files.get(name);
+    if (known?.inputHash === inputHash) return known.outcome;
+    const outcome = lastRun.then(() => this.#run(name, input));
+    lastRun = Promise.allSettled([outcome]);
+    this.#files.set(name, { inputHash, outcome });
+    return outcome;
+  }
+
+  async #run(name: string, input: Uint8Array): Promise<Outcome> {
+    try {
+      const { bytes, report, cached } = await optimizeCached(input, this.#options);
+      const fallbacks = report.fallbacks.map(
+        ({ stage, reason, count }) => `fell back in ${stage}: ${reason} (${count})`,
+      );
+      return {
+        bytes,
+        info: [line(name, sizeChanges(report) + (cached ? ', cached' : ''))],
+        warnings: [...report.warnings, ...fallbacks].map((text) => line(name, text)),
+        errors: this.#budgetErrors(name, report.after[report.goal]),
+      };
+    } catch (error) {
+      this.#options.signal?.throwIfAborted();
+      return {
+        bytes: input,
+        info: [],
+        warnings: [line(name, `shipped unchanged: ${messageOf(error)}`)],
+        errors: this.#budget === undefined ? [] : this.#budgetErrors(name, await sizeUnder(this.settings.goal, input)),
+      };
+    }
+  }
+
+  #budgetErrors(name: string, size: number): string[] {
+    if (this.#budget === undefined || size <= this.#budget) return [];
+    return [line(name, `${grouped(size)} ${this.settings.goal} bytes is over the budget of ${grouped(this.#budget)}`)];
+  }
+}
+
+/** For the bundlers that have no mode of their own, and for Vite, which reads it too. */
+export function isDevelopmentEnvironment(): boolean {
+  return process.env.NODE_ENV === 'development';
+}
+
+function inAnyFolder(patterns: Patterns = []): Patterns {
+  return [patterns].flat().map((each) => (typeof each === 'string' && !/[\\/]/.test(each) ? `**/${each}` : each));
+}
+
+function line(name: string, text: string): string {
+  return printable(`${name}: ${text}`);
+}
+
+/** `raw 1,000 → 900 (-10.0%), brotli 400 → 380 (-5.0%)`, with what was stripped told apart from what was saved. */
+function sizeChanges({ before, after, goal, stages }: Report): string {
+  const changes = [...new Set(['raw', goal] as const)].map((size) => {
+    const change = percentChange(before[size], after[size]) || 'no change';
+    return `${size} ${grouped(before[size])} → ${grouped(after[size])} (${change})`;
+  });
+  const stripped = stages.find(({ name }) => name === 'strip')?.saved;
+  return [...changes, ...(stripped ? [`counting ${grouped(stripped)} raw bytes of stripped sections`] : [])].join(', ');
+}

@@ -1,0 +1,13 @@
+import type { OptimizeOptions } from '../options.js';
+
+/** Globs, relative to the project's root, or regular expressions. A glob with no slash matches in any folder. */
+export type Patterns = string | RegExp | readonly (string | RegExp)[];
+
+export interface PluginOptions extends OptimizeOptions {
+  /** The wasm files to optimize. Default: all. */
+  include?: Patterns;
+  /** The wasm files to leave alone. */
+  exclude?: Patterns;
+  /** The most that one module may weigh under the goal, such as `'200kB'`. A larger one fails the build. */
+  budget?: string | number;
+}

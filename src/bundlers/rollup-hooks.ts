@@ -1,0 +1,97 @@
+/** The hooks that Vite and Rollup share. */
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { NormalizedOutputOptions, OutputBundle, Plugin, PluginContext } from 'rollup';
+import { wasmFilesIn } from '../files.js';
+import { type Copies, splitQuery } from './copies.js';
+import { type Core, WASM_FILE } from './core.js';
+
+/** Resolving twice is slow, so only what may lead to wasm is looked at: `x.wasm`, `package/wasm`, `alias?url`. */
+const MAY_BE_WASM = /wasm|\?/i;
+
+/** Sends imports of wasm to optimized copies, for each file that `mayCopy` allows. */
+export function importHooks(
+  copies: Copies,
+  mayCopy: (context: PluginContext, path: string) => boolean | Promise<boolean>,
+): Pick<Plugin, 'resolveId' | 'shouldTransformCachedModule'> {
+  return {
+    resolveId: {
+      order: 'pre',
+      async handler(source, importer, options) {
+        // A copy's own imports, such as wasm-bindgen's `./x_bg.js`, lie beside the original.
+        const originalImporter = importer && copies.originals.get(splitQuery(importer)[0]);
+        if (!originalImporter && !MAY_BE_WASM.test(source)) return null;
+        const resolved = await this.resolve(source, originalImporter ?? importer, { ...options, skipSelf: true });
+        if (!resolved || resolved.external) return resolved;
+        const [path, query] = splitQuery(resolved.id);
+        if (!copies.isOriginal(path) || !(await mayCopy(this, path))) return resolved;
+        const copy = await copies.make(path);
+        return copy ? { ...resolved, id: copy + query } : resolved;
+      },
+    },
+    // A cached module would go on naming a copy, or an emitted file, that is out of date.
+    shouldTransformCachedModule({ code, resolvedSources }) {
+      const namesWasm =
+        /\.wasm|ROLLUP_FILE_URL/.test(code) || Object.values(resolvedSources).some(({ id }) => WASM_FILE.test(id));
+      return namesWasm || null;
+    },
+  };
+}
+
+export function outputFolder({ dir, file }: NormalizedOutputOptions): string {
+  return dir ?? dirname(file ?? '.');
+}
+
+/** Logs each module's line, fails the build on a broken budget, and names the wasm that was missed. */
+export function reportHooks(
+  core: Core,
+  isActive: () => boolean,
+): Pick<Plugin, 'buildStart' | 'generateBundle' | 'writeBundle'> {
+  let startTime = 0;
+
+  async function report(context: PluginContext): Promise<void> {
+    const { info, warnings, errors } = await core.takeMessages();
+    for (const text of info) context.info(text);
+    for (const text of warnings) context.warn(text);
+    if (errors.length > 0) context.error(errors.join('\n'));
+  }
+
+  function checkBundle(folder: string, bundle: OutputBundle): void {
+    for (const file of Object.values(bundle)) {
+      if (file.type !== 'asset' || !WASM_FILE.test(file.fileName) || core.hasHandled(file.source)) continue;
+      if (file.originalFileNames.every((path) => core.selects(path))) core.missed(join(folder, file.fileName));
+    }
+  }
+
+  /** Copying plugins write past the bundle. Files that were there before the build are not its output. */
+  function checkFolder(folder: string, bundle: OutputBundle): void {
+    for (const name of existsSync(folder) ? wasmFilesIn(folder) : []) {
+      const path = join(folder, name);
+      const isNew = (statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0) >= startTime;
+      if (isNew && !(name in bundle) && !core.hasHandled(readFileSync(path))) core.missed(path);
+    }
+  }
+
+  return {
+    buildStart() {
+      startTime = Date.now();
+    },
+    generateBundle: {
+      order: 'post',
+      async handler(output, bundle) {
+        if (!isActive()) return;
+        checkBundle(outputFolder(output), bundle);
+        await report(this);
+      },
+    },
+    writeBundle: {
+      order: 'post',
+      sequential: true,
+      async handler(output, bundle) {
+        if (!isActive()) return;
+        checkFolder(outputFolder(output), bundle);
+        await report(this);
+      },
+    },
+  };
+}

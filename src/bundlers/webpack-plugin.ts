@@ -1,0 +1,61 @@
+/** The plugin for both webpack and Rspack, which copies webpack's interface. */
+import { basename, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { Asset, Compilation, Compiler } from 'webpack';
+import { Core, NAME, WASM_FILE } from './core.js';
+import type { PluginOptions } from './options.js';
+
+const LOADER = fileURLToPath(new URL('./webpack-loader.js', import.meta.url));
+
+export function webpackPlugin(options: PluginOptions): { apply(compiler: unknown): void } {
+  // One plugin may be given to several compilers. Each reports its own modules.
+  return { apply: (compiler) => attach(compiler as Compiler, new Core(options)) };
+}
+
+function attach(compiler: Compiler, core: Core): void {
+  if (compiler.options.mode === 'development') return;
+  const { Compilation, sources, WebpackError } = compiler.webpack;
+  core.root = compiler.context;
+  compiler.options.module.rules.push({
+    test: /\.wasm$/i,
+    enforce: 'pre',
+    use: [{ loader: LOADER, options: { core } }],
+  });
+
+  compiler.hooks.thisCompilation.tap(NAME, (compilation) => {
+    const unhandled = (): Asset[] =>
+      compilation.getAssets().filter(({ name, source }) => WASM_FILE.test(name) && !core.hasHandled(source.buffer()));
+
+    // This stage comes before content hashes are made final, and before compression.
+    const optimizeSize = { name: NAME, stage: Compilation.PROCESS_ASSETS_STAGE_OPTIMIZE_SIZE };
+    compilation.hooks.processAssets.tapPromise(optimizeSize, async () => {
+      for (const { name, source, info } of unhandled().filter((asset) => isReplaceableCopy(asset, compilation))) {
+        const bytes = await core.optimize(info.sourceFilename ?? name, source.buffer());
+        compilation.updateAsset(name, new sources.RawSource(Buffer.from(bytes)));
+      }
+    });
+
+    compilation.hooks.processAssets.tapPromise(
+      { name: NAME, stage: Compilation.PROCESS_ASSETS_STAGE_REPORT },
+      async () => {
+        for (const { name, info } of unhandled()) {
+          if (!info.sourceFilename || core.selects(info.sourceFilename))
+            core.missed(join(compiler.outputPath, name.split('?')[0]));
+        }
+        const { info, warnings, errors } = await core.takeMessages();
+        for (const text of info) compiler.getInfrastructureLogger(NAME).info(text);
+        for (const text of warnings) compilation.warnings.push(new WebpackError(`[${NAME}] ${text}`));
+        for (const text of errors) compilation.errors.push(new WebpackError(`[${NAME}] ${text}`));
+      },
+    );
+  });
+}
+
+/** Copied files pass through no loader. One can take new bytes if its name has no hash, or one that will be redone. */
+function isReplaceableCopy({ name, info }: Asset, compilation: Compilation): boolean {
+  if (!info.copied) return false;
+  if (info.contenthash?.length) return compilation.options.optimization.realContentHash === true;
+  // Rspack does not record the hash in a copy's name.
+  const hexRuns = basename(name).match(/[0-9a-f]{5,}/g) ?? [];
+  return !info.immutable && hexRuns.every((run) => info.sourceFilename?.includes(run));
+}
