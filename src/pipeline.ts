@@ -4,6 +4,7 @@ import { UnknownProposalError } from './errors.js';
 import { hasDebugInfo } from './input/custom-sections.js';
 import { readModule } from './input/read.js';
 import type { Progress } from './options.js';
+import { pack } from './pack/pack.js';
 import { addFallback, type Context, uses } from './stages/context.js';
 import { Drafts } from './stages/drafts.js';
 import { findFunction, optimizeFunctions } from './stages/functions.js';
@@ -47,6 +48,7 @@ export async function optimizeModule(input: Uint8Array, run: Run): Promise<Uint8
     start = { module, bytes: encodeModule(module) };
     report.stages.push({ name: 'requested', saved: input.length - start.bytes.length });
   }
+  const removedBefore = report.removedSections.length;
   const drafts = new Drafts(start, context);
   await drafts.add('strip', strip);
   begin('module passes', 0.02, 0.2);
@@ -55,6 +57,13 @@ export async function optimizeModule(input: Uint8Array, run: Run): Promise<Uint8
   begin('functions', 0.2, 0.5);
   const printed = settings.printIr === undefined ? undefined : findFunction(start.module, settings.printIr);
   await drafts.add('functions', (module) => optimizeFunctions(module, context, printed));
-  begin('check', 0.95, 1);
+  begin('pack', 0.5, 0.9);
+  // Stripped sections are no saving of ours, so packing may not spend their bytes.
+  const rawLimit = report.removedSections
+    .slice(removedBefore)
+    .reduce((size, { bytes }) => size - bytes, start.bytes.length);
+  if (uses(settings, 'pack'))
+    await drafts.add('pack', (module) => pack(module, settings, run.pool, context.progress, rawLimit));
+  begin('check', 0.9, 1);
   return drafts.choose(run.measure);
 }
