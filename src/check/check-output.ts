@@ -34,19 +34,19 @@ async function checkWithEngine(input: Uint8Array, output: Uint8Array): Promise<v
   await WebAssembly.compile(output as BufferSource).catch((error) => reject(messageOf(error)));
 }
 
-function checkFeatures(allowed: ReadonlySet<Feature>, output: Module): void {
+/** Why a valid module could not replace the input in every host and engine that runs the input, if it could not. */
+export function incompatibility(input: Omit<Input, 'bytes'>, output: Module): string | undefined {
+  const allowed = withFoundations(input.features);
   const added = [...featuresOf(output)].filter((feature) => !allowed.has(feature));
-  if (added.length > 0) reject(`it needs ${added.join(' and ')}, which the input does not`);
+  if (added.length > 0) return `it needs ${added.join(' and ')}, which the input does not`;
+  if (startsWithDylink(input.module) && !startsWithDylink(output)) return 'the dylink section is no longer first';
+  const knownTypes = new Map<string, number>();
+  return interfaceChange(interfaceOf(input.module, knownTypes), interfaceOf(output, knownTypes));
 }
 
 /** Dynamic loaders look for this section at the very start of the file, and nowhere else. */
 function startsWithDylink({ customSections: [first] }: Module): boolean {
   return first?.after === SectionId.custom && /^dylink(\.0)?$/.test(first.name);
-}
-
-function checkInterface(before: Interface, after: Interface): void {
-  const change = interfaceChange(before, after);
-  if (change) reject(change);
 }
 
 function checkIndependently(input: Input, output: Uint8Array): string {
@@ -60,8 +60,8 @@ function checkIndependently(input: Input, output: Uint8Array): string {
     return unread + messageOf(error);
   }
   const after = orReject(() => independentInterfaceOf(output), 'the independent parser cannot read it: ');
-  checkInterface(before, after);
-  return 'passed';
+  const change = interfaceChange(before, after);
+  return change ? reject(change) : 'passed';
 }
 
 /**
@@ -72,9 +72,6 @@ export async function checkOutput(input: Input, output: Uint8Array): Promise<str
   const module = orReject(() => decodeModule(output));
   orReject(() => validateModule(module));
   await checkWithEngine(input.bytes, output);
-  checkFeatures(withFoundations(input.features), module);
-  if (startsWithDylink(input.module) && !startsWithDylink(module)) reject('the dylink section is no longer first');
-  const knownTypes = new Map<string, number>();
-  checkInterface(interfaceOf(input.module, knownTypes), interfaceOf(module, knownTypes));
-  return checkIndependently(input, output);
+  const reason = incompatibility(input, module);
+  return reason ? reject(reason) : checkIndependently(input, output);
 }

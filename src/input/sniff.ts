@@ -17,8 +17,7 @@ const LOOKALIKES: readonly (readonly [RegExp, string])[] = [
 
 const MAGIC = '\0asm';
 const UTF8_BOM = /^\xef\xbb\xbf/;
-/** The upper half of the version field is 0 in a module and 1 in a component. */
-const LAYER_OFFSET = 6;
+const COMPONENT_HEADER = `${MAGIC}\x0d\0\x01\0`;
 
 export function sniff(bytes: Uint8Array): 'module' | 'component' {
   if (bytes.length === 0) throw new InputError('the file is empty');
@@ -31,5 +30,5 @@ export function sniff(bytes: Uint8Array): 'module' | 'component' {
     throw new InputError(lookalike ? `not a WebAssembly binary: it is ${lookalike[1]}` : 'not a WebAssembly file');
   }
   if (bytes.length < MODULE_HEADER.length) throw new InputError('truncated WebAssembly: the header is incomplete');
-  return bytes[LAYER_OFFSET] === 1 && bytes[LAYER_OFFSET + 1] === 0 ? 'component' : 'module';
+  return start.startsWith(COMPONENT_HEADER) ? 'component' : 'module';
 }

@@ -58,9 +58,9 @@ function readTypeGroup(reader: Reader, types: TypeDef[]): void {
 
 function readLimits(reader: Reader, kind: 'table' | 'memory'): Limits {
   const flags = reader.byte();
-  if (kind === 'memory' && flags >> 3 === 1) reader.unknown('a custom page size');
-  if (flags > 7 || (kind === 'table' && flags & 2)) reader.fail('unknown flags in limits');
+  if (flags & ~(kind === 'memory' ? 0b1111 : 0b0101)) reader.fail('unknown flags in limits');
   const min = reader.u64();
+  if (flags & 8) reader.unknown('a custom page size');
   return {
     min,
     max: flags & 1 ? reader.u64() : undefined,
