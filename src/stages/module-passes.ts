@@ -1,10 +1,10 @@
 /** Binaryen's passes over the whole module: inlining, dead functions, unused parameters and the like. */
-import { MAX_DEPTH, treeDepth } from '../../lowering/binaryen/depth.js';
 import { type PassJob, runPasses } from '../../lowering/binaryen/run-passes.js';
-import { decodeBody } from '../wasm/decode-code.js';
+import { incompatibility } from '../check/check-output.js';
 import { decodeModule } from '../wasm/decode-module.js';
 import { encodeModule } from '../wasm/encode-module.js';
 import type { Module } from '../wasm/module.js';
+import { whyNotForBinaryen } from './binaryen-limits.js';
 import { addFallback, type Context } from './context.js';
 
 const RUN_PASSES = new URL('../../lowering/binaryen/run-passes.js', import.meta.url).href;
@@ -31,21 +31,22 @@ async function throughBinaryen(
   return { ...result, customSections };
 }
 
-function isTooDeep(module: Module): boolean {
-  return module.bodies.some((bytes) => bytes.length > MAX_DEPTH && treeDepth(decodeBody(bytes), module) > MAX_DEPTH);
-}
-
 export function runRequestedPasses(module: Module, context: Context): Promise<Module> {
   return throughBinaryen(module, context, { passes: context.settings.firstPasses });
 }
 
 export async function runModulePasses(module: Module, context: Context): Promise<Module> {
-  if (isTooDeep(module)) {
-    addFallback(context.report.fallbacks, { stage: 'binaryen', reason: 'a function nests too deeply', count: 1 });
+  const goOnWithout = (reason: string): Module => {
+    addFallback(context.report.fallbacks, { stage: 'binaryen', reason, count: 1 });
     return module;
-  }
+  };
+  const obstacle = whyNotForBinaryen(module);
+  if (obstacle) return goOnWithout(obstacle);
   const passes =
     process.env.MP ??
     'duplicate-function-elimination,remove-unused-module-elements,memory-packing,once-reduction,dae,inlining,duplicate-function-elimination,duplicate-import-elimination,simplify-globals,remove-unused-module-elements,directize';
-  return throughBinaryen(module, context, { passes: passes.split(',') });
+  const result = await throughBinaryen(module, context, { passes: passes.split(',') });
+  // Binaryen has one flag for GC and typed function references, and regroups the types of tags.
+  const change = incompatibility({ module, features: context.features }, result);
+  return change ? goOnWithout(`its result would not do: ${change}`) : result;
 }

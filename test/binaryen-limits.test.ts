@@ -1,0 +1,45 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { optimizeWith } from '#src/optimize.js';
+import { wat } from './support/wat.js';
+
+const optimize = async (fields: string) =>
+  optimizeWith(await wat(`(module ${fields})`), { fallbacks: false, without: ['keep-smaller'] });
+
+const instantiate = (bytes: Uint8Array, imports = {}) =>
+  new WebAssembly.Instance(new WebAssembly.Module(bytes), imports).exports;
+
+test('a table entry that comes from a global can still be called', async () => {
+  const env = instantiate(
+    await wat('(module (func (result i32) i32.const 42) (global (export "g") funcref (ref.func 0)))'),
+  );
+  const { bytes } = await optimize(`
+    (import "env" "g" (global funcref)) (table 1 funcref) (elem (i32.const 0) funcref (global.get 0))
+    (func (export "f") (result i32) (call_indirect (result i32) (i32.const 0)))`);
+  assert.equal(instantiate(bytes, { env }).f(), 42);
+});
+
+test('segments after a declared one keep their places', async () => {
+  const { bytes } = await optimize(`
+    (table 1 funcref) (func $one (result i32) i32.const 1) (func $two (result i32) i32.const 2)
+    (elem declare func $one) (elem $wanted func $one) (elem func $two)
+    (func (export "f") (result i32)
+      (table.init $wanted (i32.const 0) (i32.const 0) (i32.const 1))
+      (call_indirect (result i32) (i32.const 0)))`);
+  assert.equal(instantiate(bytes).f(), 1);
+});
+
+for (const [what, fields, reason] of [
+  ['a declared segment of expressions', '(func) (elem declare funcref (ref.func 0))', /element segment/],
+  ['typed references without GC', '(type (func)) (func (export "f") (result (ref null 0)) ref.null 0)', /needs gc/],
+  ['a tag in a recursion group', '(rec (type (func)) (type (func))) (tag (export "t") (type 0))', /export "t"/],
+]) {
+  test(`with ${what}, only Binaryen's module passes are given up`, async () => {
+    const { report } = await optimize(fields);
+    assert.deepEqual(
+      report.fallbacks.map(({ stage }) => stage),
+      ['binaryen'],
+    );
+    assert.match(report.fallbacks[0].reason, reason);
+  });
+}
