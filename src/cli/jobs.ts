@@ -45,6 +45,7 @@ function withoutClashes(jobs: Job[]): Job[] {
 
 export function planJobs(paths: string[], { output, inPlace }: Destination): Job[] {
   const [first] = paths;
+  if (first === undefined) throw new InputError('no input is given; try `wasmfold in.wasm -o out.wasm`, or --help');
   if (inPlace && output !== undefined) throw new InputError('give either -o or --in-place, not both');
   if (paths.includes(STANDARD_STREAM)) {
     if (paths.length > 1 || inPlace)

@@ -1,40 +1,51 @@
 /** `wasmfold in.wasm -o out.wasm` */
 import { readFileSync } from 'node:fs';
 import { parse } from 'node:path';
-import type { Command } from 'commander';
 import { InputError } from '../errors.js';
 import { EFFORTS, GOALS, type InternalOptions } from '../options.js';
 import { irListing, summary } from '../report/summary.js';
 import { json } from '../report/text.js';
 import type { OptimizeResult, Report } from '../result.js';
-import { command, Option, positiveInteger } from './command.js';
+import { countFrom, parseCommand, type Values } from './arguments.js';
 import { inputName, readInput, STANDARD_STREAM, writeOutput } from './files.js';
 import { isBatch, type Job, planJobs } from './jobs.js';
 import { concerning, fail, say, withProgress } from './terminal.js';
-import { takeWasmOptFlags } from './wasm-opt.js';
-
-interface Flags extends InternalOptions {
-  output?: string;
-  inPlace?: boolean;
-  json?: boolean;
-  quiet?: boolean;
-  cache: boolean;
-}
+import { takeWasmOptFlags, type WasmOptFlags } from './wasm-opt.js';
 
 interface FileReport extends Report, Job {
   cached: boolean;
 }
 
-const MORE_HELP = `
-Other commands:
-  wasmfold size FILE...       show where a module's bytes are, and check a budget
-  wasmfold diff BEFORE AFTER  show what grew and what shrank
-  wasmfold rules              list the folds
+const COMMAND = {
+  usage: `Make WebAssembly modules smaller over the wire.
 
-Accepted from wasm-opt's command line:
-  -O, -O0 to -O4, -Os, -Oz    choose Binaryen's module passes (default: -Oz)
-  --asyncify and other passes run before all else, with --pass-arg=KEY@VALUE
-  -g, --enable-*              not needed: names are kept, features are detected`;
+Usage:
+  wasmfold in.wasm -o out.wasm   optimize a module; - is standard input
+  wasmfold PATH... --in-place    optimize several files, or folders of them
+  wasmfold size PATH...          show where the bytes are, and check a budget
+  wasmfold diff BEFORE AFTER     show what grew and what shrank
+  wasmfold rules                 list the folds`,
+  flags: {
+    output: { short: 'o', value: 'PATH', help: 'the file or folder to write; - is standard output' },
+    'in-place': { help: 'replace each input' },
+    goal: { value: GOALS, help: 'the size to make smallest (default: brotli)' },
+    effort: { value: EFFORTS, help: 'how hard to try (default: normal)' },
+    strip: { help: 'remove the name and producers sections' },
+    'keep-debug-info': { help: 'leave a module with DWARF or a source map alone' },
+    'fast-math': { help: 'allow float folds that can change results' },
+    'traps-never-happen': { help: 'allow folds that drop or move a trap' },
+    jobs: { short: 'j', value: 'COUNT', help: 'the most threads to use (default: one a core)' },
+    'no-cache': { help: 'neither read nor write the cache' },
+    json: { help: 'print the whole report as JSON' },
+    quiet: { short: 'q', help: 'print only warnings and errors' },
+    'print-ir': { value: 'FUNCTION', help: "show a function's SSA before and after" },
+    version: { short: 'v', help: 'show the version' },
+  },
+  epilogue: `Accepted from wasm-opt's command line:
+  -O, -O0 to -O4, -Os, -Oz  choose Binaryen's module passes (default: -Oz)
+  --asyncify, other passes  run first, with any --pass-arg=KEY@VALUE
+  -g, --enable-*            not needed: names are kept and features are found`,
+};
 
 /** Build tools that look for wasm-opt reach us through a link of that name. */
 const standsInForWasmOpt = parse(process.argv[1]).name === 'wasm-opt';
@@ -45,28 +56,19 @@ function version(): string {
   return `wasm-opt version ${Number.parseInt(own.dependencies.binaryen, 10)} (wasmfold ${own.version})`;
 }
 
-function parser(): Command {
-  return command('wasmfold', 'Make WebAssembly modules smaller over the wire.')
-    .usage('in.wasm -o out.wasm [options]')
-    .argument('<input...>', 'modules, components or folders; - is standard input')
-    .option('-o, --output <path>', 'the file or folder to write; - is standard output')
-    .option('--in-place', 'replace each input')
-    .addOption(new Option('--goal <size>', 'the size to make smallest').choices(GOALS).default('brotli'))
-    .addOption(new Option('--effort <level>', 'how hard to try').choices(EFFORTS).default('normal'))
-    .option('--strip', 'remove the name and producers sections')
-    .option(
-      '--keep-debug-info',
-      'keep DWARF and source maps valid, by leaving the code of a module that has them alone',
-    )
-    .option('--fast-math', 'allow float folds that change rounding, signed zeros, infinities or NaNs')
-    .option('--traps-never-happen', 'allow folds that drop or move a trap')
-    .option('-j, --jobs <count>', 'the most threads to use (default: one a core)', positiveInteger)
-    .option('--no-cache', 'neither read nor write the cache')
-    .option('--json', 'print the whole report as JSON')
-    .option('-q, --quiet', 'print only warnings and errors')
-    .option('--print-ir <function>', "show a function's SSA before and after, by name, export or index")
-    .version(version(), '-v, --version', 'show the version')
-    .addHelpText('after', MORE_HELP);
+function optionsFrom(flags: Values<typeof COMMAND.flags>, { settings, keepNames }: WasmOptFlags): InternalOptions {
+  return {
+    ...settings,
+    goal: flags.goal,
+    effort: flags.effort,
+    // wasm-opt drops the names unless it is given -g, and a build that calls it counts on that.
+    strip: flags.strip || (standsInForWasmOpt && !keepNames),
+    keepDebugInfo: flags['keep-debug-info'],
+    fastMath: flags['fast-math'],
+    trapsNeverHappen: flags['traps-never-happen'],
+    jobs: countFrom('--jobs', flags.jobs),
+    printIr: flags['print-ir'],
+  };
 }
 
 async function optimizeBytes(
@@ -99,23 +101,22 @@ function titleOf({ input, output, cached }: FileReport): string {
 }
 
 export async function optimize(args: string[]): Promise<void> {
-  const { settings, keepNames, rest } = takeWasmOptFlags(args);
-  const program = parser();
-  if (args.length === 0) program.help({ error: true });
-  const paths = program.parse(rest, { from: 'user' }).args;
-  const { output, inPlace, json: asJson, quiet, cache, ...own } = program.opts<Flags>();
-  // wasm-opt drops the names unless it is given -g, and a build that calls it counts on that.
-  const options = { ...own, ...settings, strip: own.strip || (standsInForWasmOpt && !keepNames) };
-  const jobs = planJobs(paths, { output, inPlace });
+  const wasmOptFlags = takeWasmOptFlags(args);
+  const parsed = parseCommand(COMMAND, wasmOptFlags.rest);
+  if (!parsed) return;
+  const { flags, paths } = parsed;
+  if (flags.version) return void process.stdout.write(`${version()}\n`);
+  const options = optionsFrom(flags, wasmOptFlags);
+  const jobs = planJobs(paths, { output: flags.output, inPlace: flags['in-place'] });
   const out = jobs[0].output === STANDARD_STREAM ? process.stderr : process.stdout;
 
   const reports: FileReport[] = [];
   for (const job of jobs) {
-    const report = await optimizeFile(job, options, cache).catch(fail);
+    const report = await optimizeFile(job, options, !flags['no-cache']).catch(fail);
     if (!report) continue;
     reports.push(report);
-    if (report.ir && !asJson) out.write(irListing(report.ir));
-    if (!quiet && !asJson) out.write(summary(titleOf(report), report));
+    if (report.ir && !flags.json) out.write(irListing(report.ir));
+    if (!flags.quiet && !flags.json) out.write(summary(titleOf(report), report));
   }
-  if (asJson && reports.length > 0) out.write(json(isBatch(paths) ? reports : reports[0]));
+  if (flags.json && reports.length > 0) out.write(json(isBatch(paths) ? reports : reports[0]));
 }

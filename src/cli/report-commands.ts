@@ -1,6 +1,5 @@
 /** `wasmfold size` and `wasmfold diff` */
 import { extname, join, resolve } from 'node:path';
-import type { Command } from 'commander';
 import { parseBudget } from '../budget.js';
 import { InputError } from '../errors.js';
 import { wasmFilesIn } from '../files.js';
@@ -16,7 +15,7 @@ import { sizeView } from '../report/size-view.js';
 import { json } from '../report/text.js';
 import { budgetVerdict } from '../report/view.js';
 import type { Sizes } from '../result.js';
-import { command, Option, positiveInteger } from './command.js';
+import { countFrom, parseCommand } from './arguments.js';
 import { inputName, isFolder, readInput, requireWasmFilesIn, STANDARD_STREAM, writeOutput } from './files.js';
 import { concerning, ExitStatus, say } from './terminal.js';
 
@@ -30,35 +29,54 @@ const FORMAT_OF_EXTENSION: Readonly<Record<string, Format>> = {
   '.htm': 'html',
 };
 
-interface Flags {
-  output?: string;
-  format?: Format;
-  budget?: number;
-  goal: Goal;
+const FLAGS = {
+  output: { short: 'o', value: 'FILE', help: 'write to a file; .json, .md or .html sets the form' },
+  format: { value: FORMATS, help: 'the form of the report (default: text)' },
+  json: { help: 'short for --format json' },
+  top: { value: 'COUNT', help: 'functions to list in text and Markdown (default: 15)' },
+  budget: { value: 'SIZE', help: 'exit with 1 if the total is over, say, 200kB' },
+  goal: { value: GOALS, help: 'the size that the budget limits (default: brotli)' },
+};
+
+const SIZE_USAGE = `Show where the bytes of modules are.
+
+Usage: wasmfold size PATH...
+
+A path is a module, a component, a folder or a saved JSON report.`;
+
+const DIFF_USAGE = `Show what grew and what shrank between two builds.
+
+Usage: wasmfold diff BEFORE AFTER
+
+Each is a module, a component, a folder or the JSON report of wasmfold size.
+A budget limits AFTER.`;
+
+interface Request {
+  paths: string[];
+  output: string;
+  format: Format;
   top: number;
+  budget: number | undefined;
+  goal: Goal;
 }
 
-function reportCommand(name: string, description: string): Command {
-  return command(`wasmfold ${name}`, description)
-    .option('-o, --output <file>', 'write the report to a file; .json, .md or .html chooses the format')
-    .addOption(new Option('--format <format>', 'the form of the report').choices(FORMATS))
-    .addOption(new Option('--json', 'short for --format json').implies({ format: 'json' }))
-    .option('--top <count>', 'how many functions to list for each file, in text and Markdown', positiveInteger, 15)
-    .option('--budget <size>', 'exit with status 1 if the total is over a size such as 200kB', parseBudget)
-    .addOption(new Option('--goal <size>', 'the size that the budget limits').choices(GOALS).default('brotli'));
-}
-
-function parse(parser: Command, args: string[]): { paths: string[]; flags: Flags } {
-  const { args: paths } = parser.parse(args, { from: 'user' });
-  const flags = parser.opts<Flags>();
-  const { output = STANDARD_STREAM } = flags;
-  if (
-    output !== STANDARD_STREAM &&
-    (/\.wasm$/i.test(output) || paths.some((path) => resolve(path) === resolve(output)))
-  ) {
-    throw new InputError(`${output}: the report would replace a module or an input`);
-  }
-  return { paths, flags };
+function parseRequest(usage: string, args: string[]): Request | undefined {
+  const parsed = parseCommand({ usage, flags: FLAGS }, args);
+  if (!parsed) return undefined;
+  const { flags, paths } = parsed;
+  const { output = STANDARD_STREAM, goal = 'brotli' } = flags;
+  const isInput = output !== STANDARD_STREAM && paths.some((path) => resolve(path) === resolve(output));
+  if (isInput || /\.wasm$/i.test(output))
+    throw new InputError(`${output}: a report may not replace a module or an input`);
+  if (flags.json && flags.format) throw new InputError('give either --json or --format, not both');
+  return {
+    paths,
+    output,
+    format: flags.json ? 'json' : (flags.format ?? FORMAT_OF_EXTENSION[extname(output).toLowerCase()] ?? 'text'),
+    top: countFrom('--top', flags.top) ?? 15,
+    budget: flags.budget === undefined ? undefined : parseBudget(flags.budget),
+    goal,
+  };
 }
 
 /** A module or component is measured, and a saved report gives the files that it holds. */
@@ -75,38 +93,37 @@ async function readBuild(path: string, listFolder: (folder: string) => string[])
   return (await Promise.all(listFolder(path).map((name) => readFile(join(path, name), name)))).flat();
 }
 
-function checkBudget(total: Sizes, { budget, goal }: Flags): BudgetCheck | undefined {
+function checkBudget(total: Sizes, { budget, goal }: Request): BudgetCheck | undefined {
   return budget === undefined ? undefined : { goal, limit: budget, bytes: total[goal], exceeded: total[goal] > budget };
 }
 
-async function render(report: SizeReport | DiffReport, format: Format, { top, output }: Flags): Promise<string> {
+async function render(report: SizeReport | DiffReport, { format, top, output }: Request): Promise<string> {
   if (format === 'json') return json(report);
   const listed = format === 'html' ? Infinity : top;
   const view = report.kind === 'size' ? sizeView(report, listed) : diffView(report, listed);
   if (format === 'html') return (await import('../report/html.js')).html(view);
   if (format === 'markdown') return markdown(view);
   const { isTTY, columns } = process.stdout;
-  const onScreen = isTTY && output === undefined;
+  const onScreen = isTTY && output === STANDARD_STREAM;
   return plain(view, { columns: onScreen ? columns : Infinity, colours: onScreen && process.stdout.hasColors() });
 }
 
-async function print(report: SizeReport | DiffReport, flags: Flags): Promise<void> {
-  const { output = STANDARD_STREAM, format = FORMAT_OF_EXTENSION[extname(output).toLowerCase()] ?? 'text' } = flags;
-  const budget = checkBudget(report.kind === 'size' ? report.total : report.after, flags);
+async function print(report: SizeReport | DiffReport, request: Request): Promise<void> {
+  const { output, format } = request;
+  const budget = checkBudget(report.kind === 'size' ? report.total : report.after, request);
   if (budget?.exceeded) process.exitCode = ExitStatus.overBudget;
-  await writeOutput(output, await render({ ...report, budget }, format, flags));
-  // The log of a failed check has to say why, wherever the report went.
+  // The log of a failed check has to say why, wherever the report goes.
   if (budget?.exceeded && (format !== 'text' || output !== STANDARD_STREAM)) say(budgetVerdict(budget));
+  await writeOutput(output, await render({ ...report, budget }, request));
 }
 
 export async function size(args: string[]): Promise<void> {
-  const parser = reportCommand('size', "Show where a module's bytes are.");
-  const { paths, flags } = parse(
-    parser.argument('<input...>', 'modules, components, folders or saved JSON reports'),
-    args,
-  );
+  const request = parseRequest(SIZE_USAGE, args);
+  if (!request) return;
+  const paths = [...new Set(request.paths)];
+  if (paths.length === 0) throw new InputError('size needs a file or a folder');
   const builds = await Promise.all(
-    [...new Set(paths)].map(async (path) => {
+    paths.map(async (path) => {
       const files = await readBuild(path, requireWasmFilesIn);
       // Two folders may hold files of one name.
       return paths.length > 1 && isFolder(path)
@@ -114,18 +131,18 @@ export async function size(args: string[]): Promise<void> {
         : files;
     }),
   );
-  await print(sizeReport(builds.flat()), flags);
+  await print(sizeReport(builds.flat()), request);
 }
 
 export async function diff(args: string[]): Promise<void> {
-  const parser = reportCommand('diff', 'Show what grew and what shrank between two builds.')
-    .argument('<before>', 'a module, a component, a folder, or the JSON report of `wasmfold size`')
-    .argument('<after>', 'the same; a budget limits this side');
-  const { paths, flags } = parse(parser, args);
+  const request = parseRequest(DIFF_USAGE, args);
+  if (!request) return;
+  const { paths } = request;
+  if (paths.length !== 2) throw new InputError(`diff needs two paths, BEFORE and AFTER, and got ${paths.length}`);
   // The first build may be from before the project had any WebAssembly.
   const [before, after] = await Promise.all([
     readBuild(paths[0], wasmFilesIn),
     readBuild(paths[1], requireWasmFilesIn),
   ]);
-  await print(diffReport(before, after), flags);
+  await print(diffReport(before, after), request);
 }

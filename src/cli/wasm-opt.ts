@@ -26,8 +26,9 @@ function splitAt(text: string, separator: string): [string, string | undefined] 
 
 function ownSpelling(arg: string): string {
   const spelling = OWN_SPELLINGS.get(arg) ?? arg.replace(/^-o=/, '--output=');
-  // The parser would read wasm-opt's `-ol` or `-osm` as `-o` and a file name.
-  if (/^-o./.test(spelling)) throw new InputError(`unknown option '${arg}'`);
+  // The parser would take wasm-opt's `-osm` for `-o sm`, and `-iit` for three flags.
+  if (/^-[^-]./.test(spelling) && !/^-j\d+$/.test(spelling))
+    throw new InputError(`unknown option '${arg}'; see --help`);
   return spelling;
 }
 
