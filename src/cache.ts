@@ -54,8 +54,15 @@ export function hash(...parts: (string | Uint8Array)[]): string {
 /** Covers our code as well as its version number, which installs from git share, and the compressors that steer it. */
 function versionHash(): string {
   const dist = fileURLToPath(new URL('..', import.meta.url));
-  const code = readdirSync(dist, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.js'));
-  const files = ['../package.json', ...code.sort()].map((name) => readFileSync(join(dist, name)));
+  const files = [readFileSync(`${dist}../package.json`, 'utf8')];
+  // A recursive listing and reading into buffers take three times as long, which a hit cannot spare.
+  const folders = [dist];
+  for (const folder of folders) {
+    for (const name of readdirSync(folder).sort()) {
+      if (name.endsWith('.js')) files.push(readFileSync(folder + name, 'utf8'));
+      else if (!name.includes('.')) folders.push(`${folder}${name}/`);
+    }
+  }
   return hash(`${process.versions.brotli} ${process.versions.zlib}`, ...files);
 }
 
