@@ -1,6 +1,6 @@
 /** The stages, in order. */
 import type { Measure } from './compress.js';
-import { UnknownProposalError } from './errors.js';
+import { InputError, UnknownProposalError } from './errors.js';
 import { hasDebugInfo } from './input/custom-sections.js';
 import { readModule } from './input/read.js';
 import type { Progress } from './options.js';
@@ -39,8 +39,11 @@ export async function optimizeModule(input: Uint8Array, run: Run): Promise<Uint8
     context.progress(0);
   };
   report.features = [...new Set([...report.features, ...read.features])].sort();
-  if (settings.keepDebugInfo && hasDebugInfo(read.module))
+  if (settings.keepDebugInfo && hasDebugInfo(read.module)) {
+    const [pass] = settings.firstPasses;
+    if (pass) throw new InputError(`--${pass} would make stale the debug information that is to be kept`);
     return leaveAlone(input, run, 'its debug information is to be kept');
+  }
 
   let start = { module: read.module, bytes: input };
   if (settings.firstPasses.length > 0) {

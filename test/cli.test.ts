@@ -8,6 +8,7 @@ import { gzipSync } from 'node:zlib';
 import { BINARYEN_PASSES } from '#src/cli/binaryen-passes.js';
 import { planJobs } from '#src/cli/jobs.js';
 import { takeWasmOptFlags } from '#src/cli/wasm-opt.js';
+import { optimizeWith } from '#src/optimize.js';
 import { summary } from '#src/report/summary.js';
 import { folderWith, MAIN, preloading, wasmfold, withoutOptimizer } from './support/cli.js';
 import { wat } from './support/wat.js';
@@ -151,6 +152,14 @@ test("stands in for wasm-opt on TinyGo's and Trunk's command lines", async () =>
   const go = load(read(dir, 'go.wasm'));
   assert.ok(go.exports.asyncify_start_unwind && go.hasNames);
   assert.ok(!load(read(dir, 'rust.wasm')).hasNames);
+});
+
+test('a requested pass is carried out or refused, never dropped', async () => {
+  const bytes = await wat('(module (func $f) (@producers (language "C" "")) (@custom ".debug_info" ""))');
+  const { report } = await optimizeWith(bytes, { firstPasses: ['strip-debug', 'strip-producers'], fallbacks: false });
+  assert.deepEqual(report.removedSections.map(({ name }) => name).sort(), ['.debug_info', 'name', 'producers']);
+  await assert.rejects(optimizeWith(bytes, { firstPasses: ['asyncify'], keepDebugInfo: true }), /--asyncify would/);
+  await assert.rejects(optimizeWith(bytes, { firstPasses: ['set-globals'] }), /could not run --set-globals/);
 });
 
 test("reads wasm-opt's flags", () => {

@@ -6,7 +6,7 @@
 export const BINARYEN_PASSES: readonly string[] = `
   alignment-lowering asyncify avoid-reinterprets coalesce-locals coalesce-locals-learning code-folding code-pushing
   const-hoisting constraint-analysis dae dae-optimizing dae2 dce dealign denan dfo directize discard-global-effects
-  duplicate-function-elimination duplicate-import-elimination emit-target-features enclose-world flatten fpcast-emu
+  duplicate-function-elimination duplicate-import-elimination enclose-world flatten fpcast-emu
   generate-dyncalls generate-global-effects generate-i64-dyncalls global-refining gsi gufa gufa-cast-all
   gufa-optimizing heap-store-optimization heap2local i64-to-i32-lowering inline-main inlining inlining-optimizing
   instrument-branch-hints instrument-locals instrument-memory intrinsic-lowering legalize-and-prune-js-interface

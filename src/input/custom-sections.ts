@@ -11,6 +11,12 @@ const CODE_METADATA = /^metadata\.code\./;
 /** These sign the module's exact bytes. */
 const SIGNATURES = /^signature(_delimiter)?$/;
 const STRIPPED_ON_REQUEST = /^(name|producers)$/;
+/** Binaryen never sees these sections, so its passes that remove them are carried out here. */
+const STRIPPING_PASSES = new Map([
+  ['name', 'strip-debug'],
+  ['producers', 'strip-producers'],
+  ['target_features', 'strip-target-features'],
+]);
 
 export function hasDebugInfo({ customSections }: Module): boolean {
   return customSections.some(({ name }) => DEBUG_INFO.test(name));
@@ -38,9 +44,14 @@ export interface Stripped {
 }
 
 /** For a module whose code is about to change. */
-export function stripSections(module: Module, { strip }: Pick<Settings, 'strip'>): Stripped {
+export function stripSections(
+  module: Module,
+  { strip, firstPasses }: Pick<Settings, 'strip' | 'firstPasses'>,
+): Stripped {
   const goes = ({ name }: CustomSection): boolean =>
-    WARNINGS.some(([pattern]) => pattern.test(name)) || (strip && STRIPPED_ON_REQUEST.test(name));
+    WARNINGS.some(([pattern]) => pattern.test(name)) ||
+    (strip && STRIPPED_ON_REQUEST.test(name)) ||
+    firstPasses.some((pass) => pass === STRIPPING_PASSES.get(name));
   const removed = module.customSections.filter(goes);
   return {
     module: { ...module, customSections: module.customSections.filter((section) => !goes(section)) },

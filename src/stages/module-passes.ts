@@ -1,6 +1,7 @@
 /** Binaryen's passes over the whole module: inlining, dead functions, unused parameters and the like. */
 import { type PassJob, runPasses } from '../../lowering/binaryen/run-passes.js';
 import { incompatibility } from '../check/check-output.js';
+import { InputError, messageOf } from '../errors.js';
 import { decodeModule } from '../wasm/decode-module.js';
 import { encodeModule } from '../wasm/encode-module.js';
 import type { Module } from '../wasm/module.js';
@@ -32,7 +33,10 @@ async function throughBinaryen(
 }
 
 export function runRequestedPasses(module: Module, context: Context): Promise<Module> {
-  return throughBinaryen(module, context, { passes: context.settings.firstPasses });
+  const passes = context.settings.firstPasses;
+  return throughBinaryen(module, context, { passes }).catch((error) => {
+    throw new InputError(`could not run --${passes.join(' --')}: ${messageOf(error)}`);
+  });
 }
 
 export async function runModulePasses(module: Module, context: Context): Promise<Module> {
