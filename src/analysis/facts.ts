@@ -1,0 +1,193 @@
+/**
+ * Answers questions about values, on demand: known bits, ranges, and whether a float can be a signalling NaN.
+ *
+ *   b1(i = phi(0, j)):  j = i + 4;  branch j <u 100, b1, b2   →   i is a multiple of 4, below 100
+ */
+import type { Dominators } from '../ir/dominators.js';
+import { type Block, type Edge, type Func, Ir, type Value } from '../ir/ir.js';
+import { O, type Op } from '../wasm/ops.js';
+import { I32, type ValType } from '../wasm/types.js';
+import { floatFrom } from './evaluate.js';
+import { both, either, exactly, type Fact, factFrom, implies, isUnknown, unknown, widen } from './fact.js';
+import { findGuards, type Guard, relationOf } from './guards.js';
+import { partsOf, SHAPES, shapeOfType, unsignedBits, widthOf } from './shapes.js';
+import { assuming, compare, extend, follows, RELATIONS, TRANSFERS, truncate, truthFact } from './transfer.js';
+
+/** How many values one question may visit, which also bounds the depth of recursion. */
+const STEPS_PER_QUESTION = 160;
+const GUESSES_PER_LOOP = 3;
+
+const BOOLEAN = truthFact(SHAPES.i32, undefined);
+
+type Transfer = (operands: readonly Fact[]) => Fact;
+
+/** `operands` is how many leading operands `transfer` needs facts for. */
+interface OpFacts {
+  operands: number;
+  transfer: Transfer;
+}
+
+function describe(op: Op): OpFacts | undefined {
+  const { shape, verb } = partsOf(op);
+  const type = op.signature?.results[0];
+  if (!shape || type === undefined) return undefined;
+  const width = shapeOfType(type);
+  const isSigned = verb.endsWith('_s');
+  const relation = relationOf(op);
+  const fixed = (fact: Fact): OpFacts => ({ operands: 0, transfer: () => fact });
+  const unary = (transfer: (a: Fact) => Fact): OpFacts => ({ operands: 1, transfer: ([a]) => transfer(a) });
+  if (/^load\d|^atomic\.(load|rmw)\d/.test(verb)) return fixed(extend(unknown(widthOf(op.width * 8)), width, isSigned));
+  if (verb.startsWith('extract_lane_')) return fixed(extend(unknown(shape), width, isSigned));
+  if (verb === 'bitmask') return fixed(extend(unknown(widthOf(shape.lanes)), width, false));
+  if (shape.isFloat || verb.endsWith('_true')) return type === I32 ? fixed(BOOLEAN) : undefined;
+  if (relation) return { operands: 2, transfer: ([a, b]) => truthFact(width, compare(relation, a, b)) };
+  if (verb === 'eqz') return unary((a) => truthFact(width, compare(RELATIONS.eq, a, exactly(shape, 0n))));
+  if (verb === 'wrap_i64') return unary((a) => truncate(a, width));
+  if (verb.startsWith('extend')) {
+    const from = widthOf(Number(/\d+/.exec(verb)));
+    return unary((a) => extend(truncate(a, from), width, isSigned));
+  }
+  const transfer = TRANSFERS[verb];
+  return transfer && { operands: op.signature?.params.length ?? 0, transfer: ([a, b]) => transfer(a, b) };
+}
+
+const described = new Map<Op, OpFacts | undefined>();
+
+/** The fact of an op's integer result. It asks only for the operands that matter. */
+export function factOfOp(op: Op, type: ValType, operand: (position: number) => Fact): Fact {
+  if (op === O.select) {
+    const condition = operand(2);
+    return condition.umin > 0n ? operand(0) : condition.umax === 0n ? operand(1) : either(operand(0), operand(1));
+  }
+  if (!described.has(op)) described.set(op, describe(op));
+  const facts = described.get(op);
+  if (!facts) return unknown(shapeOfType(type));
+  return facts.transfer(facts.operands === 0 ? [] : facts.operands === 1 ? [operand(0)] : [operand(0), operand(1)]);
+}
+
+const QUIETING = /^(add|sub|mul|div|min|max|sqrt|ceil|floor|trunc|nearest|promote|demote|convert)/;
+
+/** The facts stay true while values are replaced by equal ones, and no value or edge moves. */
+export class Facts {
+  private readonly guards: Map<number, Guard[]>;
+  private readonly known = new Map<Value, Fact>();
+  /** What has been learnt during this question, so that a wrong guess about a loop can be taken back. */
+  private readonly trail: Value[] = [];
+  private steps = 0;
+
+  constructor(
+    func: Func,
+    private readonly dominators: Dominators,
+  ) {
+    this.guards = findGuards(func);
+  }
+
+  /** What is known of an integer while `block` runs. */
+  at(value: Value, block: Block): Fact {
+    this.steps = STEPS_PER_QUESTION;
+    this.trail.length = 0;
+    return this.guarded(value, block, undefined);
+  }
+
+  /** The answer of a comparison, where a branch that leads to `block` has compared the same two values. */
+  decided(op: Op, a: Value, b: Value, block: Block): boolean | undefined {
+    const asked = relationOf(op);
+    if (!asked) return undefined;
+    for (const { edge, relation, other, mask } of this.guards.get(a.id) ?? []) {
+      const answer = other === b && !mask && this.leadsTo(edge, block) ? follows(relation, asked) : undefined;
+      if (answer !== undefined) return answer;
+    }
+    return undefined;
+  }
+
+  /** To be called when a value has changed in bits that nothing reads. */
+  forget(): void {
+    this.known.clear();
+  }
+
+  /** Whether a float, or each lane of `shape`, is never a signalling NaN. */
+  isQuiet(value: Value, shape = shapeOfType(value.type)): boolean {
+    const sources = new Set([value]);
+    for (const { op, args, isConstant, type, instr } of sources) {
+      const parts = partsOf(op);
+      if (sources.size > STEPS_PER_QUESTION) return false;
+      if (op === Ir.phi) for (const arg of args) sources.add(arg);
+      else if (op === O.select) sources.add(args[0]).add(args[1]);
+      else if (parts.shape !== shape) return false;
+      else if (isConstant) {
+        if (Number.isNaN(floatFrom(shape, unsignedBits(type, instr.constant)))) return false;
+      } else if (['neg', 'abs', 'copysign'].includes(parts.verb)) sources.add(args[0]);
+      else if (!QUIETING.test(parts.verb)) return false;
+    }
+    return true;
+  }
+
+  private leadsTo({ to }: Edge, block: Block): boolean {
+    return to.preds.length === 1 && this.dominators.dominates(to, block);
+  }
+
+  private guarded(value: Value, block: Block, along: Edge | undefined): Fact {
+    let fact = this.defined(value);
+    const guards = this.guards.get(value.id);
+    if (!guards) return fact;
+    for (const { edge, relation, other, mask } of guards) {
+      if (edge !== along && !this.leadsTo(edge, block)) continue;
+      const bound = this.defined(other);
+      if (mask) {
+        const bits = this.defined(mask).ones;
+        fact = both(fact, factFrom(fact.width, { zeros: bound.zeros & bits, ones: bound.ones & bits }));
+      } else fact = assuming(relation, fact, bound);
+    }
+    return fact;
+  }
+
+  /** What holds of a value wherever it is used. */
+  private defined(value: Value): Fact {
+    let fact = this.known.get(value);
+    if (fact) return fact;
+    const { block, type, op, args } = value;
+    const width = shapeOfType(type);
+    if (value.isConstant) fact = exactly(width, unsignedBits(type, value.instr.constant));
+    else if (!block || this.steps-- <= 0) return unknown(width);
+    else if (op === Ir.phi) fact = this.merged(value, block);
+    else {
+      const answer = args.length === 2 ? this.decided(op, args[0], args[1], block) : undefined;
+      if (answer !== undefined) fact = truthFact(width, answer);
+      else fact = factOfOp(op, type, (position) => this.guarded(args[position], block, undefined));
+    }
+    this.known.set(value, fact);
+    this.trail.push(value);
+    return fact;
+  }
+
+  private incoming(phi: Value, edges: readonly Edge[]): Fact {
+    let fact: Fact | undefined;
+    for (const edge of edges) {
+      const next = this.guarded(phi.args[edge.slot], edge.from, edge);
+      fact = fact ? either(fact, next) : next;
+      if (isUnknown(fact)) break;
+    }
+    return fact as Fact;
+  }
+
+  /** For a loop this is induction: guess a fact from the entry, and keep it if a turn of the loop keeps it. */
+  private merged(phi: Value, block: Block): Fact {
+    const all = unknown(shapeOfType(phi.type));
+    if (block.preds.length > STEPS_PER_QUESTION) return all;
+    const backward = block.preds.filter(({ from }) => this.dominators.dominates(block, from));
+    const forward = block.preds.filter((edge) => !backward.includes(edge));
+    const entry = this.incoming(phi, forward);
+    if (backward.length === 0) return entry;
+    let guess = entry;
+    for (let tries = 0; !isUnknown(entry); tries++) {
+      if (tries === GUESSES_PER_LOOP) guess = all;
+      const mark = this.trail.length;
+      this.known.set(phi, guess);
+      const next = this.incoming(phi, backward);
+      if (implies(next, guess)) return either(entry, next);
+      for (const learnt of this.trail.splice(mark)) this.known.delete(learnt);
+      guess = tries === 0 ? either(guess, next) : widen(guess, next);
+    }
+    return all;
+  }
+}

@@ -1,0 +1,210 @@
+/**
+ * Applies the rules to a function, wherever that makes it smaller.
+ *
+ *   v1 = v0 - v2;  v3 = v2 + v1;  return v3   →   return v0
+ */
+import { DemandedBits } from '../analysis/demanded.js';
+import { Facts } from '../analysis/facts.js';
+import { partsOf } from '../analysis/shapes.js';
+import { Dominators } from '../ir/dominators.js';
+import { type Block, type Func, Ir, type Value } from '../ir/ir.js';
+import type { Goal } from '../options.js';
+import { Effect } from '../wasm/effects.js';
+import { plain } from '../wasm/instr.js';
+import { O } from '../wasm/ops.js';
+import { type Feature, I32 } from '../wasm/types.js';
+import { Conditions } from './conditions.js';
+import { costOf } from './cost.js';
+import { Draft, isEffectfulDraft, type Node, withOperand } from './draft.js';
+import { swappedOp } from './language/spellings.js';
+import { Meta } from './language/terms.js';
+import { choicePosition, INTO_CHOICE, type Plan, Planner } from './planner.js';
+
+export interface CombineContext {
+  features: ReadonlySet<Feature>;
+  goal: Goal;
+  fastMath: boolean;
+  trapsNeverHappen: boolean;
+  /** Counts each rule that fires, by name. */
+  fired: Record<string, number>;
+}
+
+/** Rewrites at equal cost could go round in a circle, so the work that one instruction can start is capped. */
+const REWRITES_PER_INSTRUCTION = 32;
+const DECIDED_CONDITION = 'a decided condition is a constant';
+const TEST = plain(Meta.test);
+
+class Combiner {
+  private changed = false;
+  private readonly dominators: Dominators;
+  private readonly facts: Facts;
+  private readonly demanded: DemandedBits;
+  private readonly conditions: Conditions;
+  private readonly planner: Planner;
+  private readonly work: Value[] = [];
+
+  constructor(
+    private readonly func: Func,
+    private readonly context: CombineContext,
+  ) {
+    this.dominators = new Dominators(func);
+    this.facts = new Facts(func, this.dominators);
+    this.demanded = new DemandedBits(this.dominators.order, func.valueCount);
+    this.conditions = new Conditions(func, this.facts);
+    this.planner = new Planner(func, context, this.conditions, this.demanded);
+  }
+
+  run(): boolean {
+    const { work } = this;
+    for (const block of this.dominators.order) {
+      for (const first of [...block.instructions(), block.terminator]) {
+        let rewrites = 0;
+        for (let value: Value | undefined = first; value; value = work.pop()) {
+          if (value.block && rewrites < REWRITES_PER_INSTRUCTION && this.visit(value, value.block)) rewrites++;
+        }
+        if (rewrites > 0) this.changed = true;
+      }
+    }
+    return this.changed;
+  }
+
+  private visit(value: Value, block: Block): boolean {
+    const { op, args } = value;
+    if (op === Ir.branch) return this.simplifyBranch(value, block);
+    if (op !== O.select && !partsOf(op).shape) return false;
+    if (value.users.length === 0 && this.planner.canDrop(value)) {
+      this.remove(value, []);
+      return true;
+    }
+    // Other passes may move what cannot trap, so only a proof that holds everywhere is recorded.
+    if (value.effects & Effect.traps && this.isAlwaysSafe(value)) value.effects &= ~Effect.traps;
+    const swapped = args[0].isConstant && !args[1]?.isConstant && swappedOp(op);
+    if (swapped) this.func.rewrite(value, plain(swapped), [args[1], args[0]]);
+    const plan = this.planner.plan(value, block);
+    if (plan) {
+      this.replace(value, this.realize(plan, value), plan);
+      return true;
+    }
+    if (op === O.select && this.simplifyCondition(value, 2, block)) return true;
+    return this.intoPhi(value) || (op === O.i32Eqz && this.simplifyCondition(value, 0, block));
+  }
+
+  private isAlwaysSafe(value: Value): boolean {
+    const { op, args } = value;
+    const deciding = op.width > 0 ? args[0] : args[1];
+    if (!deciding?.isConstant || Number(deciding.instr.constant) === -1) return false;
+    return this.conditions.cannotTrap(value);
+  }
+
+  private simplifyBranch(branch: Value, block: Block): boolean {
+    const [condition] = branch.args;
+    if (condition.op !== O.i32Eqz) return this.simplifyCondition(branch, 0, block);
+    block.succs.reverse();
+    this.setOperand(branch, 0, condition.args[0], []);
+    return true;
+  }
+
+  /** Rewrites an operand of which `user` asks only whether it is zero. */
+  private simplifyCondition(user: Value, position: number, block: Block): boolean {
+    const condition = user.args[position];
+    if (condition.isConstant) return false;
+    const { umin, umax } = this.facts.at(condition, block);
+    if (umin > 0n || umax === 0n) {
+      this.count([DECIDED_CONDITION]);
+      this.setOperand(user, position, this.func.constant(I32, umin > 0n ? 1 : 0), []);
+      return true;
+    }
+    const plan = this.planner.plan(new Draft(TEST, I32, [condition]), block);
+    if (plan) this.setOperand(user, position, this.realize({ ...plan, node: plan.node.args[0] }, user), plan.absorbed);
+    return plan !== undefined;
+  }
+
+  /** `op(phi(a, b), K)` is `phi(op(a, K), op(b, K))`. It is taken if no op is left on any edge. */
+  private intoPhi(value: Value): boolean {
+    const position = choicePosition(value, Ir.phi);
+    const phi = value.args[position];
+    if (position === -1 || phi.users.length > 1) return false;
+    const block = phi.block as Block;
+    const others = value.args.filter((arg) => arg !== phi);
+    const ownCost = others.reduce((sum, arg) => sum + costOf(arg), costOf(value));
+    const inputs: Value[] = [];
+    let gain = ownCost;
+    for (const [slot, input] of phi.args.entries()) {
+      const moved = withOperand(this.func, value, position, input);
+      const isOpen = !moved.isConstant && !isEffectfulDraft(moved) && input !== value;
+      const plan = isOpen ? this.planner.plan(moved, block.preds[slot].from) : undefined;
+      const result = plan?.node ?? moved;
+      if (result instanceof Draft) return false;
+      gain += plan ? plan.gain - ownCost : costOf(input) - costOf(result);
+      inputs.push(result);
+    }
+    if (gain <= 0) return false;
+    this.count([INTO_CHOICE]);
+    this.replace(value, this.func.addPhi(block, value.type, inputs), { absorbed: [], isPartial: false });
+    this.remove(phi, []);
+    return true;
+  }
+
+  private count(steps: readonly string[]): void {
+    for (const step of steps) this.context.fired[step] = (this.context.fired[step] ?? 0) + 1;
+  }
+
+  /** Puts the drafts of a plan into the function, just before `anchor`. */
+  private realize(plan: Plan, anchor: Value): Value {
+    const made = new Map<Node, Value>();
+    const place = (node: Node, before: Value): Value => {
+      if (!(node instanceof Draft)) return node;
+      let value = made.get(node);
+      if (!value) {
+        const spot = node.origin ?? before;
+        const args = node.args.map((arg) => place(arg, spot));
+        value = this.func.insert(spot, node.instr, node.type, args);
+        made.set(node, value);
+        this.demanded.update(value);
+      }
+      return value;
+    };
+    const result = place(plan.node, anchor);
+    this.count(plan.steps);
+    this.work.push(...[...made.values()].reverse());
+    return result;
+  }
+
+  private setOperand(user: Value, position: number, operand: Value, absorbed: readonly Value[]): void {
+    const old = user.args[position];
+    user.setArg(position, operand);
+    this.demanded.update(user);
+    this.work.push(user);
+    if (old.users.length === 0 && (absorbed.includes(old) || this.planner.canDrop(old))) this.remove(old, absorbed);
+  }
+
+  private replace(
+    value: Value,
+    replacement: Value,
+    { absorbed, isPartial }: Pick<Plan, 'absorbed' | 'isPartial'>,
+  ): void {
+    this.demanded.update(replacement, this.demanded.of(value));
+    value.replaceUsesWith(replacement);
+    if (isPartial) this.facts.forget();
+    this.remove(value, absorbed);
+  }
+
+  /** Deletes a value and the operands that die with it. Use counts stay exact, as the cost model needs. */
+  private remove(value: Value, absorbed: readonly Value[]): void {
+    const dead = [value];
+    for (let next = dead.pop(); next; next = dead.pop()) {
+      const operands = new Set(next.args);
+      next.remove();
+      for (const operand of operands) {
+        if (operand.users.length === 0 && (absorbed.includes(operand) || this.planner.canDrop(operand))) {
+          dead.push(operand);
+        }
+      }
+    }
+  }
+}
+
+/** Returns whether anything changed. */
+export function combine(func: Func, context: CombineContext): boolean {
+  return new Combiner(func, context).run();
+}

@@ -1,0 +1,91 @@
+/**
+ * What a replacement saves, in encoded bytes. An operand is saved only if its last use goes, and a value that gains a
+ * second use starts to pay for a local. Slower ops break ties.
+ */
+import { partsOf } from '../analysis/shapes.js';
+import { Ir, type Value } from '../ir/ir.js';
+import { instrSize } from '../wasm/encode-code.js';
+import { Draft, type Node } from './draft.js';
+import { Meta } from './language/terms.js';
+
+const BYTE = 8;
+/** A `local.get`, `local.set` or `local.tee`. */
+const LOCAL_ACCESS = 2 * BYTE;
+const VERY_SLOW = 3;
+/** Beyond this many dying values, more would not change the verdict. */
+const MAX_RELEASED = 40;
+
+function slowness({ op }: Node): number {
+  const { verb } = partsOf(op);
+  return verb === 'mul' ? 1 : /^(div|rem|sqrt)/.test(verb) ? VERY_SLOW : 0;
+}
+
+export function costOf(node: Node): number {
+  return node.op === Meta.test ? 0 : instrSize(node.instr) * BYTE + slowness(node);
+}
+
+function livesInLocal({ users, block }: Value): boolean {
+  return users.length > 3 || users.some((user) => user.block !== block || user.op === Ir.phi);
+}
+
+/** The cost of bringing a value to its users. */
+function holding(node: Node, uses: number, inLocal: boolean): number {
+  if (node.isConstant) return Math.min(uses * costOf(node), costOf(node) + uses * LOCAL_ACCESS);
+  return uses === 1 && !inLocal ? 0 : uses * LOCAL_ACCESS;
+}
+
+function isInLocal(node: Node): boolean {
+  return !(node instanceof Draft) && (!node.block || node.op === Ir.phi || livesInLocal(node));
+}
+
+/**
+ * The gain from replacing `old` by `replacement`. It is -Infinity if that adds a division or repeats a memory access.
+ * `canDrop` says whether an instruction may be deleted once it has no users.
+ */
+export function gainOf(old: Node, replacement: Node, canDrop: (value: Value) => boolean): number {
+  const changes = new Map<Node, number>();
+  const dropped = new Set<Node>([old]);
+  let gain = 0;
+  let verySlowOps = 0;
+
+  function account(node: Node, sign: number): void {
+    gain -= sign * costOf(node);
+    if (slowness(node) === VERY_SLOW) verySlowOps += sign;
+    for (const arg of node.args) use(arg, sign);
+  }
+
+  function use(node: Node, uses: number): void {
+    if (node.isConstant) {
+      gain -= Math.sign(uses) * holding(node, Math.abs(uses), false);
+      return;
+    }
+    const before = changes.get(node);
+    const after = (before ?? 0) + uses;
+    changes.set(node, after);
+    if (node instanceof Draft) {
+      if (before === undefined) account(node, Math.sign(uses));
+    } else if (uses < 0 && node.users.length + after === 0 && dropped.size < MAX_RELEASED && canDrop(node)) {
+      dropped.add(node);
+      account(node, -1);
+    }
+  }
+
+  const oldUses = old instanceof Draft ? 1 : Math.max(old.users.length, 1);
+  const oldInLocal = isInLocal(old);
+  use(replacement, oldUses);
+  account(old, -1);
+  gain += holding(old, oldUses, oldInLocal);
+  for (const [node, change] of changes) {
+    const inLocal = isInLocal(node);
+    const endsInLocal = inLocal || (node === replacement && oldInLocal);
+    if (node instanceof Draft) {
+      if (change > 0 && node.origin && !dropped.has(node.origin)) return -Infinity;
+      if (change > 0) gain -= holding(node, change, endsInLocal);
+      continue;
+    }
+    const uses = Math.max(node.users.length + change, 0);
+    gain += holding(node, node.users.length, inLocal) - holding(node, uses, endsInLocal);
+    if (uses === 0 && node.effects !== 0 && !dropped.has(node)) gain -= BYTE;
+  }
+  return verySlowOps > 0 ? -Infinity : gain;
+}

@@ -1,0 +1,57 @@
+/** A replacement is drafted and priced before any of it enters the function. */
+import { evaluate } from '../analysis/evaluate.js';
+import type { Func, Value } from '../ir/ir.js';
+import { type Instr, plain } from '../wasm/instr.js';
+import type { ValType } from '../wasm/types.js';
+import { signedSize } from '../wasm/writer.js';
+import { negate, oppositeSum, swappedOp } from './language/spellings.js';
+
+export type Node = Value | Draft;
+
+export class Draft {
+  readonly op: Instr['op'];
+  readonly isConstant = false;
+  /** Whether this instruction or a draft below it has an effect, and so may not be dropped. */
+  readonly hasEffects: boolean;
+
+  constructor(
+    readonly instr: Instr,
+    readonly type: ValType,
+    readonly args: readonly Node[],
+    /** For a load or store: the access whose place it takes. */
+    readonly origin?: Value,
+  ) {
+    this.op = instr.op;
+    this.hasEffects = instr.op.effects !== 0 || args.some(isEffectfulDraft);
+  }
+}
+
+export function isEffectfulDraft(node: Node): boolean {
+  return node instanceof Draft && node.hasEffects;
+}
+
+/** Drafts an op in its usual form: computed if it can be, and otherwise with a constant short and on the right. */
+export function draft(func: Func, what: Instr, type: ValType, args: readonly Node[]): Node {
+  const [a, b] = args;
+  if (args.every((arg) => arg.isConstant)) {
+    const operands = args.map((arg) => arg.instr.constant);
+    const bits = evaluate(what, operands);
+    return bits === undefined ? new Draft(what, type, args) : func.constant(type, bits);
+  }
+  const swapped = a.isConstant && swappedOp(what.op);
+  if (swapped) return draft(func, plain(swapped), type, [b, a]);
+  const opposite = b?.isConstant && oppositeSum(what.op);
+  if (opposite) {
+    const negated = negate(b.instr.constant);
+    const saved = signedSize(b.instr.constant) - signedSize(negated);
+    if (saved > 0 || (saved === 0 && negated > 0)) {
+      return new Draft(plain(opposite), type, [a, func.constant(type, negated)]);
+    }
+  }
+  return new Draft(what, type, args);
+}
+
+export function withOperand(func: Func, node: Node, position: number, operand: Node): Node {
+  const args: readonly Node[] = node.args;
+  return draft(func, node.instr, node.type, args.with(position, operand));
+}

@@ -1,0 +1,62 @@
+/**
+ * The other ways to write a pattern, so that a rule is written once.
+ *
+ *   sel(x <u y, a, b + 1)   also matches   sel(y >u x, …),  sel(x >=u y, b + 1, a),  sel(…, b - -1)
+ */
+import { partsOf } from '../../analysis/shapes.js';
+import type { Bits } from '../../wasm/instr.js';
+import { O, type Op, op as opNamed } from '../../wasm/ops.js';
+import { type Application, apply, isConstantTerm, type Term } from './terms.js';
+
+/** The op that takes the operands the other way round. Which NaN a float op passes on is the engine's choice. */
+export function swappedOp(op: Op): Op | undefined {
+  if (op.swapped) return op.swapped;
+  const { shape, verb } = partsOf(op);
+  return shape?.isFloat && (verb === 'add' || verb === 'mul' || verb === 'min' || verb === 'max') ? op : undefined;
+}
+
+const SUMS = ['i32.add', 'i32.sub', 'i64.add', 'i64.sub'].map(opNamed);
+
+/** Pairs the scalar integer add and sub, which stand in for each other with a negated constant. */
+export function oppositeSum(op: Op): Op | undefined {
+  const position = SUMS.indexOf(op);
+  return position === -1 ? undefined : SUMS[position ^ 1];
+}
+
+export function negate(bits: Bits): Bits {
+  return typeof bits === 'number' ? -bits | 0 : BigInt.asIntN(64, -bits);
+}
+
+function opposite(condition: Term): Term | undefined {
+  if (condition.kind !== 'op') return undefined;
+  if (condition.op === O.i32Eqz) return condition.args[0];
+  return condition.op.negated && apply(condition.op.negated, condition.type, condition.args);
+}
+
+/** The forms that differ from `term` at its root. The combiner keeps constants on the right. */
+export function rootSpellings(term: Application): Application[] {
+  const { op, type, args } = term;
+  const [a, b, condition] = args;
+  const swapped = swappedOp(op);
+  const subtraction = oppositeSum(op);
+  const otherwise = op === O.select && opposite(condition);
+  if (otherwise) return [term, apply(op, type, [b, a, otherwise])];
+  if (!swapped || a === b) return [term];
+  if (isConstantTerm(a)) return rootSpellings(apply(swapped, type, [b, a]));
+  if (!isConstantTerm(b)) return [term, apply(swapped, type, [b, a])];
+  if (!subtraction || b.kind === 'op') return [term];
+  const negated: Term = b.kind === 'literal' ? { ...b, bits: negate(b.bits) } : { ...b, negated: true };
+  return [term, apply(subtraction, type, [a, negated])];
+}
+
+export function spellings(term: Term): Term[] {
+  if (term.kind !== 'op') return [term];
+  const own = rootSpellings(term).flatMap(({ op, type, args, immediate }) => {
+    let choices: Term[][] = [[]];
+    for (const options of args.map(spellings)) {
+      choices = choices.flatMap((chosen) => options.map((option) => [...chosen, option]));
+    }
+    return choices.map((chosen) => apply(op, type, chosen, immediate));
+  });
+  return [...own, ...(term.synonyms ?? []).flatMap(spellings)];
+}

@@ -1,0 +1,76 @@
+/** The typed trees that the matcher runs and the prover proves. */
+import { evaluate } from '../../analysis/evaluate.js';
+import type { Bits } from '../../wasm/instr.js';
+import { type Op, pseudoOp } from '../../wasm/ops.js';
+import type { ValType } from '../../wasm/types.js';
+
+export interface Literal {
+  readonly kind: 'literal';
+  readonly type: ValType;
+  readonly bits: Bits;
+}
+
+/** A lower-case name binds any value, and an upper-case name binds a constant. */
+export interface Variable {
+  readonly kind: 'value' | 'constant';
+  readonly type: ValType;
+  readonly name: string;
+  readonly slot: number;
+  /** In a pattern: bind the negation of the constant that is found. */
+  readonly negated?: boolean;
+}
+
+export interface Application {
+  readonly kind: 'op';
+  readonly type: ValType;
+  readonly op: Op;
+  readonly args: readonly Term[];
+  /** The lane, the offset or the shuffle mask, as a constant. */
+  readonly immediate: Term | undefined;
+  /** Has no value variable, so it is computed when the rule fires. */
+  readonly isConstant: boolean;
+  /** Other ways to write the same idiom. */
+  readonly synonyms?: readonly Term[];
+}
+
+export type Term = Literal | Variable | Application;
+
+/** The ops that only rules have. All but `test` are side conditions. */
+export const Meta = {
+  /** A condition of a branch, select or `eqz`, where all that counts is whether it is zero. */
+  test: pseudoOp('test'),
+  /** Its operand, an add, sub, mul or shl, does not wrap when read as unsigned, or as signed. */
+  fitsU: pseudoOp('fitsU'),
+  fitsS: pseudoOp('fitsS'),
+  /** Not a signalling NaN. */
+  quiet: pseudoOp('quiet'),
+  /** `inBounds(address, bytes)`: so many bytes at the address, past the access's offset, are in every memory. */
+  inBounds: pseudoOp('inBounds'),
+} as const;
+
+export const META_OPS: ReadonlySet<Op> = new Set(Object.values(Meta));
+
+export function isConstantTerm(term: Term): boolean {
+  return term.kind === 'op' ? term.isConstant : term.kind !== 'value';
+}
+
+export function apply(op: Op, type: ValType, args: readonly Term[], immediate?: Term): Application {
+  const isConstant = op.width === 0 && !META_OPS.has(op) && args.every(isConstantTerm);
+  return { kind: 'op', type, op, args, immediate, isConstant };
+}
+
+/** The value of a constant term, or undefined if it traps or makes a NaN. */
+export function constantOf(term: Term, constants: readonly (Bits | undefined)[]): Bits | undefined {
+  if (term.kind === 'literal') return term.bits;
+  if (term.kind !== 'op') return constants[term.slot];
+  const operands = term.args.map((arg) => constantOf(arg, constants));
+  const lane = term.immediate ? constantOf(term.immediate, constants) : 0;
+  if (lane === undefined || operands.includes(undefined)) return undefined;
+  return evaluate({ op: term.op, lane: Number(lane) }, operands as Bits[]);
+}
+
+/** The term and all terms inside it. */
+export function subterms(term: Term): Term[] {
+  if (term.kind !== 'op') return [term];
+  return [term, ...term.args.flatMap(subterms), ...(term.immediate ? subterms(term.immediate) : [])];
+}

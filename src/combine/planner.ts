@@ -1,0 +1,222 @@
+/**
+ * Finds the best replacement for an instruction. The parts of a replacement are simplified before it is priced, so a
+ * rule that costs bytes by itself is taken when it leads to savings. That is how whole trees are narrowed or negated:
+ *
+ *   wrap(zext a * sext b)   →   wrap(zext a) * wrap(sext b)   →   a * b
+ */
+import type { DemandedBits } from '../analysis/demanded.js';
+import { isExact } from '../analysis/fact.js';
+import { constantBits, isInteger, partsOf, shapeOfType } from '../analysis/shapes.js';
+import { type Block, type Func, Ir, Value } from '../ir/ir.js';
+import { conflictsOf, Effect, isObservable } from '../wasm/effects.js';
+import { type Bits, type Instr, instr, plain, sameInstr } from '../wasm/instr.js';
+import { O } from '../wasm/ops.js';
+import type { CombineContext } from './combine.js';
+import type { Conditions } from './conditions.js';
+import { gainOf } from './cost.js';
+import { Draft, draft, isEffectfulDraft, type Node, withOperand } from './draft.js';
+import type { Instance } from './language/rule.js';
+import { swappedOp } from './language/spellings.js';
+import { type Application, constantOf, isConstantTerm, subterms, type Term } from './language/terms.js';
+import { type Match, matchesAt } from './match.js';
+
+export interface Plan {
+  node: Node;
+  gain: number;
+  /** The names of the rules that led to it. */
+  steps: string[];
+  /** Instructions with effects that the replacement does in their stead. */
+  absorbed: Value[];
+  /** The replacement differs in bits that nothing reads. */
+  isPartial: boolean;
+}
+
+const MAX_LOOKAHEAD = 8;
+const MATCHES_PER_ROOT = 96;
+/** How far a trap is moved along its block. */
+const MAX_TRAP_DISTANCE = 24;
+/** Facts seldom make these constant, and they are the most common. */
+const SELDOM_CONSTANT = new Set(['add', 'sub', 'xor']);
+
+/** The two folds that are not identities of fixed ops. */
+const CONSTANT_FOLDING = 'constants are computed';
+const KNOWN_RESULT = 'a known result is a constant';
+export const INTO_CHOICE = 'an op moves into a select or phi';
+
+function trapCanMove(from: Value, to: Value): boolean {
+  let between = from.next;
+  for (let distance = 0; between && distance < MAX_TRAP_DISTANCE; distance++, between = between.next) {
+    if (between === to) return true;
+    if (between.effects & conflictsOf(Effect.traps)) return false;
+  }
+  return false;
+}
+
+export class Planner {
+  private matchesLeft = 0;
+
+  constructor(
+    private readonly func: Func,
+    private readonly context: CombineContext,
+    private readonly conditions: Conditions,
+    private readonly demanded: DemandedBits,
+  ) {}
+
+  /** The most gainful replacement for `node` as it runs in `block`, if any gains. */
+  plan(node: Node, block: Block): Plan | undefined {
+    this.matchesLeft = MATCHES_PER_ROOT;
+    return this.best(node, block, 0);
+  }
+
+  /** Whether an instruction may be deleted once it has no users. */
+  canDrop(value: Value): boolean {
+    if (!value.block || value.op === Ir.phi || value.op === Ir.result) return false;
+    if (isObservable(value.effects & ~Effect.traps)) return false;
+    return !isObservable(value.effects) || this.context.trapsNeverHappen || this.conditions.cannotTrap(value);
+  }
+
+  private best(node: Node, block: Block, depth: number): Plan | undefined {
+    let best = this.constant(node, block) ?? this.intoSelect(node, block, depth);
+    for (const match of matchesAt(node)) {
+      if (!this.applies(match, node, block) || this.matchesLeft-- <= 0) continue;
+      const { replacement, rule, used, isCanonical } = match.instance;
+      const plan = this.start(node, rule.name);
+      const built = this.build(replacement, match, plan, block, depth);
+      if (!built) continue;
+      plan.node = built;
+      plan.isPartial = used !== undefined;
+      for (const inner of match.covered) {
+        if (inner === node || inner instanceof Draft || inner.effects === 0) continue;
+        if (inner.op.width > 0 || (node instanceof Value && trapCanMove(inner, node))) plan.absorbed.push(inner);
+      }
+      this.price(node, plan);
+      if (best ? plan.gain > best.gain : plan.gain > 0 || (plan.gain === 0 && isCanonical)) best = plan;
+    }
+    return best;
+  }
+
+  private start(node: Node, step: string): Plan {
+    return { node, gain: 0, steps: [step], absorbed: [], isPartial: false };
+  }
+
+  private price(old: Node, plan: Plan): Plan {
+    plan.gain = gainOf(old, plan.node, (value) => plan.absorbed.includes(value) || this.canDrop(value));
+    return plan;
+  }
+
+  private constant(node: Node, block: Block): Plan | undefined {
+    const { op, type, args } = node;
+    const { shape, verb } = partsOf(op);
+    if (args.every((arg) => arg.isConstant) && shape && op.width === 0) {
+      const plan = this.price(node, this.start(draft(this.func, node.instr, type, args), CONSTANT_FOLDING));
+      return plan.node.isConstant && plan.gain >= 0 ? plan : undefined;
+    }
+    if (!shape || op.effects !== 0 || !isInteger(type) || SELDOM_CONSTANT.has(verb)) return undefined;
+    const fact = this.conditions.factOf(node, block);
+    if (!isExact(fact)) return undefined;
+    const plan = this.price(node, this.start(this.func.constant(type, constantBits(type, fact.umin)), KNOWN_RESULT));
+    return plan.gain >= 0 ? plan : undefined;
+  }
+
+  /** `op(sel(c, a, b), K)` is `sel(c, op(a, K), op(b, K))`, so long as neither arm can trap. */
+  private intoSelect(node: Node, block: Block, depth: number): Plan | undefined {
+    const position = choicePosition(node, O.select);
+    if (position === -1 || depth >= MAX_LOOKAHEAD || this.matchesLeft-- <= 0) return undefined;
+    const [a, b, condition] = node.args[position].args;
+    const plan = this.start(node, INTO_CHOICE);
+    const arms = [a, b].map((arm) => withOperand(this.func, node, position, arm));
+    if (arms.some(isEffectfulDraft)) return undefined;
+    const simplified = arms.map((arm) => this.simplified(arm, plan, block, depth));
+    plan.node = this.simplified(new Draft(plain(O.select), node.type, [...simplified, condition]), plan, block, depth);
+    return this.price(node, plan).gain > 0 ? plan : undefined;
+  }
+
+  private allows({ rule: { requires }, features }: Instance): boolean {
+    const { fastMath, trapsNeverHappen, features: present } = this.context;
+    if (requires && !(requires === 'fast-math' ? fastMath : trapsNeverHappen)) return false;
+    return features.every((feature) => present.has(feature));
+  }
+
+  private applies(match: Match, node: Node, block: Block): boolean {
+    const { instance, constants, covered } = match;
+    if (!this.allows(instance)) return false;
+    if (instance.used) {
+      if (node instanceof Draft) return false;
+      const used = this.demanded.of(node);
+      if (used === shapeOfType(node.type).mask) return false;
+      constants[instance.used.slot] = constantBits(node.type, used);
+    }
+    // An access stays in its place, where fewer branches may have been passed.
+    const where = accessOf(covered)?.block ?? block;
+    return instance.conditions.every((condition) => this.conditions.holds(condition, match, where));
+  }
+
+  /** Undefined if one of its constants cannot be computed. */
+  private build(term: Term, match: Match, plan: Plan, block: Block, depth: number): Node | undefined {
+    const made: { draft: Node; result: Node }[] = match.covered.slice(1).map((node) => ({ draft: node, result: node }));
+    const build = (term: Term): Node | undefined => {
+      if (term.kind === 'value') return match.values[term.slot];
+      if (isConstantTerm(term)) {
+        const bits = constantOf(term, match.constants);
+        return bits === undefined ? undefined : this.func.constant(term.type, bits);
+      }
+      const { op, type, args: operands, immediate } = inInputOrder(term as Application, match);
+      const args = operands.map(build) as Node[];
+      const bits = immediate ? constantOf(immediate, match.constants) : 0;
+      if (bits === undefined || args.some((arg) => !arg)) return undefined;
+      if (op.width > 0) {
+        const origin = accessOf(match.covered) as Value;
+        const alignment = Math.min(origin.instr.second, Math.log2(op.width));
+        return new Draft(instr(op, origin.instr.index, alignment, (bits as number) >>> 0), type, args, origin);
+      }
+      const node = draft(this.func, withImmediate(op, bits), type, args);
+      const earlier = made.find((each) => isSame(each.draft, node));
+      if (earlier) return earlier.result;
+      const result = this.simplified(node, plan, block, depth);
+      made.push({ draft: node, result });
+      return result;
+    };
+    return build(term);
+  }
+
+  private simplified(node: Node, plan: Plan, block: Block, depth: number): Node {
+    if (!(node instanceof Draft) || depth >= MAX_LOOKAHEAD || node.args.some(isEffectfulDraft)) return node;
+    const inner = this.best(node, block, depth + 1);
+    if (!inner) return node;
+    plan.steps.push(...inner.steps);
+    plan.absorbed.push(...inner.absorbed);
+    return inner.node;
+  }
+}
+
+/** Where a numeric op has a select or phi as an operand, if all its other operands are constants. Otherwise -1. */
+export function choicePosition({ op, args }: Node, choice: Node['op']): number {
+  const position = args.findIndex((arg) => arg.op === choice);
+  if (position === -1 || op.width > 0 || !partsOf(op).shape) return -1;
+  return args.every((arg, at) => at === position || arg.isConstant) ? position : -1;
+}
+
+function accessOf(covered: readonly Node[]): Value | undefined {
+  const access = covered.find((node) => node.op.width > 0);
+  return access instanceof Draft ? access.origin : access;
+}
+
+function withImmediate(op: Node['op'], bits: Bits): Instr {
+  if (op.immediate === 'none') return plain(op);
+  return op.immediate === 'lane' ? instr(op, 0, 0, 0, bits as number) : instr(op, 0, 0, bits);
+}
+
+function isSame(a: Node, b: Node): boolean {
+  if (a.op === swappedOp(b.op) && a.args[0] === b.args[1] && a.args[1] === b.args[0]) return true;
+  return sameInstr(a.instr, b.instr) && a.args.every((arg, at) => arg === b.args[at]);
+}
+
+/** Operands that stay in the input's order can still be left on the stack. */
+function inInputOrder(term: Application, { order }: Match): Application {
+  const swapped = swappedOp(term.op);
+  if (!swapped) return term;
+  const [a, b] = term.args;
+  const rank = (operand: Term): number =>
+    Math.min(...subterms(operand).map((leaf) => (leaf.kind === 'value' ? order.indexOf(leaf.slot) : Infinity)));
+  return rank(b) < rank(a) ? { ...term, op: swapped, args: [b, a] } : term;
+}
