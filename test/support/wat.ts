@@ -1,5 +1,9 @@
 import { readFileSync } from 'node:fs';
+import { register } from 'node:module';
 import { parse } from '@bytecodealliance/jco-transpile/wasm-tools';
+
+// Here, because every test that optimizes in its own process imports this file.
+register('./load-binaryen-as-is.js', import.meta.url);
 
 /** Assembles the text format. */
 export async function wat(text: string): Promise<Uint8Array> {
