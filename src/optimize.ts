@@ -2,6 +2,7 @@
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { InputError } from './errors.js';
+import { sniff } from './input/sniff.js';
 import type { FileJob } from './optimize-file.js';
 import type { Message } from './optimize-worker.js';
 import { type InternalOptions, type OptimizeOptions, settingsFrom } from './options.js';
@@ -34,6 +35,8 @@ export async function optimizeWith(bytes: Uint8Array, options: InternalOptions =
   const { signal, onProgress, jobs = availableParallelism() } = options;
   if (!Number.isInteger(jobs) || jobs < 1) throw new InputError(`jobs must be a whole number from 1, not ${jobs}`);
   signal?.throwIfAborted();
+  // Before the copy, so that a file past the size limit is refused at once.
+  sniff(bytes);
   // A copy, so that the caller may reuse its buffer at once.
   const job = { input: new Uint8Array(bytes), settings: settingsFrom(options), jobs };
   if (bytes.length > MAX_BYTES_IN_PLACE) return optimizeInThread(job, options);
