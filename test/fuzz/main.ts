@@ -2,6 +2,7 @@
 import { parseArgs } from 'node:util';
 import { checkMutant } from './mutants.js';
 import { checkProgram, DEFAULT_SIZE } from './programs.js';
+import { useQuickCompressors } from './quick-compressors.js';
 import { failures } from './watchdog.js';
 
 const MOST_FAILURES = 3;
@@ -23,6 +24,7 @@ if (![first, count, size].every(Number.isSafeInteger) || checks.length === 0) {
   process.exit(2);
 }
 
+useQuickCompressors();
 for (const [name, check] of checks) {
   const start = process.cpuUsage();
   let [checked, failed] = [0, 0];

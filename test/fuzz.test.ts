@@ -1,0 +1,63 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { decodeBody } from '#src/wasm/decode-code.js';
+import { decodeModule } from '#src/wasm/decode-module.js';
+import { encodeBody } from '#src/wasm/encode-code.js';
+import { encodeModule } from '#src/wasm/encode-module.js';
+import { withFields } from '#src/wasm/instr.js';
+import { op } from '#src/wasm/ops.js';
+import { difference } from './fuzz/execute.js';
+import { checkMutant } from './fuzz/mutants.js';
+import { checkProgram } from './fuzz/programs.js';
+import { useQuickCompressors } from './fuzz/quick-compressors.js';
+import { failures } from './fuzz/watchdog.js';
+import { wat } from './support/wat.js';
+
+useQuickCompressors();
+
+async function firstFailure(check, count) {
+  for await (const failure of failures(check, 0, count)) return failure;
+  return undefined;
+}
+
+test('generated programs behave the same once optimized', async () => {
+  assert.ifError(await firstFailure((seed) => checkProgram(seed, 60), 150));
+});
+
+test('damaged files get a short error, or are optimized', async () => {
+  assert.ifError(await firstFailure(checkMutant, 600));
+});
+
+test('a miscompiled program is shrunk, and reported with its seed', async () => {
+  const subtractInsteadOfAdd = async (input) => {
+    const module = decodeModule(input);
+    const change = (each) => (each.op === op('i64.add') ? withFields(each, { op: op('i64.sub') }) : each);
+    const bodies = module.bodies.map(decodeBody).map((body) => encodeBody({ ...body, code: body.code.map(change) }));
+    return { bytes: encodeModule({ ...module, bodies }) };
+  };
+  const failure = await firstFailure((seed) => checkProgram(seed, 30, subtractInsteadOfAdd), 300);
+  assert.match(failure, /^program \d+ of size 30.*behaviour differs/);
+  const [shrunk] = failure.split('became');
+  assert.match(shrunk, /i64\.add/);
+  assert.ok(shrunk.split('\n').length < 80, shrunk);
+});
+
+const store = (address) => `(i32.store (i32.const ${address}) (i32.const 1))`;
+const log = (value) => `(call $log (i32.const ${value}))`;
+
+for (const [what, before, after, expected] of [
+  ['a result', '(return (f32.const 0))', '(return (f32.const -0))', /returned -0/],
+  ['a lost trap', 'unreachable', '', /before: trapped/],
+  ['memory after a trap', `${store(5000)} unreachable`, 'unreachable', /memory different at 5000/],
+  ['a global after a trap', '(global.set 0 (i32.const 1)) unreachable', 'unreachable', /g0=1/],
+  ['the order of imported calls', log(1) + log(2), log(2) + log(1), /before: log\(1\)/],
+  ['memory during an imported call', store(0) + log(1), log(1) + store(0), /event 0/],
+  ['an endless loop', '', '(loop (br 0))', /never returns/],
+]) {
+  test(`the comparison notices ${what}`, async () => {
+    const program = (code) =>
+      wat(`(module (import "host" "log" (func $log (param i32))) (memory (export "memory") 1)
+        (global (export "g0") (mut i32) (i32.const 0)) (func (export "f") (result f32) ${code} (f32.const 1)))`);
+    assert.match(difference(await program(before), await program(after), [{ name: 'f', args: [] }]), expected);
+  });
+}
