@@ -33,6 +33,11 @@ for (const [what, fields, reason] of [
   ['a declared segment of expressions', '(func) (elem declare funcref (ref.func 0))', /element segment/],
   ['typed references without GC', '(type (func)) (func (export "f") (result (ref null 0)) ref.null 0)', /needs gc/],
   ['a tag in a recursion group', '(rec (type (func)) (type (func))) (tag (export "t") (type 0))', /export "t"/],
+  [
+    'a copy between a 32-bit and a 64-bit memory',
+    '(memory i64 1) (memory 1) (func (export "f") (memory.copy 0 1 (i64.const 0) (i32.const 0) (i32.const 1)))',
+    /32-bit and 64-bit/,
+  ],
 ]) {
   test(`with ${what}, only Binaryen's module passes are given up`, async () => {
     const { report } = await optimize(fields);

@@ -28,8 +28,16 @@ function tripsOnDeclaredSegments({ elements, bodies }: Module): boolean {
   );
 }
 
+/** It aborts on a copy between a 32-bit memory and a 64-bit one. */
+function copiesAcrossAddressTypes({ memories, bodies }: Module): boolean {
+  const crosses = ({ op, index, second }: Instr): boolean =>
+    op.name === 'memory.copy' && memories[index].addressType !== memories[second].addressType;
+  return memories.length > 1 && bodies.some((bytes) => decodeBody(bytes).code.some(crosses));
+}
+
 export function whyNotForBinaryen(module: Module): string | undefined {
   if (isTooDeep(module)) return 'a function nests too deeply';
+  if (copiesAcrossAddressTypes(module)) return 'it cannot copy between 32-bit and 64-bit memories';
   const misread = module.elements.some((segment) => takesFunctionsFromGlobals(segment, module));
   return misread || tripsOnDeclaredSegments(module) ? 'it would misread an element segment' : undefined;
 }
