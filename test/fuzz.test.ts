@@ -6,14 +6,14 @@ import { encodeBody } from '#src/wasm/encode-code.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
 import { withFields } from '#src/wasm/instr.js';
 import { op } from '#src/wasm/ops.js';
+import { economize } from './fuzz/economize.js';
 import { difference } from './fuzz/execute.js';
 import { checkMutant } from './fuzz/mutants.js';
 import { checkProgram } from './fuzz/programs.js';
-import { useQuickCompressors } from './fuzz/quick-compressors.js';
 import { failures } from './fuzz/watchdog.js';
 import { wat } from './support/wat.js';
 
-useQuickCompressors();
+economize();
 
 async function firstFailure(check, count) {
   for await (const failure of failures(check, 0, count)) return failure;

@@ -1,8 +1,8 @@
 /** `npm run fuzz -- [--seed N] [--count N] [--size N] [--only programs|mutants]` */
 import { parseArgs } from 'node:util';
+import { economize } from './economize.js';
 import { checkMutant } from './mutants.js';
 import { checkProgram, DEFAULT_SIZE } from './programs.js';
-import { useQuickCompressors } from './quick-compressors.js';
 import { failures } from './watchdog.js';
 
 const MOST_FAILURES = 3;
@@ -24,7 +24,7 @@ if (![first, count, size].every(Number.isSafeInteger) || checks.length === 0) {
   process.exit(2);
 }
 
-useQuickCompressors();
+economize();
 for (const [name, check] of checks) {
   const start = process.cpuUsage();
   let [checked, failed] = [0, 0];
