@@ -234,7 +234,7 @@ test('the commands save a baseline, compare with it and check a budget, without 
     0,
   );
   const [over, page, bad, clobber] = await Promise.all([
-    run('diff', 'base.json', 'new', '--json', '--budget', '0.5 KB'),
+    run('diff', 'base.json', 'new', '--json', '--budget', '0.5', 'KB'),
     run('diff', 'old', 'new', '-o', 'report.html'),
     run('size', 'page.wasm'),
     run('size', 'old', '-o', 'page.wasm'),

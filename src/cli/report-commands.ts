@@ -60,8 +60,14 @@ interface Request {
   goal: Goal;
 }
 
+/** `--budget 200 kB` without quotes arrives as two arguments. */
+function withBudgetJoined(args: string[]): string[] {
+  const at = args.indexOf('--budget') + 1;
+  return at > 0 && /^([kmg]i?)?b$/i.test(args[at + 1] ?? '') ? args.toSpliced(at, 2, args[at] + args[at + 1]) : args;
+}
+
 function parseRequest(usage: string, args: string[]): Request | undefined {
-  const parsed = parseCommand({ usage, flags: FLAGS }, args);
+  const parsed = parseCommand({ usage, flags: FLAGS }, withBudgetJoined(args));
   if (!parsed) return undefined;
   const { flags, paths } = parsed;
   const { output = STANDARD_STREAM, goal = 'brotli' } = flags;
