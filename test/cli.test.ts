@@ -8,6 +8,7 @@ import { gzipSync } from 'node:zlib';
 import { BINARYEN_PASSES } from '#src/cli/binaryen-passes.js';
 import { planJobs } from '#src/cli/jobs.js';
 import { takeWasmOptFlags } from '#src/cli/wasm-opt.js';
+import { listRules } from '#src/combine/rules/index.js';
 import { optimizeWith } from '#src/optimize.js';
 import { summary } from '#src/report/summary.js';
 import { folderWith, MAIN, preloading, wasmfold, withoutOptimizer } from './support/cli.js';
@@ -185,6 +186,15 @@ test('any other flag is refused by name', async () => {
     assert.match(stderr, new RegExp(`^wasmfold: unknown option '${flag}'.*\n$`));
   }
   assert.deepEqual(readdirSync(dir), ['in.wasm']);
+});
+
+test('rules lists every fold, or those that mention a word', async () => {
+  const dir = folderWith({});
+  const [all, some] = await Promise.all([wasmfold(dir, ['rules', '--json']), wasmfold(dir, ['rules', 'fast-math'])]);
+  assert.deepEqual(JSON.parse(all.stdout), listRules());
+  const count = listRules().filter(({ requires }) => requires === 'fast-math').length;
+  assert.equal(some.stdout.match(/\(with --fast-math\)/g).length, count);
+  assert.doesNotMatch(some.stdout, /^addsub/m);
 });
 
 test('Binaryen knows every pass that is forwarded', () => {

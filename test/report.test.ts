@@ -162,6 +162,7 @@ test('files are matched across content hashes', async () => {
     ['codec-0a1b2c3d4e5f6a7b_bg.wasm', 'codec-ffeeddccbbaa9988_bg.wasm'],
     ['0123456789abcdef0123.module.wasm', 'eeeeeeeeeeeeeeeeeeee.module.wasm'],
     ['fedcba98765432100123.module.wasm', '11111111111111111111.module.wasm'],
+    ['plain.wasm', 'plain.0a1b2c3d.wasm'],
     ['old name.wasm', 'new name.wasm'],
     ['gone.wasm', undefined],
     [undefined, 'fresh.wasm'],

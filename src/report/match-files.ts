@@ -4,28 +4,38 @@ import type { FileSize } from './model.js';
 import { type Candidate, Pairing } from './pairing.js';
 
 /** Hexadecimal hashes (webpack, Rspack, Parcel, Trunk), and the eight letters and digits of Vite, Rollup and esbuild. */
-const CONTENT_HASH = /(?<![a-z\d])[a-f\d]{8,}(?![a-z\d])|(?<=[-.])[\w-]{8}(?=\.wasm$)/gi;
+const CONTENT_HASH = /[-._]?(?<![a-z\d])[a-f\d]{8,}(?![a-z\d])|[-.][\w-]{8}(?=\.wasm$)/gi;
 /** Files whose names have nothing in common are one if they share this much. */
-const LEAST_OVERLAP = 0.5;
+const LEAST_OVERLAP = 0.6;
 
 function withoutHash(path: string): string {
-  return path.replace(CONTENT_HASH, '#');
+  return path.replace(CONTENT_HASH, '');
 }
 
-/** The share of functions that two files have in common. Sizes break ties. */
-function byOverlap(befores: Iterable<FileSize>, afters: Iterable<FileSize>): Candidate<FileSize>[] {
-  const marked = (file: FileSize): [FileSize, Set<string>] => [
-    file,
-    new Set(file.functions.map((each) => each.export ?? each.name ?? each.sketch)),
+/** What a file can be known by: its exports, which outlast any optimizing, and its code, for files that export little. */
+function marksOf({ functions }: FileSize): Set<string>[] {
+  return [
+    new Set(functions.flatMap((each) => each.export ?? [])),
+    new Set(functions.map((each) => each.name ?? each.sketch)),
   ];
-  const markedAfters = Array.from(afters, marked);
-  return Array.from(befores, marked).flatMap(([before, old]) =>
-    markedAfters.map(([after, marks]) => {
-      const shared = [...marks].filter((mark) => old.has(mark)).length / Math.max(old.size, marks.size, 1);
+}
+
+/** One mark in common, such as the export `_start`, shows nothing, so the share is taken of one more than there are. */
+function overlap(a: Set<string>, b: Set<string>): number {
+  return [...a].filter((mark) => b.has(mark)).length / (Math.max(a.size, b.size) + 1);
+}
+
+/** Scores every pair by its greater overlap. The other, and then the sizes, break ties. */
+function byOverlap(befores: Iterable<FileSize>, afters: Iterable<FileSize>): Candidate<FileSize>[] {
+  const markedAfters = Array.from(afters, (after) => ({ after, marks: marksOf(after) }));
+  return [...befores].flatMap((before) => {
+    const [exports, code] = marksOf(before);
+    return markedAfters.map(({ after, marks }) => {
       const ratio = Math.min(before.sizes.raw, after.sizes.raw) / Math.max(before.sizes.raw, after.sizes.raw);
-      return { before, after, score: shared + ratio / 100 };
-    }),
-  );
+      const shares = [overlap(exports, marks[0]), overlap(code, marks[1])];
+      return { before, after, score: Math.max(...shares) + Math.min(...shares) / 10 + ratio / 100 };
+    });
+  });
 }
 
 export function matchFiles(before: FileSize[], after: FileSize[]): Pairing<FileSize> {
