@@ -16,6 +16,8 @@ import type { OptimizeResult } from './result.js';
 
 const MAX_CACHE_BYTES = 512 * 1024 * 1024;
 const HASH_LENGTH = 64;
+/** The code in these has no say in a result. */
+const CALLER_FOLDERS: readonly string[] = ['bundlers', 'cli', 'report'];
 /** Entries, and the temporary files of killed runs. Nothing else in the folder is ours to delete. */
 const OWN_FILE = /^([0-9a-f]{64}\.wasmfold|\.wasmfold-.*\.tmp)$/;
 
@@ -60,7 +62,7 @@ function versionHash(): string {
   for (const folder of folders) {
     for (const name of readdirSync(folder).sort()) {
       if (name.endsWith('.js')) files.push(readFileSync(folder + name, 'utf8'));
-      else if (!name.includes('.')) folders.push(`${folder}${name}/`);
+      else if (!name.includes('.') && !CALLER_FOLDERS.includes(name)) folders.push(`${folder}${name}/`);
     }
   }
   return hash(`${process.versions.brotli} ${process.versions.zlib}`, ...files);

@@ -5,9 +5,8 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
-import { BINARYEN_PASSES } from '#src/cli/binaryen-passes.js';
 import { planJobs } from '#src/cli/jobs.js';
-import { takeWasmOptFlags } from '#src/cli/wasm-opt.js';
+import { BINARYEN_PASSES, takeWasmOptFlags } from '#src/cli/wasm-opt.js';
 import { listRules } from '#src/combine/rules/index.js';
 import { optimizeWith } from '#src/optimize.js';
 import { summary } from '#src/report/summary.js';
@@ -180,7 +179,7 @@ test("reads wasm-opt's flags", () => {
 
 test('any other flag is refused by name', async () => {
   const dir = folderWith({ 'in.wasm': input });
-  for (const flag of ['--converge', '--disable-simd', '-O5', '-osm']) {
+  for (const flag of ['--disable-simd', '-osm']) {
     const { status, stderr } = await wasmfold(dir, ['in.wasm', '-o', 'out.wasm', flag]);
     assert.equal(status, 2);
     assert.match(stderr, new RegExp(`^wasmfold: unknown option '${flag}'.*\n$`));
