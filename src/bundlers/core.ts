@@ -106,13 +106,10 @@ export class Core {
   async #run(name: string, input: Uint8Array): Promise<Outcome> {
     try {
       const { bytes, report, cached } = await optimizeCached(input, this.#options);
-      const fallbacks = report.fallbacks.map(
-        ({ stage, reason, count }) => `fell back in ${stage}: ${reason} (${count})`,
-      );
       return {
         bytes,
-        info: [line(name, sizeChanges(report) + (cached ? ', cached' : ''))],
-        warnings: [...report.warnings, ...fallbacks].map((text) => line(name, text)),
+        info: [line(name, describe(report, cached))],
+        warnings: report.warnings.map((text) => line(name, text)),
         errors: this.#budgetErrors(name, report.after[report.goal]),
       };
     } catch (error) {
@@ -145,12 +142,18 @@ function line(name: string, text: string): string {
   return printable(`${name}: ${text}`);
 }
 
-/** `raw 1,000 → 900 (-10.0%), brotli 400 → 380 (-5.0%)`, with what was stripped told apart from what was saved. */
-function sizeChanges({ before, after, goal, stages }: Report): string {
+/** `raw 1,000 → 900 (-10.0%), brotli 400 → 380 (-5.0%)`, and then any notes. */
+function describe({ before, after, goal, stages, fallbacks }: Report, cached: boolean): string {
   const changes = [...new Set(['raw', goal] as const)].map((size) => {
     const change = percentChange(before[size], after[size]) || 'no change';
     return `${size} ${grouped(before[size])} → ${grouped(after[size])} (${change})`;
   });
   const stripped = stages.find(({ name }) => name === 'strip')?.saved;
-  return [...changes, ...(stripped ? [`counting ${grouped(stripped)} raw bytes of stripped sections`] : [])].join(', ');
+  const notes = [
+    stripped && `${grouped(stripped)} raw bytes of that were stripped sections`,
+    // The output is right after a fall-back, so it is no warning: some builds fail on those.
+    ...fallbacks.map(({ stage, reason, count }) => `fell back in ${stage}: ${reason} (${grouped(count)})`),
+    cached && 'cached',
+  ];
+  return [changes.join(', '), ...notes.filter(Boolean)].join('; ');
 }

@@ -1,12 +1,12 @@
 /** The package as users get it: installed outside the checkout, from a tarball and from git. It needs the registry. */
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { cpSync, existsSync, readFileSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
 import { before, describe, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { appEmitting, wasmIn } from '../support/bundlers.js';
-import { CHECKOUT, optimized, project, readFiles, sample, writeFiles } from '../support/projects.js';
+import { CHECKOUT, linkPackages, optimized, project, readFiles, sample, writeFiles } from '../support/projects.js';
 
 const BUNDLERS = { vite: 'vite', rollup: 'rollup', webpack: 'webpack', rspack: '@rspack/core', esbuild: 'esbuild' };
 const one = await sample(1);
@@ -79,12 +79,7 @@ for (const [source, locate] of Object.entries({ 'npm pack': tarball, git: gitUrl
     });
 
     describe('beside the bundlers', () => {
-      before(() => {
-        for (const name of [...Object.values(BUNDLERS), '@types/node']) {
-          mkdirSync(dirname(join(root, 'node_modules', name)), { recursive: true });
-          symlinkSync(join(CHECKOUT, 'node_modules', name), join(root, 'node_modules', name));
-        }
-      });
+      before(() => linkPackages(root, [...Object.values(BUNDLERS), '@types/node']));
 
       test("each plugin fits its bundler's types, in ESM and in CommonJS", () => {
         const configs = {

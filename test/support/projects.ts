@@ -9,6 +9,7 @@ import {
   realpathSync,
   rmSync,
   statSync,
+  symlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -36,6 +37,15 @@ export function writeFiles(root: string, files: Files): void {
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(root, name)), { recursive: true });
     writeFileSync(join(root, name), content);
+  }
+}
+
+/** Lends a project packages from the checkout. */
+export function linkPackages(root: string, names: string[]): void {
+  for (const name of names) {
+    const link = join(root, 'node_modules', name);
+    mkdirSync(dirname(link), { recursive: true });
+    symlinkSync(name === 'wasmfold' ? CHECKOUT : join(CHECKOUT, 'node_modules', name), link);
   }
 }
 

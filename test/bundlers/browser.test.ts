@@ -1,0 +1,70 @@
+/** Apps that use a real wasm-bindgen package, built with the plugin and run in headless Chromium. */
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { cpSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { extname, join } from 'node:path';
+import { after, test } from 'node:test';
+import { build, wasmIn } from '../support/bundlers.js';
+import { launchChromium } from '../support/chromium.js';
+import { CHECKOUT, project } from '../support/projects.js';
+
+const PACKAGE = 'node_modules/@jsquash/png';
+const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.wasm': 'application/wasm' };
+const SIDE = 16;
+const pixels = Array.from({ length: SIDE * SIDE * 4 }, (_, index) => (index * index) % 251);
+
+const APP = {
+  'src/codec.js': `import { decode, encode } from '@jsquash/png';
+    export async function roundTrip() {
+      const png = await encode(new ImageData(Uint8ClampedArray.of(${pixels}), ${SIDE}));
+      return { png: [...new Uint8Array(png)], pixels: [...(await decode(png)).data] };
+    }`,
+  'src/worker.js': `import { roundTrip } from './codec.js'; roundTrip().then(postMessage);`,
+  'src/main.js': `import { roundTrip } from './codec.js';
+    const worker = new Worker(new URL('./worker.js', import.meta.url), { type: 'module' });
+    const fromWorker = new Promise((done, fail) => Object.assign(worker, { onmessage: (e) => done(e.data), onerror: fail }));
+    window.answers = Promise.all([roundTrip(), fromWorker]);`,
+};
+
+const browser = await launchChromium();
+after(() => browser.close());
+
+async function answersOf(files: Record<string, Buffer>) {
+  const main = Object.keys(files).find((name) => /main.*\.js$/.test(name));
+  const site = { ...files, 'index.html': `<script type="module" src="/${main}"></script>` };
+  const server = createServer(({ url }, response) => {
+    const content = site[url.slice(1)];
+    response.writeHead(content ? 200 : 404, { 'content-type': TYPES[extname(url)] ?? 'text/plain' }).end(content);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const page = await browser.newPage();
+  try {
+    await page.goto(`http://127.0.0.1:${server.address().port}/index.html`);
+    return await page.evaluate('window.answers');
+  } finally {
+    await page.close();
+    server.close();
+  }
+}
+
+for (const bundler of ['vite', 'webpack']) {
+  test(`a ${bundler} app encodes and decodes a PNG, in the page and in a worker`, async () => {
+    const root = project(APP);
+    cpSync(join(CHECKOUT, PACKAGE), join(root, PACKAGE), { recursive: true });
+    const shipped = readFileSync(join(root, PACKAGE, 'codec/pkg/squoosh_png_bg.wasm'));
+    const { files, info, warnings } = await build(bundler, root);
+
+    assert.deepEqual(
+      wasmIn(files).map(({ length }) => length < shipped.length),
+      [true],
+    );
+    assert.deepEqual([info.length, warnings], [1, []]);
+    const answers = await answersOf(files);
+    assert.deepEqual(
+      answers.map((answer) => answer.pixels),
+      [pixels, pixels],
+    );
+    assert.deepEqual(answers, await answersOf((await build(bundler, root, null)).files));
+  });
+}
