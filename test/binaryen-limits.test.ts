@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { optimizeWith } from '#src/optimize.js';
+import { decodeModule } from '#src/wasm/decode-module.js';
+import { NameKind, readNames } from '#src/wasm/names.js';
 import { wat } from './support/wat.js';
 
 const optimize = async (fields: string) =>
@@ -48,3 +50,10 @@ for (const [what, fields, reason] of [
     assert.match(report.fallbacks[0].reason, reason);
   });
 }
+
+test('functions that share a name keep it', async () => {
+  const named = (name: string, at: number) => `(func (@name "${name}") (export "e${at}") (result i32) i32.const ${at})`;
+  const names = ['drop', 'drop', 'drop_1', 'ns::f(int)', 'ns::f(int)'];
+  const { bytes } = await optimize(names.map(named).join(''));
+  assert.deepEqual([...readNames(decodeModule(bytes)).direct.get(NameKind.func).values()].sort(), names);
+});

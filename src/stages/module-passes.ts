@@ -6,6 +6,7 @@ import { decodeModule } from '../wasm/decode-module.js';
 import { encodeModule } from '../wasm/encode-module.js';
 import type { Module } from '../wasm/module.js';
 import { whyNotForBinaryen } from './binaryen-limits.js';
+import { markDuplicateNames, unmarkDuplicateNames } from './binaryen-names.js';
 import { addFallback, type Context } from './context.js';
 
 const RUN_PASSES = new URL('../../lowering/binaryen/run-passes.js', import.meta.url).href;
@@ -19,12 +20,12 @@ async function throughBinaryen(
   const { pool, settings, features } = context;
   const bytes = encodeModule({
     ...module,
-    customSections: module.customSections.filter(({ name }) => name === 'name'),
+    customSections: markDuplicateNames(module).customSections.filter(({ name }) => name === 'name'),
   });
   const result = decodeModule(
     await pool.run(RUN_PASSES, runPasses, { bytes, features: [...features], settings, ...job }),
   );
-  const names = result.customSections.find(({ name }) => name === 'name');
+  const names = unmarkDuplicateNames(result).customSections.find(({ name }) => name === 'name');
   const customSections = module.customSections.flatMap((section) => {
     if (section.name !== 'name') return [section];
     return names ? [{ ...section, bytes: names.bytes }] : [];
