@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
 import { test } from 'node:test';
+import { optimizeWith } from '#src/optimize.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeBody } from '#src/wasm/encode-code.js';
@@ -11,7 +13,7 @@ import { difference } from './fuzz/execute.js';
 import { checkMutant } from './fuzz/mutants.js';
 import { checkProgram } from './fuzz/programs.js';
 import { failures } from './fuzz/watchdog.js';
-import { wat } from './support/wat.js';
+import { fixture, wat } from './support/wat.js';
 
 economize();
 
@@ -27,6 +29,17 @@ test('generated programs behave the same once optimized', async () => {
 test('damaged files get a short error, or are optimized', async () => {
   assert.ifError(await firstFailure(checkMutant, 600));
 });
+
+for (const name of readdirSync(new URL('../fixtures/fuzz/found', import.meta.url))) {
+  test(`${name} behaves the same once optimized`, async () => {
+    const input = await wat(fixture(`fuzz/found/${name}`));
+    const calls = [0, 1, 100].map((argument) => ({ name: 'f', args: [argument] }));
+    for (const off of [[], ['binaryen'], ['binaryen', 'ssa']]) {
+      const { bytes } = await optimizeWith(input, { fallbacks: false, without: ['keep-smaller', ...off] });
+      assert.ifError(difference(input, bytes, calls));
+    }
+  });
+}
 
 test('a miscompiled program is shrunk, and reported with its seed', async () => {
   const subtractInsteadOfAdd = async (input) => {

@@ -14,7 +14,7 @@ import { heightAt, itemHolding } from './walk.js';
 /** Makes `item` into a construct that ends at `end`, if that costs less than the block. */
 function stretchToEnd(code: Code, item: Node, end: Node, block: Scope): Scope | undefined {
   const { scope } = item;
-  if (scope?.end.next === end && scope.type === block.type && !scope.pinned) return scope;
+  if (scope?.end.next === end && scope.type === block.type && !scope.pinned && !scope.isLoop) return scope;
   if (heightAt(item) !== 1) return undefined;
   if (item.op === O.brIf && block.isVoid) {
     negate(code, item);
