@@ -33,7 +33,8 @@ export async function runPasses({ bytes, features, settings, passes, only }: Pas
   binaryen.setTrapsNeverHappen(settings.trapsNeverHappen);
   binaryen.setDebugInfo(true);
   binaryen.setGenerateStackIR(true);
-  binaryen.setOptimizeStackIR(true);
+  // Its stack optimizer loses count of the values at a `delegate`.
+  binaryen.setOptimizeStackIR(!features.includes('legacy-exceptions'));
   binaryen.clearPassArguments();
   for (const [name, value] of Object.entries(settings.passArguments)) binaryen.setPassArgument(name, value);
   return withModule(
