@@ -16,9 +16,8 @@ class Run {
   private readonly globals: [string, WebAssembly.Global][];
   private events: string[] = [];
 
-  constructor(module: WebAssembly.Module) {
-    const imported = WebAssembly.Module.imports(module).some((each) => each.kind === 'memory');
-    const memory = imported ? new WebAssembly.Memory({ initial: 1, maximum: 2 }) : undefined;
+  constructor(module: WebAssembly.Module, importsMemory: boolean) {
+    const memory = importsMemory ? new WebAssembly.Memory({ initial: 1, maximum: 2 }) : undefined;
     // A memory from outside need not start as zeros.
     if (memory) new Uint8Array(memory.buffer).fill(0xa5);
     const log = (value: number | bigint): void => this.record(`log(${value})`);
@@ -82,7 +81,8 @@ const callTask = new Script('task()');
 /** Undefined if the two behave alike. */
 export function difference(before: Uint8Array, after: Uint8Array, calls: Call[]): string | undefined {
   const [original, optimized] = [before, after].map((bytes) => new WebAssembly.Module(bytes as BufferSource));
-  context.task = () => firstDifference(new Run(original), new Run(optimized), calls);
+  const importsMemory = WebAssembly.Module.imports(original).some(({ kind }) => kind === 'memory');
+  context.task = () => firstDifference(new Run(original, importsMemory), new Run(optimized, importsMemory), calls);
   for (let timeout = HANG_MILLISECONDS; ; timeout *= 2) {
     const start = process.cpuUsage();
     try {

@@ -4,6 +4,8 @@ export type Choice<T> = readonly [weight: number | false, make: () => T];
 /** Seeded random choices: a counter put through MurmurHash3's finalizer. */
 export class Random {
   private state: number;
+  /** By the number of choices: how much this seed leans to each one. */
+  private readonly leanings: number[][] = [];
 
   constructor(seed: number) {
     this.state = seed;
@@ -43,12 +45,13 @@ export class Random {
     return Array.from({ length: this.between(least, most) }, (_, position) => make(position));
   }
 
+  /** Each seed skews the weights in its own way, so that some programs are full of what is rare in most. */
   choose<T>(...choices: Choice<T>[]): T {
-    let left = this.below(choices.reduce((sum, [weight]) => sum + Number(weight), 0));
-    for (const [weight, make] of choices) {
-      left -= Number(weight);
-      if (left < 0) return make();
-    }
-    throw new Error('every choice is ruled out');
+    this.leanings[choices.length] ??= choices.map(() => this.pick([1, 3, 3, 3, 9]));
+    const weights = choices.map(([weight], at) => Number(weight) * this.leanings[choices.length][at]);
+    let left = this.below(weights.reduce((sum, weight) => sum + weight));
+    let at = 0;
+    for (; left >= weights[at]; at++) left -= weights[at];
+    return choices[at][1]();
   }
 }
