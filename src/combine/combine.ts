@@ -29,13 +29,14 @@ export interface CombineContext {
   fired: Record<string, number>;
 }
 
-/** Rewrites at equal cost could go round in a circle, so the work that one instruction can start is capped. */
-const REWRITES_PER_INSTRUCTION = 32;
+/** Rewrites at equal cost could go round in a circle, so their number is capped. */
+const REWRITES_PER_VALUE = 8;
+/** How far above a changed operand a pattern's root may be. */
+const PATTERN_DEPTH = 3;
 const DECIDED_CONDITION = 'a decided condition is a constant';
 const TEST = plain(Meta.test);
 
 class Combiner {
-  private changed = false;
   private readonly dominators: Dominators;
   private readonly facts: Facts;
   private readonly demanded: DemandedBits;
@@ -54,32 +55,39 @@ class Combiner {
     this.planner = new Planner(func, context, this.conditions, this.demanded);
   }
 
+  /** Users come before their operands, so that a large pattern is seen before its parts are rewritten. */
   run(): boolean {
     const { work } = this;
+    const limit = this.func.valueCount * REWRITES_PER_VALUE;
+    let rewrites = 0;
     for (const block of this.dominators.order) {
-      for (const first of [...block.instructions(), block.terminator]) {
-        let rewrites = 0;
-        for (let value: Value | undefined = first; value; value = work.pop()) {
-          if (value.block && rewrites < REWRITES_PER_INSTRUCTION && this.visit(value, value.block)) rewrites++;
-        }
-        if (rewrites > 0) this.changed = true;
+      for (let value: Value | undefined = block.first; value; value = value.next) {
+        this.normalize(value);
+        work.push(value);
+      }
+      for (let value = work.pop(); value; value = work.pop()) {
+        if (value.block && rewrites < limit && this.visit(value, value.block)) rewrites++;
       }
     }
-    return this.changed;
+    return rewrites > 0;
+  }
+
+  private normalize(value: Value): void {
+    const { op, args } = value;
+    // Other passes may move what cannot trap, so only a proof that holds everywhere is recorded.
+    if (value.effects & Effect.traps && this.isAlwaysSafe(value)) value.effects &= ~Effect.traps;
+    const swapped = args.length === 2 && args[0].isConstant && !args[1].isConstant && swappedOp(op);
+    if (swapped) this.func.rewrite(value, plain(swapped), [args[1], args[0]]);
   }
 
   private visit(value: Value, block: Block): boolean {
-    const { op, args } = value;
+    const { op } = value;
     if (op === Ir.branch) return this.simplifyBranch(value, block);
     if (op !== O.select && !partsOf(op).shape) return false;
     if (value.users.length === 0 && this.planner.canDrop(value)) {
       this.remove(value, []);
       return true;
     }
-    // Other passes may move what cannot trap, so only a proof that holds everywhere is recorded.
-    if (value.effects & Effect.traps && this.isAlwaysSafe(value)) value.effects &= ~Effect.traps;
-    const swapped = args[0].isConstant && !args[1]?.isConstant && swappedOp(op);
-    if (swapped) this.func.rewrite(value, plain(swapped), [args[1], args[0]]);
     const plan = this.planner.plan(value, block);
     if (plan) {
       this.replace(value, this.realize(plan, value), plan);
@@ -145,6 +153,11 @@ class Combiner {
     return true;
   }
 
+  private revisit(value: Value, depth: number): void {
+    if (depth > 1 && value.users.length <= 2) for (const user of value.users) this.revisit(user, depth - 1);
+    this.work.push(value);
+  }
+
   private count(steps: readonly string[]): void {
     for (const step of steps) this.context.fired[step] = (this.context.fired[step] ?? 0) + 1;
   }
@@ -166,7 +179,7 @@ class Combiner {
     };
     const result = place(plan.node, anchor);
     this.count(plan.steps);
-    this.work.push(...[...made.values()].reverse());
+    this.work.push(...made.values());
     return result;
   }
 
@@ -174,7 +187,7 @@ class Combiner {
     const old = user.args[position];
     user.setArg(position, operand);
     this.demanded.update(user);
-    this.work.push(user);
+    this.revisit(user, PATTERN_DEPTH);
     if (old.users.length === 0 && (absorbed.includes(old) || this.planner.canDrop(old))) this.remove(old, absorbed);
   }
 
@@ -184,7 +197,12 @@ class Combiner {
     { absorbed, isPartial }: Pick<Plan, 'absorbed' | 'isPartial'>,
   ): void {
     this.demanded.update(replacement, this.demanded.of(value));
+    const users = [...value.users];
     value.replaceUsesWith(replacement);
+    for (const user of users) {
+      this.normalize(user);
+      this.revisit(user, PATTERN_DEPTH);
+    }
     if (isPartial) this.facts.forget();
     this.remove(value, absorbed);
   }

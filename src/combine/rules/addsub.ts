@@ -109,6 +109,7 @@ export const addsub: Rule[] = [
       '(x + C) | K => x + (C + K) if (x + C) & K == 0',
       'K - (x | C) => (K - C) - x if x & C == 0',
     ],
+    'disjoint parts of one value add up': '(x & C) + (x & K) => x & (C | K) if C & K == 0',
     'an xor with a covering mask is a subtraction': '(x ^ C) + K => (C + K) - x if x & ~C == 0',
     'a sign mask plus one is a test': '(x >>s N - 1) + 1 => wide(x >=s 0)',
     'the negated sign bit is the sign mask': ['-(x >>u N - 1) => x >>s N - 1', '-(x >>s N - 1) => x >>u N - 1'],

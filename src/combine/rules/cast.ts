@@ -19,7 +19,7 @@ export const cast: Rule[] = [
     ],
     'wrap moves into a sign extension': each('8 16', (n) => `wrap(extend${n}_s(x)) => extend${n}_s(wrap(x))`),
     'a count of an extension is narrow': [
-      'wrap(clz(zext(a))) => clz(a) + 32',
+      'wrap(clz(zext(a))) + C => clz(a) + (C + 32)',
       'popcnt(zext(a)) => zext(popcnt(a))',
       'wrap(popcnt(zext(a))) => popcnt(a)',
       each('zext sext', (ext) => `wrap(ctz(${ext}(a))) => ctz(a) if a != 0`),

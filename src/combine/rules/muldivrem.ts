@@ -29,18 +29,22 @@ export const muldivrem: Rule[] = [
       '(x << C) - x => x * ((1 << C) - 1)',
       each('+ -', (op) => `(x << C) ${op} (x << K) => x * ((1 << C) ${op} (1 << K))`),
     ],
-    'a negative factor is a subtraction': 'y + x * C => y - (x << ctz(C)) if pow2(-C)',
+    'a negative factor is a subtraction': 'y + x * C => y - x * -C if pow2(-C)',
     'a product of booleans is an and': 'x * y => x & y if bool(x), bool(y)',
     'what a quotient leaves is the remainder': [
       'x - (x /u y) * y => x %u y',
-      'x - (x /s y) * y => x %s y if (y != -1) | (x != MIN)',
+      'x - (x /s y) * y => x %s y if y != -1',
+      'x - (x /s y) * y => x %s y if x != MIN',
       'x + (x /u C) * -C => x %u C',
       'x + (x /s C) * -C => x %s C if C != -1',
     ],
     'digits recombine into one remainder': [
       'x %u C + x /u C %u K * C => x %u (C * K) if fitsU(C * K)',
-      'x %u C + (x /u C & K) * C => x %u (C * (K + 1)) if pow2(K + 1), fitsU(C * (K + 1))',
       'x %u C + x /u C * C => x if C != 0',
+    ],
+    'digits recombine across masks and shifts': [
+      'x %u C + (x /u C & K) * C => x %u (C * (K + 1)) if pow2(K + 1), fitsU(C * (K + 1))',
+      each('+ |', (op) => `(x & ~(-1 << C)) ${op} ((x >>u C) %u K << C) => x %u (K << C) if fitsU(K << C)`),
     ],
     'dividing by one does nothing': [each('/u /s', (op) => `x ${op} 1 => x`), each('%u %s', (op) => `x ${op} 1 => 0`)],
     'a value divides itself once': [
@@ -66,11 +70,11 @@ export const muldivrem: Rule[] = [
     ],
     'a signed factor and divisor reduce': '(x * C) /s K => x * (C /s K) if K >s 0, C %s K == 0, fitsS(x * C)',
     'rounding down first changes no quotient': ['(x - x %u y) /u y => x /u y', '(x - x %s y) /s y => x /s y'],
-    'a power of two divides by shifting': [
-      'x /u C => x >>u ctz(C) if pow2(C)',
-      'x /u (1 << n) => x >>u n',
-      'x /u sel(c, C, K) => x >>u sel(c, ctz(C), ctz(K)) if pow2(C), pow2(K)',
-    ],
+    'a power of two divides by shifting': ['x /u C => x >>u ctz(C) if pow2(C)', 'x /u (1 << n) => x >>u n'],
+    'a choice of divisors is a choice of results': each(
+      '/u %u',
+      (op) => `x ${op} sel(c, C, K) => sel(c, x ${op} C, x ${op} K) if C != 0, K != 0`,
+    ),
     'a huge divisor is a comparison': ['x /u C => wide(x >=u C) if C <s 0', 'x /s MIN => wide(x == MIN)'],
     'a smaller dividend is its own remainder': ['x %u y => x if x <u y', 'x /u y => 0 if x <u y'],
     'non-negative division is unsigned': each('/ %', (op) => `x ${op}s y ~> x ${op}u y if x >=s 0, y >=s 0`),
@@ -80,11 +84,7 @@ export const muldivrem: Rule[] = [
       '-x /s C => x /s -C if x != MIN',
       '-(x /s C) => x /s -C if C != 1, C != -1, C != MIN',
     ],
-    'a power of two leaves a masked remainder': [
-      'x %u C => x & C - 1 if pow2(C)',
-      'x %u (1 << n) => x & ~(-1 << n)',
-      'x %u sel(c, C, K) => x & sel(c, C - 1, K - 1) if pow2(C), pow2(K)',
-    ],
+    'a power of two leaves a masked remainder': ['x %u C => x & C - 1 if pow2(C)', 'x %u (1 << n) => x & ~(-1 << n)'],
     'a remainder of a remainder is one': [
       'x %u C %u K => x %u K if C != 0, C %u K == 0',
       'x %u C & K => x & K if C != 0, pow2(K + 1), C & K == 0',
