@@ -1,0 +1,60 @@
+/** Runs wasmfold and wasm-opt as users do, and times them. */
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { Report } from '#src/result.js';
+import type { Entry } from './corpus.js';
+
+export const WASMFOLD = fileURLToPath(new URL('../dist/src/cli/main.js', import.meta.url));
+const WASM_OPT = fileURLToPath(new URL('../node_modules/binaryen/bin/wasm-opt', import.meta.url));
+const PRINT_PEAK_MEMORY = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
+
+const scratch = mkdtempSync(join(tmpdir(), 'wasmfold-bench-'));
+process.on('exit', () => rmSync(scratch, { recursive: true }));
+
+export function scratchFile(name: string): string {
+  return join(scratch, name);
+}
+
+export function timeNode(args: string[]): { seconds: number; stdout: string; stderr: string } {
+  const env = { ...process.env, WASMFOLD_CACHE_DIR: scratchFile('cache') };
+  const start = performance.now();
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { env, encoding: 'utf8' });
+  if (status !== 0) throw new Error(`node ${args.join(' ')} failed:\n${stderr}`);
+  return { seconds: (performance.now() - start) / 1000, stdout, stderr };
+}
+
+export interface Run {
+  path: string;
+  bytes: Uint8Array;
+  report: Report;
+  seconds: number;
+  peakBytes: number;
+}
+
+const runs = new Map<string, Run>();
+
+/** Each distinct command runs once, with the cache off, and all parts of the benchmark share the result. */
+export function wasmfold(input: string, ...flags: string[]): Run {
+  const key = [input, ...flags].join(' ');
+  if (!runs.has(key)) {
+    const path = scratchFile(`${runs.size}.wasm`);
+    const command = [WASMFOLD, input, '-o', path, '--no-cache', '--json', ...flags];
+    const { seconds, stdout, stderr } = timeNode(['--import', PRINT_PEAK_MEMORY, ...command]);
+    const peakBytes = 1024 * Number(stderr.trim().split('\n').at(-1));
+    runs.set(key, { path, bytes: readFileSync(path), report: JSON.parse(stdout), seconds, peakBytes });
+  }
+  return runs.get(key) as Run;
+}
+
+const peerRuns = new Map<string, number>();
+
+export function wasmOpt(entry: Entry, ...flags: string[]): { path: string; seconds: number } {
+  const path = scratchFile(`${entry.name}${flags.join('')}.wasm`);
+  const seconds =
+    peerRuns.get(path) ?? timeNode([WASM_OPT, entry.path, ...entry.features, ...flags, '-o', path]).seconds;
+  peerRuns.set(path, seconds);
+  return { path, seconds };
+}

@@ -1,0 +1,61 @@
+/** `npm run bench -- [PART…] [MODULE…] [--write]`. `docs/benchmarks.md` explains the parts. */
+import { readFileSync, writeFileSync } from 'node:fs';
+import { parseArgs } from 'node:util';
+import { drawChart } from './chart.js';
+import { type Entry, loadCorpus } from './corpus.js';
+import { measureRunTime } from './run-time.js';
+import { measureScaling } from './scaling.js';
+import { meanRatio, measureSizes, type SizeResult } from './sizes.js';
+import { measureOverheads, measureSpeed } from './speed.js';
+import { measureFolds, measureRoundTrip, measureStages } from './stages.js';
+import type { Table } from './table.js';
+
+const { values, positionals } = parseArgs({ options: { write: { type: 'boolean' } }, allowPositionals: true });
+
+/** Replaces what stands between `<!-- name -->` and `<!-- /name -->`. */
+function writeRegion(file: string, name: string, lines: string[]): void {
+  const url = new URL(`../${file}`, import.meta.url);
+  const region = new RegExp(`(?<=<!-- ${name} -->\n)[^]*(?=<!-- /${name} -->)`);
+  writeFileSync(url, readFileSync(url, 'utf8').replace(region, `${lines.join('\n')}\n`));
+}
+
+function writeHeadline(results: SizeResult[]): void {
+  const [brotli, gzip, code] = (['brotli', 'gzip', 'code'] as const).map((figure) =>
+    (100 * (1 - meanRatio(results, figure))).toFixed(1),
+  );
+  const count = results.filter(({ entry }) => entry.best).length;
+  writeRegion('README.md', 'headline', [
+    `On ${count} modules as npm ships them, the output is **${brotli}% smaller after brotli** and ${gzip}% smaller after gzip than`,
+    `the best of three wasm-opt recipes. With \`--goal raw\`, the code section is ${code}% smaller.`,
+  ]);
+  writeFileSync(new URL('../docs/chart.svg', import.meta.url), drawChart(results));
+}
+
+const PARTS: Record<string, (corpus: Entry[]) => Table | Promise<Table>> = {
+  async sizes(corpus: Entry[]): Promise<Table> {
+    const { table, results } = await measureSizes(corpus);
+    if (values.write) writeHeadline(results);
+    return table;
+  },
+  speed: measureSpeed,
+  overheads: measureOverheads,
+  scaling: measureScaling,
+  'run-time': measureRunTime,
+  folds: measureFolds,
+  'round-trip': measureRoundTrip,
+  stages: measureStages,
+};
+
+const corpus = loadCorpus();
+const parts = positionals.filter((word) => Object.hasOwn(PARTS, word));
+const chosen = corpus.filter(({ name }) => positionals.includes(name));
+if (parts.length + chosen.length < new Set(positionals).size || (values.write && chosen.length > 0)) {
+  console.error('usage: npm run bench -- [PART…] [MODULE… | --write]');
+  console.error(`parts: ${Object.keys(PARTS).join(' ')}\nmodules: ${corpus.map(({ name }) => name).join(' ')}`);
+  process.exit(2);
+}
+for (const part of parts.length > 0 ? parts : Object.keys(PARTS)) {
+  console.log(`\n## ${part}\n`);
+  const table = await PARTS[part](chosen.length > 0 ? chosen : corpus);
+  if (values.write) writeRegion('docs/benchmarks.md', part, table.lines);
+}
