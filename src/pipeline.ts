@@ -60,6 +60,7 @@ export async function optimizeModule(input: Uint8Array, run: Run): Promise<Uint8
   begin('functions', 0.2, 0.5);
   const printed = settings.printIr === undefined ? undefined : findFunction(start.module, settings.printIr);
   await drafts.add('functions', (module) => optimizeFunctions(module, context, printed));
+  if (process.env.TWICE) { await drafts.add('binaryen', runModulePasses); await drafts.add('functions', optimizeFunctions); }
   begin('pack', 0.5, 0.9);
   // Stripped sections are no saving of ours, so packing may not spend their bytes.
   const rawLimit = report.removedSections

@@ -19,11 +19,12 @@ export interface PassJob {
   features: Feature[];
   settings: Pick<Settings, 'level' | 'passArguments' | 'fastMath' | 'trapsNeverHappen'>;
   passes: string[];
-  /** The functions to run the passes on, by index. Undefined runs them on the module. */
-  only?: number[];
+  /** Functions, by index, that get Binaryen's function passes before `passes` run on the module. */
+  functions: number[];
+  skipped: string[];
 }
 
-export async function runPasses({ bytes, features, settings, passes, only }: PassJob): Promise<Uint8Array> {
+export async function runPasses({ bytes, features, settings, passes, functions, skipped }: PassJob): Promise<Uint8Array> {
   const binaryen = await loadBinaryen();
   // Binaryen's settings are global, so all of them are set here, with no `await` before they are used.
   const [optimizeLevel, shrinkLevel] = LEVELS[settings.level];
@@ -37,12 +38,15 @@ export async function runPasses({ bytes, features, settings, passes, only }: Pas
   binaryen.setOptimizeStackIR(!features.includes('legacy-exceptions'));
   binaryen.clearPassArguments();
   for (const [name, value] of Object.entries(settings.passArguments)) binaryen.setPassArgument(name, value);
+  binaryen.clearPassesToSkip();
+  for (const pass of skipped) binaryen.addPassToSkip(pass);
+  binaryen.setOneCallerInlineMaxSize(Number(process.env.OC ?? -1));
   return withModule(
     () => readBinary(binaryen, bytes, featureFlags(binaryen, features)),
     (module) => {
-      if (passes[0] === 'O') module.optimize();
-      else if (!only) module.runPasses(passes);
-      for (const index of only ?? []) module.runPassesOnFunction(module.getFunctionByIndex(index), passes);
+      for (const index of functions) module.optimizeFunction(module.getFunctionByIndex(index));
+      if (passes[0] === 'O') module.optimize(); else
+      module.runPasses(passes);
       return module.emitBinary();
     },
   );

@@ -1,44 +1,66 @@
 /**
- * Gives equal computations one value. Lowering decides later whether to share it or compute it again.
+ * Finds equal computations, and keeps one where that is shorter.
  *
- *   a = x + y; …; b = y + x; f(b)   →   a = x + y; …; f(a)
+ *   a = x * y + 1; …; b = y * x + 1; f(b)   →   a = x * y + 1; …; f(a)
  */
 import { Dominators } from '../ir/dominators.js';
 import { type Block, type Func, Ir, type Value } from '../ir/ir.js';
+import type { Goal } from '../options.js';
 import { Effect } from '../wasm/effects.js';
+import { instrSize } from '../wasm/encode-code.js';
 import { sameInstr } from '../wasm/instr.js';
 
-function hashOf({ op, instr, args, block }: Value): number {
+const T = (name: string, d: number): number => Number(process.env[name] ?? d);
+const MIX = 0x9e3779b1;
+const LOCAL_BYTES = 2;
+
+function hashOf({ op, instr, block }: Value, args: readonly Value[]): number {
   let hash = op === Ir.phi ? (block as Block).id : Math.min(op.id, op.swapped?.id ?? op.id) + 1021 * instr.index;
-  if (op.swapped)
-    return (hash + Math.imul(args[0].id + args[1].id, 0x9e3779b1) + Math.imul(args[0].id, args[1].id)) >> 1;
-  for (const arg of args) hash = Math.imul(hash ^ arg.id, 0x9e3779b1);
+  if (op.swapped) hash += Math.imul(args[0].id + args[1].id, MIX) + Math.imul(args[0].id, args[1].id);
+  else for (const arg of args) hash = Math.imul(hash ^ arg.id, MIX);
   return hash >> 1;
 }
 
-function isSame(a: Value, b: Value): boolean {
-  if (a.op.swapped === b.op && a.args[0] === b.args[1] && a.args[1] === b.args[0]) return true;
+function isSame(a: Value, aArgs: readonly Value[], b: Value, bArgs: readonly Value[]): boolean {
+  if (a.op.swapped === b.op && aArgs[0] === bArgs[1] && aArgs[1] === bArgs[0]) return true;
   if (a.op === Ir.phi && a.block !== b.block) return false;
-  return sameInstr(a.instr, b.instr) && a.args.every((arg, position) => arg === b.args[position]);
+  return sameInstr(a.instr, b.instr) && aArgs.every((arg, position) => arg === bArgs[position]);
 }
 
-export function numberValues(func: Func): boolean {
+export function numberValues(func: Func, goal: Goal): boolean {
   const dominators = new Dominators(func);
   // Going in preorder, an entry that does not dominate the current block will never be of use again.
   const seen = new Map<number, Value>();
+  /** The repeats that were left in place: what each equals, and the bytes that would go with it. */
+  const repeats = new Map<Value, { first: Value; bytes: number }>();
+  const operandsOf = ({ args }: Value): Value[] => args.map((arg) => repeats.get(arg)?.first ?? arg);
+  const operandBytes = (arg: Value): number =>
+    arg.isConstant ? instrSize(arg.instr) : ((arg.users.length === 1 ? repeats.get(arg)?.bytes : undefined) ?? LOCAL_BYTES);
+  const position = new Int32Array(func.valueCount);
+  let count = 0;
   let changed = false;
   for (const block of dominators.preorder) {
     for (const value of [...block.phis, ...block.instructions()]) {
+      position[value.id] = count++;
       // If the earlier one did not trap, this one will not.
       if ((value.effects & ~Effect.traps) !== 0 || value.op === Ir.result) continue;
-      const hash = hashOf(value);
-      const earlier = seen.get(hash);
-      if (earlier && dominators.dominates(earlier.block as Block, block) && isSame(earlier, value)) {
-        value.replaceUsesWith(earlier);
+      const operands = operandsOf(value);
+      const hash = hashOf(value, operands);
+      const first = seen.get(hash);
+      if (!first || !dominators.dominates(first.block as Block, block) || !isSame(first, operandsOf(first), value, operands)) {
+        seen.set(hash, value);
+        continue;
+      }
+      const bytes = value.args.reduce((sum, arg) => sum + operandBytes(arg), instrSize(value.instr));
+      // A short repeat costs the compressor less than a new local does. Close by, the folds need to see one value.
+      const isClose = first.block === block && count - position[first.id] <= T('GD', 0);
+      const isWorthALocal = bytes + (first.users.length > 1 ? T('GF', 2) : 0) + (value.users.length > 1 ? T('GV', 4) : 0) >= T('GS', 10);
+      if (goal === 'raw' || value.op === Ir.phi || value.effects !== 0 || isClose || isWorthALocal) {
+        value.replaceUsesWith(first);
         value.remove();
         changed = true;
       } else {
-        seen.set(hash, value);
+        repeats.set(value, { first, bytes });
       }
     }
   }

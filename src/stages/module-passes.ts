@@ -15,7 +15,7 @@ const RUN_PASSES = new URL('../../lowering/binaryen/run-passes.js', import.meta.
 async function throughBinaryen(
   module: Module,
   context: Context,
-  job: Pick<PassJob, 'passes' | 'only'>,
+  job: Pick<PassJob, 'passes' | 'functions' | 'skipped'>,
 ): Promise<Module> {
   const { pool, settings, features } = context;
   const bytes = encodeModule({
@@ -35,7 +35,7 @@ async function throughBinaryen(
 
 export function runRequestedPasses(module: Module, context: Context): Promise<Module> {
   const passes = context.settings.firstPasses;
-  return throughBinaryen(module, context, { passes }).catch((error) => {
+  return throughBinaryen(module, context, { passes, functions: [], skipped: [] }).catch((error) => {
     throw new InputError(`could not run --${passes.join(' --')}: ${messageOf(error)}`);
   });
 }
@@ -50,7 +50,7 @@ export async function runModulePasses(module: Module, context: Context): Promise
   const passes =
     process.env.MP ??
     'duplicate-function-elimination,remove-unused-module-elements,memory-packing,once-reduction,dae,inlining,duplicate-function-elimination,duplicate-import-elimination,simplify-globals,remove-unused-module-elements,directize';
-  const result = await throughBinaryen(module, context, { passes: passes.split(',') });
+  const result = await throughBinaryen(module, context, { passes: passes.split(',').filter((p) => !process.env.NP?.split(',').includes(p)).concat(process.env.XP?.split(',') ?? []), functions: [], skipped: [] });
   // Binaryen has one flag for GC and typed function references, and regroups the types of tags.
   const change = incompatibility({ module, features: context.features }, result);
   return change ? goOnWithout(`its result would not do: ${change}`) : result;

@@ -39,7 +39,7 @@ export function optimizeSsa(func: Func, { settings, budget }: SsaContext): void 
   for (let round = 0, changed = true; changed && round < MAX_ROUNDS[effort]; round++) {
     changed = [
       run('passes', () => threadBranches(func, () => undefined, budget), 'thread'),
-      run('passes', () => numberValues(func), 'gvn'),
+      run('passes', () => numberValues(func, goal), 'gvn'),
       run('passes', () => foldOffsets(func), 'offsets'),
       run('passes', () => forwardLoads(func, goal)),
     ].includes(true);

@@ -1,0 +1,95 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { Budget } from '#src/ir/budget.js';
+import { foldOffsets } from '#src/passes/fold-offsets.js';
+import { forwardLoads } from '#src/passes/forward-loads.js';
+import { mergeTails } from '#src/passes/merge-tails.js';
+import { numberValues } from '#src/passes/number-values.js';
+import { threadBranches } from '#src/passes/thread-branches.js';
+import { liftLast, tidied, valuesNamed } from './support/ssa.js';
+
+const HOST = '(import "env" "f" (func $f (param i32)))';
+
+/** How many `name` instructions are left in the function after the pass. */
+async function countAfter(pass, name: string, body: string, memory = '(memory 1)'): Promise<number> {
+  const func = tidied(await liftLast(`${HOST} ${memory} (func (param $p i32) (param $q i32) (local $t i32) ${body})`));
+  pass(func);
+  return valuesNamed(tidied(func), name).length;
+}
+
+const nothing = () => {};
+const load = (offset: number, address = '(local.get $p)') => `(call $f (i32.load offset=${offset} ${address}))`;
+const plus = (addend: number) => `(i32.add (local.get $p) (i32.const ${addend}))`;
+
+test('dead code goes, but a dead load or division stays for its trap', async () => {
+  assert.equal(await countAfter(nothing, 'i32.add', `(drop ${plus(1)})`), 0);
+  assert.equal(await countAfter(nothing, 'i32.load', '(drop (i32.load (local.get $p)))'), 1);
+  assert.equal(await countAfter(nothing, 'i32.div_u', '(drop (i32.div_u (local.get $p) (local.get $q)))'), 1);
+  const counter = '(loop (local.set $t (i32.add (local.get $t) (i32.const 1))) (br_if 0 (i32.load (local.get $p))))';
+  assert.equal(await countAfter(nothing, 'phi', counter), 0);
+});
+
+test('value numbering sees through operand order, but not across sibling branches', async () => {
+  const number = (func) => numberValues(func, 'raw');
+  const use = (op: string, a: string, b: string) => `(call $f (i32.${op} (local.get ${a}) (local.get ${b})))`;
+  assert.equal(await countAfter(number, 'i32.mul', use('mul', '$p', '$q') + use('mul', '$q', '$p')), 1);
+  assert.equal(await countAfter(number, 'i32.sub', use('sub', '$p', '$q') + use('sub', '$q', '$p')), 2);
+  const arm = use('mul', '$p', '$q');
+  assert.equal(await countAfter(number, 'i32.mul', `(if (local.get $p) (then ${arm}) (else ${arm}))`), 2);
+});
+
+test('an add becomes an offset only when an earlier access shows that it cannot wrap', async () => {
+  assert.equal(await countAfter(foldOffsets, 'i32.add', load(5) + load(0, plus(8))), 0);
+  assert.equal(await countAfter(foldOffsets, 'i32.add', load(4) + load(0, plus(8))), 1);
+  assert.equal(await countAfter(foldOffsets, 'i32.add', load(0, plus(8)) + load(12)), 1);
+  assert.equal(await countAfter(foldOffsets, 'i32.add', `(if (local.get $q) (then ${load(12)})) ${load(0, plus(8))}`), 1);
+  // In a memory of at most 2 GiB, any address that has been accessed is far from wrapping.
+  assert.equal(await countAfter(foldOffsets, 'i32.add', load(0) + load(0, plus(8)), '(memory 1 32768)'), 0);
+  assert.equal(await countAfter(foldOffsets, 'i32.add', load(0) + load(8, plus(-4)), '(memory 1 32768)'), 1);
+});
+
+test('a dead load goes once an earlier access covers all of its bytes', async () => {
+  const dead = (offset: number) => `(drop (i32.load offset=${offset} (local.get $p)))`;
+  assert.equal(await countAfter(foldOffsets, 'i32.load', load(4) + dead(4)), 1);
+  assert.equal(await countAfter(foldOffsets, 'i32.load', load(4) + dead(5)), 2);
+});
+
+test('a store reaches a load unless something between may overwrite it', async () => {
+  const forward = (func) => forwardLoads(func, 'raw');
+  const store = (offset: number, base = '$p') => `(i32.store offset=${offset} (local.get ${base}) (i32.const ${offset}))`;
+  assert.equal(await countAfter(forward, 'i32.load', store(4) + store(8) + load(4)), 0);
+  for (const between of [store(7), store(1), store(8, '$q'), '(call $f (i32.const 0))']) {
+    assert.equal(await countAfter(forward, 'i32.load', store(4) + between + load(4)), 1, between);
+  }
+  assert.equal(await countAfter(forward, 'i32.load', `${store(4)} (loop ${load(4)} (br_if 0 (local.get $q)))`), 1);
+  assert.equal(await countAfter(forward, 'i32.load', store(4) + load(4), '(memory 1 1 shared)'), 1);
+});
+
+test('a flag that is set only to be tested is threaded away', async () => {
+  const thread = (func) => threadBranches(func, new Budget(1e6));
+  const body = `
+    (if (local.get $p) (then (call $f (i32.const 1)) (local.set $t (i32.const 1))) (else (call $f (i32.const 2))))
+    (if (i32.eq (local.get $t) (i32.const 1)) (then (call $f (i32.const 3))))`;
+  assert.equal(await countAfter(nothing, 'branch', body), 2);
+  assert.equal(await countAfter(thread, 'branch', body), 1);
+});
+
+test('a dispatch loop that only jumps forward stops being a loop', async () => {
+  const body = `
+    (loop $dispatch
+      (block (block (block (br_table 0 1 2 (local.get $p)))
+          (if (local.get $q) (then (local.set $p (i32.const 2)) (br $dispatch))))
+        (call $f (i32.const 1)))
+      (call $f (i32.const 2)))`;
+  assert.equal(await countAfter(nothing, 'phi', body), 1);
+  assert.equal(await countAfter((func) => threadBranches(func, new Budget(1e6)), 'phi', body), 0);
+});
+
+test('tails that differ in an operand merge, unless it is a constant divisor', async () => {
+  const merge = (func) => mergeTails(func, false, 'raw');
+  const arms = (op: string) =>
+    [3, 5].map((n) => `(i32.store offset=100 (local.get $p) (i32.${op} (i32.load (local.get $q)) (i32.const ${n})))`);
+  const fork = (op: string) => `(if (local.get $p) (then ${arms(op)[0]}) (else ${arms(op)[1]}))`;
+  assert.equal(await countAfter(merge, 'i32.mul', fork('mul')), 1);
+  assert.equal(await countAfter(merge, 'i32.div_u', fork('div_u')), 2);
+});
