@@ -19,7 +19,8 @@ export function scratchFile(name: string): string {
 }
 
 export function timeNode(args: string[]): { seconds: number; stdout: string; stderr: string } {
-  const env = { ...process.env, WASMFOLD_CACHE_DIR: scratchFile('cache') };
+  // Node reads extra certificates at every start, which would flatter the start-up ratios.
+  const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined, WASMFOLD_CACHE_DIR: scratchFile('cache') };
   const start = performance.now();
   const { status, stdout, stderr } = spawnSync(process.execPath, args, { env, encoding: 'utf8' });
   if (status !== 0) throw new Error(`node ${args.join(' ')} failed:\n${stderr}`);

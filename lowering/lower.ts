@@ -3,7 +3,6 @@ import type { Budget } from '../src/ir/budget.js';
 import { Dominators } from '../src/ir/dominators.js';
 import { redirect } from '../src/ir/edges.js';
 import { type Func, Ir } from '../src/ir/ir.js';
-import type { Goal } from '../src/options.js';
 import { mergeSwitchEdges, removeUnreachableBlocks } from '../src/passes/simplify-flow.js';
 import { type Body, plain } from '../src/wasm/instr.js';
 import { O } from '../src/wasm/ops.js';
@@ -25,15 +24,15 @@ function skipEmptyBlocks(func: Func): void {
 }
 
 /** Uses up `func`. Each variable of the result has a local of its own. */
-export function lower(func: Func, goal: Goal, budget: Budget): Body {
-  placeValues(func, goal);
+export function lower(func: Func, budget: Budget): Body {
+  placeValues(func);
   const dominators = new Dominators(func);
   const coalesced = coalesce(func, dominators, budget);
   replacePhis(func, dominators, coalesced);
   skipEmptyBlocks(func);
   const locals = new Locals(func, coalesced.variables);
   const trees = new TreeBuilder(func, locals);
-  const code = structure(func, new Map(func.blocks.map((block) => [block, trees.build(block)])), goal);
+  const code = structure(func, new Map(func.blocks.map((block) => [block, trees.build(block)])));
   if (!code[code.length - 1].op.ends) code.push(plain(O.unreachable));
   code.push(plain(O.end));
   return { locals: locals.declared, code };

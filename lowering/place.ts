@@ -7,11 +7,9 @@
 import { Dominators } from '../src/ir/dominators.js';
 import { type Block, type Func, Ir, type Value } from '../src/ir/ir.js';
 import { Loops } from '../src/ir/loops.js';
-import type { Goal } from '../src/options.js';
 import { instrSize } from '../src/wasm/encode-code.js';
 
 const LOCAL_ACCESS_BYTES = 2;
-const T = (name: string, d: number): number => Number(process.env[name] ?? d);
 
 function isMovable(value: Value): boolean {
   return value.effects === 0 && value.op !== Ir.result && value.op !== Ir.phi && value.block !== undefined;
@@ -35,14 +33,6 @@ function savedBySharing(value: Value): number {
   return repeats * recomputedSize(value) - LOCAL_ACCESS_BYTES * (repeats + stored - nestedOperands);
 }
 
-function shouldRecompute(value: Value, goal: Goal): boolean {
-  const saved = savedBySharing(value);
-  if (goal === 'raw') return saved < T('RS', 1);
-  // A repeated short expression costs the compressor less than a local that is new to it.
-  if (value.args.some((arg) => arg.block && arg.op !== Ir.phi && arg.users.length === 1)) return saved < T('BS1', 1);
-  return saved < T('BS', 1) + T('BR', 0) * (value.users.length - 1);
-}
-
 function recompute(func: Func, value: Value): void {
   for (const user of value.users.toReversed()) {
     const position = user.args.indexOf(value);
@@ -52,13 +42,13 @@ function recompute(func: Func, value: Value): void {
   value.remove();
 }
 
-export function placeValues(func: Func, goal: Goal): void {
+export function placeValues(func: Func): void {
   const dominators = new Dominators(func);
   const loops = new Loops(func, dominators);
   const backwards = dominators.order.toReversed();
   for (const block of backwards) {
     for (const value of block.instructions().reverse()) {
-      if (value.users.length < 2 || !isMovable(value) || feedsPhi(value) || !shouldRecompute(value, goal)) continue;
+      if (value.users.length < 2 || !isMovable(value) || feedsPhi(value) || savedBySharing(value) > 0) continue;
       if (value.users.every((user) => loops.contains(loops.of(user.block as Block), block))) recompute(func, value);
     }
   }

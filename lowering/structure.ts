@@ -5,7 +5,6 @@
  *   branch c, A, M;  A: …; jump M   →   c; if; …; end
  */
 import { type Block, type Edge, type Func, Ir } from '../src/ir/ir.js';
-import type { Goal } from '../src/options.js';
 import { type Instr, instr, plain, withFields } from '../src/wasm/instr.js';
 import { O, type Op } from '../src/wasm/ops.js';
 import { VOID } from '../src/wasm/types.js';
@@ -47,7 +46,6 @@ class Structurer {
   constructor(
     private readonly func: Func,
     private readonly code: ReadonlyMap<Block, BlockCode>,
-    private readonly goal: Goal,
   ) {
     this.nesting = new Nesting(
       func,
@@ -98,9 +96,8 @@ class Structurer {
     }
     const { statements, operands } = this.codeOf(block);
     const { terminator, succs } = block;
-    if (!process.env.LATE) this.pieces.push({ code: statements });
+    this.pieces.push({ code: statements });
     const next = this.openFollowers(inner, afterLoop);
-    if (process.env.LATE) this.pieces.push({ code: statements });
     if (terminator.op === Ir.jump) this.later(() => this.writeEdge(succs[0], next));
     else if (terminator.op === Ir.branch) this.writeBranch(block, next);
     else if (terminator.op === Ir.switch) {
@@ -180,20 +177,19 @@ class Structurer {
   /** Both sides are written here. */
   private writeFork(yes: Edge, no: Edge, next: Next): void {
     const { nesting } = this;
-    const free = isFreeToNegate(this.codeOf(yes.from).operands);
     const forward = next && !this.loopLabels.has(next) ? next : undefined;
     const [yesJumps, noJumps] = [yes, no].map(({ to }) => forward !== undefined && nesting.jumpsTo(to, forward));
-    const isRegion = forward !== undefined && nesting.of(yes.from).inner[0] === forward;
-    const mode = Number(process.env.FORK ?? 0);
-    const earlier = mode & 1 ? nesting.of(yes.to).size <= nesting.of(no.to).size : yes.to.position <= no.to.position;
-    if ((yesJumps && noJumps) || (isRegion && nesting.reaches(yes.to, forward) && nesting.reaches(no.to, forward))) {
-      if ((mode & 4 ? earlier : yes.to.position <= no.to.position) || !free) this.writeIf(yes, no, next, 'else');
-      else this.writeIf(no, yes, next, 'else');
-      return;
-    }
-    const yesFirst = yesJumps === noJumps ? earlier || (!free && (this.goal === 'raw' || (mode & 2) > 0)) : noJumps;
-    if (yesFirst) this.writeIf(yes, no, next, 'after');
-    else this.writeIf(no, yes, next, 'after');
+    // With an `else`, the `if` can serve as the label of the block where its two sides meet.
+    const sidesMeet =
+      forward !== undefined &&
+      nesting.of(yes.from).inner[0] === forward &&
+      [yes, no].every(({ to }) => nesting.reaches(to, forward));
+    const form = (yesJumps && noJumps) || sidesMeet ? 'else' : 'after';
+    const keepsOrder = yes.to.position <= no.to.position || !isFreeToNegate(this.codeOf(yes.from).operands);
+    // The side that jumps to what comes next goes last, where it can fall through.
+    const yesFirst = form === 'after' && yesJumps !== noJumps ? noJumps : keepsOrder;
+    if (yesFirst) this.writeIf(yes, no, next, form);
+    else this.writeIf(no, yes, next, form);
   }
 }
 
@@ -220,6 +216,6 @@ function numberLabels(pieces: readonly Piece[]): Instr[] {
 }
 
 /** The function's code, without a final `end`. Control never falls off it. */
-export function structure(func: Func, code: ReadonlyMap<Block, BlockCode>, goal: Goal): Instr[] {
-  return numberLabels(new Structurer(func, code, goal).run());
+export function structure(func: Func, code: ReadonlyMap<Block, BlockCode>): Instr[] {
+  return numberLabels(new Structurer(func, code).run());
 }

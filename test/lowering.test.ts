@@ -19,7 +19,8 @@ async function roundTrip(func: string, inputs: number[][]): Promise<string[]> {
   assert.equal(report.functions.lifted, 1);
   const [before, after] = [input, bytes].map((module) => {
     const seen = [];
-    const { f } = new WebAssembly.Instance(new WebAssembly.Module(module), { env: { log: (x) => seen.push(x) } }).exports;
+    const { f } = new WebAssembly.Instance(new WebAssembly.Module(module), { env: { log: (x) => seen.push(x) } })
+      .exports;
     for (const args of inputs) seen.push(f(...args));
     return seen;
   });
@@ -41,7 +42,10 @@ test('a loop variable needs no copy', async () => {
 
 test('two variables that swap on every turn keep both values', async () => {
   const swap = '(local.set $t (local.get $a)) (local.set $a (local.get $b)) (local.set $b (local.get $t))';
-  await roundTrip(`(loop (drop (call $log (local.get $a))) ${swap} ${AGAIN}) (i32.sub (local.get $a) (local.get $b))`, TURNS);
+  await roundTrip(
+    `(loop (drop (call $log (local.get $a))) ${swap} ${AGAIN}) (i32.sub (local.get $a) (local.get $b))`,
+    TURNS,
+  );
 });
 
 test('the old value of a loop variable survives the loop, with no branch added', async () => {
@@ -89,14 +93,23 @@ test('work does not move into a loop', async () => {
 test("every numeric, vector, memory and atomic instruction comes back from Binaryen's builder as it went in", async () => {
   const declarations = decodeModule(await wat('(module (memory 1) (table 1 funcref) (data "") (elem func))'));
   // Signalling NaNs, and an offset that is negative as an i32.
-  const constants = { i32: -7, i64: -(2n ** 63n), f32: 0x7fa00001, f64: 0x7ff4000000000001n, v128: 5n, memarg: 2 ** 32 - 1 };
-  const functions = OPS.filter(({ signature, feature, ends }) => signature && feature !== 'gc' && !ends).flatMap((op) => {
-    const each = instr(op, 0, 0, constants[op.immediate] ?? 0, op.immediate.endsWith('lane') ? 1 : 0);
-    const signature = signatureOf(each, declarations);
-    if (signature.params.includes(VARYING) || op === O.nop) return [];
-    const operands = signature.params.map((_, index) => instr(O.localGet, index));
-    return [{ signature, body: { locals: [], code: [...operands, each, plain(O.return), plain(O.end)] } }];
-  });
+  const constants = {
+    i32: -7,
+    i64: -(2n ** 63n),
+    f32: 0x7fa00001,
+    f64: 0x7ff4000000000001n,
+    v128: 5n,
+    memarg: 2 ** 32 - 1,
+  };
+  const functions = OPS.filter(({ signature, feature, ends }) => signature && feature !== 'gc' && !ends).flatMap(
+    (op) => {
+      const each = instr(op, 0, 0, constants[op.immediate] ?? 0, op.immediate.endsWith('lane') ? 1 : 0);
+      const signature = signatureOf(each, declarations);
+      if (signature.params.includes(VARYING) || op === O.nop) return [];
+      const operands = signature.params.map((_, index) => instr(O.localGet, index));
+      return [{ signature, body: { locals: [], code: [...operands, each, plain(O.return), plain(O.end)] } }];
+    },
+  );
   assert.ok(functions.length > 480);
   assert.deepEqual(
     await writeBodies(functions, declarations),

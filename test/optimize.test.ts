@@ -24,7 +24,11 @@ test('a real module shrinks to the same bytes on one thread and on several, and 
   ]);
   assert.deepEqual(several, one);
   const { bytes, report } = one;
-  const after = { raw: bytes.length, gzip: gzipSync(bytes, { level: 9 }).length, brotli: brotliCompressSync(bytes).length };
+  const after = {
+    raw: bytes.length,
+    gzip: gzipSync(bytes, { level: 9 }).length,
+    brotli: brotliCompressSync(bytes).length,
+  };
   assert.deepEqual(report.after, after);
   assert.ok(after.brotli < 0.97 * report.before.brotli);
   assert.equal(
@@ -33,7 +37,10 @@ test('a real module shrinks to the same bytes on one thread and on several, and 
   );
   assert.deepEqual([report.fallbacks, report.interfaceCheck], [[], 'passed']);
   assert.equal(report.functions.lifted, report.functions.total);
-  assert.deepEqual(progress, progress.toSorted((a, b) => a - b));
+  assert.deepEqual(
+    progress,
+    progress.toSorted((a, b) => a - b),
+  );
   assert.equal(progress.at(-1), 1);
 });
 
@@ -59,7 +66,10 @@ test('names and unknown custom sections keep their content and their places', as
   assert.ok(bytes.length < input.length);
   const unknown = (module) => decodeModule(new Uint8Array(module)).customSections.filter(({ name }) => name !== 'name');
   assert.deepEqual(unknown(bytes), unknown(input));
-  assert.match(Buffer.from(decodeModule(bytes).customSections.find(({ name }) => name === 'name').bytes).toString(), /scale/);
+  assert.match(
+    Buffer.from(decodeModule(bytes).customSections.find(({ name }) => name === 'name').bytes).toString(),
+    /scale/,
+  );
 });
 
 test('bad options and bad input are refused with the cause, on any thread', async () => {

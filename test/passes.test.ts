@@ -42,7 +42,10 @@ test('an add becomes an offset only when an earlier access shows that it cannot 
   assert.equal(await countAfter(foldOffsets, 'i32.add', load(5) + load(0, plus(8))), 0);
   assert.equal(await countAfter(foldOffsets, 'i32.add', load(4) + load(0, plus(8))), 1);
   assert.equal(await countAfter(foldOffsets, 'i32.add', load(0, plus(8)) + load(12)), 1);
-  assert.equal(await countAfter(foldOffsets, 'i32.add', `(if (local.get $q) (then ${load(12)})) ${load(0, plus(8))}`), 1);
+  assert.equal(
+    await countAfter(foldOffsets, 'i32.add', `(if (local.get $q) (then ${load(12)})) ${load(0, plus(8))}`),
+    1,
+  );
   // In a memory of at most 2 GiB, any address that has been accessed is far from wrapping.
   assert.equal(await countAfter(foldOffsets, 'i32.add', load(0) + load(0, plus(8)), '(memory 1 32768)'), 0);
   assert.equal(await countAfter(foldOffsets, 'i32.add', load(0) + load(8, plus(-4)), '(memory 1 32768)'), 1);
@@ -56,7 +59,8 @@ test('a dead load goes once an earlier access covers all of its bytes', async ()
 
 test('a store reaches a load unless something between may overwrite it', async () => {
   const forward = (func) => forwardLoads(func, 'raw');
-  const store = (offset: number, base = '$p') => `(i32.store offset=${offset} (local.get ${base}) (i32.const ${offset}))`;
+  const store = (offset: number, base = '$p') =>
+    `(i32.store offset=${offset} (local.get ${base}) (i32.const ${offset}))`;
   assert.equal(await countAfter(forward, 'i32.load', store(4) + store(8) + load(4)), 0);
   for (const between of [store(7), store(1), store(8, '$q'), '(call $f (i32.const 0))']) {
     assert.equal(await countAfter(forward, 'i32.load', store(4) + between + load(4)), 1, between);
@@ -86,7 +90,7 @@ test('a dispatch loop that only jumps forward stops being a loop', async () => {
 });
 
 test('tails that differ in an operand merge, unless it is a constant divisor', async () => {
-  const merge = (func) => mergeTails(func, false, 'raw');
+  const merge = (func) => mergeTails(func, 'similar', 'raw');
   const arms = (op: string) =>
     [3, 5].map((n) => `(i32.store offset=100 (local.get $p) (i32.${op} (i32.load (local.get $q)) (i32.const ${n})))`);
   const fork = (op: string) => `(if (local.get $p) (then ${arms(op)[0]}) (else ${arms(op)[1]}))`;

@@ -18,13 +18,16 @@ export interface PassJob {
   bytes: Uint8Array;
   features: Feature[];
   settings: Pick<Settings, 'level' | 'passArguments' | 'fastMath' | 'trapsNeverHappen'>;
-  passes: string[];
-  /** Functions, by index, that get Binaryen's function passes before `passes` run on the module. */
-  functions: number[];
-  skipped: string[];
+  /** Passes for the whole module. */
+  passes?: string[];
+  /** The size, in Binaryen's nodes, up to which a function with one caller is inlined. By default, any size. */
+  oneCallerLimit?: number;
+  /** Functions that get the level's function passes, less the skipped ones. */
+  functions?: { index: number; skipped: string[] }[];
 }
 
-export async function runPasses({ bytes, features, settings, passes, functions, skipped }: PassJob): Promise<Uint8Array> {
+export async function runPasses(job: PassJob): Promise<Uint8Array> {
+  const { bytes, features, settings, passes = [], oneCallerLimit = -1, functions = [] } = job;
   const binaryen = await loadBinaryen();
   // Binaryen's settings are global, so all of them are set here, with no `await` before they are used.
   const [optimizeLevel, shrinkLevel] = LEVELS[settings.level];
@@ -38,15 +41,17 @@ export async function runPasses({ bytes, features, settings, passes, functions, 
   binaryen.setOptimizeStackIR(!features.includes('legacy-exceptions'));
   binaryen.clearPassArguments();
   for (const [name, value] of Object.entries(settings.passArguments)) binaryen.setPassArgument(name, value);
-  binaryen.clearPassesToSkip();
-  for (const pass of skipped) binaryen.addPassToSkip(pass);
-  binaryen.setOneCallerInlineMaxSize(Number(process.env.OC ?? -1));
+  binaryen.setOneCallerInlineMaxSize(oneCallerLimit);
   return withModule(
     () => readBinary(binaryen, bytes, featureFlags(binaryen, features)),
     (module) => {
-      for (const index of functions) module.optimizeFunction(module.getFunctionByIndex(index));
-      if (passes[0] === 'O') module.optimize(); else
+      binaryen.clearPassesToSkip();
       module.runPasses(passes);
+      for (const { index, skipped } of functions) {
+        binaryen.clearPassesToSkip();
+        for (const pass of skipped) binaryen.addPassToSkip(pass);
+        module.optimizeFunction(module.getFunctionByIndex(index));
+      }
       return module.emitBinary();
     },
   );

@@ -148,12 +148,6 @@ export async function writeBodies(functions: readonly LoweredFunction[], declara
       binaryen.setDebugInfo(false);
       const scratch = new ScratchModule(binaryen, module, declarations);
       for (const [position, each] of functions.entries()) new FunctionBuilder(scratch, each).addTo(`f${position}`);
-      if (process.env.CLEAN) {
-        module.setFeatures(featureFlags(binaryen, ['simd', 'mutable-globals']));
-        binaryen.setOptimizeLevel(2);
-        binaryen.setShrinkLevel(2);
-        module.runPasses(process.env.CLEAN.split(','));
-      }
       return decodeModule(module.emitBinary()).bodies.map((bytes) => {
         const { locals, code } = decodeBody(bytes);
         return { locals, code: code.map((each) => scratch.restore(each)) };

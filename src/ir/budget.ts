@@ -1,9 +1,16 @@
+const STEPS_PER_BYTE = 60;
+const STEPS_FOR_ANY_FUNCTION = 200_000;
+
 /** Thrown when one function needs more work than its size allows. The function then stays as it is. */
 export class OverBudget extends Error {}
 
 /** Counts steps, and not seconds, so that the output does not depend on the machine. */
 export class Budget {
-  constructor(private steps: number) {}
+  private steps: number;
+
+  constructor(bodyBytes: number) {
+    this.steps = STEPS_FOR_ANY_FUNCTION + STEPS_PER_BYTE * bodyBytes;
+  }
 
   spend(steps: number): void {
     this.steps -= steps;

@@ -13,6 +13,8 @@ import { O } from '../wasm/ops.js';
 import { isPlainAccess, isStore, offsetOf } from './memory-access.js';
 
 const ADDRESS_SPACE = 2 ** 32;
+/** More offsets that gain a byte would cost more than the add did. */
+const MAX_LONGER_OFFSETS = 4;
 
 /** For each address, how many bytes from it are known to be in bounds in the code that each access dominates. */
 class Reach {
@@ -72,7 +74,7 @@ export function foldOffsets(func: Func): boolean {
     if (address.users.length - accesses.length > 1) continue;
     const [base, addend] = splitSum(address) as [Value, number];
     const longer = accesses.filter((access) => offsetOf(access) < 0x80 && offsetOf(access) + addend >= 0x80).length;
-    if (longer > Number(process.env.OL ?? 4)) continue;
+    if (longer > MAX_LONGER_OFFSETS) continue;
     for (const access of accesses) {
       access.setArg(0, base);
       access.instr = withFields(access.instr, { constant: offsetOf(access) + addend });

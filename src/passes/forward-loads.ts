@@ -35,11 +35,8 @@ function valueFrom(earlier: Value, load: Value): Value | undefined {
 }
 
 function pays(value: Value, goal: Goal): boolean {
-  const mode = Number(process.env.FW ?? (goal === 'raw' ? 2 : 1));
-  if (mode === 0) return false;
-  if (value.isConstant) return true;
   // A load is short and common, so for the compressor it only pays to reuse what has a local already.
-  return mode === 2 || value.users.length > 1 || !value.block;
+  return goal === 'raw' || value.users.length > 1 || !value.block;
 }
 
 export function forwardLoads(func: Func, goal: Goal): boolean {

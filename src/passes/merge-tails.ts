@@ -13,11 +13,15 @@ import type { Goal } from '../options.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { plain } from '../wasm/instr.js';
 
-const T = (name: string, d: number): number => Number(process.env[name] ?? d);
 const MAX_TAIL_LENGTH = 200;
 const LOCAL_BYTES = 2;
 const JUMP_BYTES = 2;
 const BLOCK_BYTES = 3;
+/** The compressor has already made repeats cheap, but pays in full for what merging adds. */
+const SHARE_LEFT_BY_COMPRESSOR = 0.4;
+
+/** Whether tails must also agree in the operands that they take from other blocks. */
+type Likeness = 'identical' | 'similar';
 
 /** A block seen from its end: depth 0 is the terminator, whose operands include what it passes to phis. */
 interface Tail {
@@ -44,7 +48,7 @@ function needsItsConstants({ op }: Value): boolean {
 }
 
 /** Takes one more instruction into the tail. Two tails with the same keys so far have the same shape. */
-function extend(tail: Tail, exact: boolean): string | undefined {
+function extend(tail: Tail, likeness: Likeness): string | undefined {
   const { block, values } = tail;
   const value = values.length === 0 ? block.terminator : values[values.length - 1].prev;
   if (!value || value.op === Ir.result) return undefined;
@@ -55,7 +59,9 @@ function extend(tail: Tail, exact: boolean): string | undefined {
     tail.readers.set(operand, `${tail.readers.get(operand) ?? ''} ${depth}.${at}`);
   const { index, second, lane, constant, list } = value.instr;
   const mustMatch = (operand: Value): boolean =>
-    exact ? operand.block !== block || operand.op === Ir.phi : operand.isConstant && needsItsConstants(value);
+    likeness === 'identical'
+      ? operand.block !== block || operand.op === Ir.phi
+      : operand.isConstant && needsItsConstants(value);
   const leaves = operands.map((operand) => (mustMatch(operand) ? operand.id : `t${operand.type}`));
   return [value.op.id, index, second, lane, constant, list, tail.readers.get(value), leaves].join('|');
 }
@@ -88,17 +94,14 @@ function gainOf(tails: readonly Tail[], length: number, goal: Goal): number {
     else phis.add(columnKey(column));
   }
   // One phi can be a block result. Each other needs a store in every copy.
-  const phiBytes = phis.size === 0 ? 0 : T('TP', 2) + (phis.size - 1) * LOCAL_BYTES * (copies + 1);
+  const phiBytes = phis.size === 0 ? 0 : LOCAL_BYTES + (phis.size - 1) * LOCAL_BYTES * (copies + 1);
   const takesAllEdges = block.terminator.op === Ir.jump && block.succs[0].to.preds.length === copies;
   const vanishing = phis.size > 0 ? 0 : tails.filter((tail) => !tail.values[length - 1].prev).length;
-  const newJumps = block.terminator.op === Ir.jump ? 1 : 0;
-  const flowBytes = takesAllEdges
-    ? copies - 1
-    : T('TB', BLOCK_BYTES) +
-      (copies - 1) * (block.succs.length ? JUMP_BYTES - newJumps : 1) -
-      Math.min(vanishing, copies - 1) * T('TV', 2);
-  // The compressor has already made repeats cheap, and pays in full for what merging adds.
-  const saved = goal === 'raw' ? bytes : bytes * T('TW', 0.4) - T('TC', 0);
+  // A jump takes the place of each other copy's own jump, branch or one-byte exit, or joins the branch before it.
+  const jumpBytes = block.terminator.op === Ir.branch ? JUMP_BYTES : 1;
+  const ownBlockBytes = BLOCK_BYTES + (copies - 1) * jumpBytes - Math.min(vanishing, copies - 1) * JUMP_BYTES;
+  const flowBytes = takesAllEdges ? copies - 1 : ownBlockBytes;
+  const saved = goal === 'raw' ? bytes : bytes * SHARE_LEFT_BY_COMPRESSOR;
   return (copies - 1) * saved - phiBytes - flowBytes;
 }
 
@@ -108,11 +111,11 @@ function alike<Item>(items: readonly Item[], keyOf: (item: Item) => string | und
 }
 
 /** Every set of tails that agree to some length and that pays to merge. */
-function findMerges(blocks: readonly Block[], exact: boolean, goal: Goal): Merge[] {
+function findMerges(blocks: readonly Block[], likeness: Likeness, goal: Goal): Merge[] {
   const merges: Merge[] = [];
   let groups = [blocks.map(tailOf)];
   for (let length = 1; length <= MAX_TAIL_LENGTH && groups.length > 0; length++) {
-    groups = groups.flatMap((group) => alike(group, (tail) => extend(tail, exact)));
+    groups = groups.flatMap((group) => alike(group, (tail) => extend(tail, likeness)));
     for (const tails of groups) merges.push({ tails, length, gain: length > 1 ? gainOf(tails, length, goal) : 0 });
   }
   return merges.filter(({ gain }) => gain > 0);
@@ -150,13 +153,12 @@ function merge(func: Func, { tails, length }: Merge): void {
   removeAll(tails.slice(1).flatMap(({ values }) => values.slice(1, length)));
 }
 
-/** With `exact`, only tails whose operands from other blocks are the same are merged. */
-export function mergeTails(func: Func, exact: boolean, goal: Goal): boolean {
+export function mergeTails(func: Func, likeness: Likeness, goal: Goal): boolean {
   const dominators = new Dominators(func);
   // A loop's entries and its latches stay apart, or it could gain a second entry.
   const destination = (block: Block): string =>
     block.succs.map(({ to }) => (dominators.dominates(to, block) ? -to.id : to.id)).join();
-  const merges = alike(dominators.order, destination).flatMap((blocks) => findMerges(blocks, exact, goal));
+  const merges = alike(dominators.order, destination).flatMap((blocks) => findMerges(blocks, likeness, goal));
   const merged = new Set<Block>();
   for (const candidate of merges.sort((a, b) => b.gain - a.gain)) {
     const tails = candidate.tails.filter(({ block }) => !merged.has(block));

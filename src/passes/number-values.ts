@@ -10,9 +10,10 @@ import { Effect } from '../wasm/effects.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { sameInstr } from '../wasm/instr.js';
 
-const T = (name: string, d: number): number => Number(process.env[name] ?? d);
 const MIX = 0x9e3779b1;
 const LOCAL_BYTES = 2;
+/** A shorter repeat costs the compressor less than a new local does. */
+const MIN_BYTES_TO_SHARE = 14;
 
 function hashOf({ op, instr, block }: Value, args: readonly Value[]): number {
   let hash = op === Ir.phi ? (block as Block).id : Math.min(op.id, op.swapped?.id ?? op.id) + 1021 * instr.index;
@@ -35,27 +36,29 @@ export function numberValues(func: Func, goal: Goal): boolean {
   const repeats = new Map<Value, { first: Value; bytes: number }>();
   const operandsOf = ({ args }: Value): Value[] => args.map((arg) => repeats.get(arg)?.first ?? arg);
   const operandBytes = (arg: Value): number =>
-    arg.isConstant ? instrSize(arg.instr) : ((arg.users.length === 1 ? repeats.get(arg)?.bytes : undefined) ?? LOCAL_BYTES);
-  const position = new Int32Array(func.valueCount);
-  let count = 0;
+    arg.isConstant
+      ? instrSize(arg.instr)
+      : ((arg.users.length === 1 ? repeats.get(arg)?.bytes : undefined) ?? LOCAL_BYTES);
   let changed = false;
   for (const block of dominators.preorder) {
     for (const value of [...block.phis, ...block.instructions()]) {
-      position[value.id] = count++;
       // If the earlier one did not trap, this one will not.
       if ((value.effects & ~Effect.traps) !== 0 || value.op === Ir.result) continue;
       const operands = operandsOf(value);
       const hash = hashOf(value, operands);
       const first = seen.get(hash);
-      if (!first || !dominators.dominates(first.block as Block, block) || !isSame(first, operandsOf(first), value, operands)) {
+      if (
+        !first ||
+        !dominators.dominates(first.block as Block, block) ||
+        !isSame(first, operandsOf(first), value, operands)
+      ) {
         seen.set(hash, value);
         continue;
       }
       const bytes = value.args.reduce((sum, arg) => sum + operandBytes(arg), instrSize(value.instr));
-      // A short repeat costs the compressor less than a new local does. Close by, the folds need to see one value.
-      const isClose = first.block === block && count - position[first.id] <= T('GD', 0);
-      const isWorthALocal = bytes + (first.users.length > 1 ? T('GF', 2) : 0) + (value.users.length > 1 ? T('GV', 4) : 0) >= T('GS', 10);
-      if (goal === 'raw' || value.op === Ir.phi || value.effects !== 0 || isClose || isWorthALocal) {
+      const localsInUse = [first, value].filter(({ users }) => users.length > 1).length;
+      const isWorthSharing = goal === 'raw' || bytes + 2 * LOCAL_BYTES * localsInUse >= MIN_BYTES_TO_SHARE;
+      if (isWorthSharing || value.op === Ir.phi || value.effects !== 0) {
         value.replaceUsesWith(first);
         value.remove();
         changed = true;

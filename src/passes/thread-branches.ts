@@ -7,6 +7,7 @@
  *
  *   A: jump head(3);  head(pc): switch pc, …, X   →   A: jump X
  */
+import { evaluate } from '../analysis/evaluate.js';
 import type { Budget } from '../ir/budget.js';
 import { Dominators } from '../ir/dominators.js';
 import { connect, edgeArgs, edgeTaken, redirect, translate } from '../ir/edges.js';
@@ -16,9 +17,6 @@ import { repairUses } from '../ir/repair.js';
 import { plain } from '../wasm/instr.js';
 
 const MAX_TEST_LENGTH = 4;
-
-/** Works out a pure instruction on constants, or gives undefined. */
-export type Evaluate = (value: Value, args: Value[]) => Value | undefined;
 
 /** Whether the block does nothing but decide where to go. */
 function onlyDecides(block: Block): boolean {
@@ -43,14 +41,16 @@ function testedBefore(condition: Value, edge: Edge): boolean | undefined {
   return undefined;
 }
 
-function outcomeAlong(edge: Edge, evaluate: Evaluate): Edge | undefined {
+function outcomeAlong(func: Func, edge: Edge): Edge | undefined {
   const block = edge.to;
   const known = new Map<Value, Value>();
   const resolve = (value: Value): Value => known.get(value) ?? translate(value, edge);
   for (let value = block.first; value.next; value = value.next) {
     const args = value.args.map(resolve);
-    const result = args.every((arg) => arg.isConstant) ? evaluate(value, args) : undefined;
-    if (result) known.set(value, result);
+    if (args.length === 0 || !args.every((arg) => arg.isConstant)) continue;
+    const operands = args.map((arg) => arg.instr.constant);
+    const bits = evaluate(value.instr, operands);
+    if (bits !== undefined) known.set(value, func.constant(value.type, bits));
   }
   const condition = resolve(block.terminator.args[0]);
   if (condition.isConstant) return edgeTaken(block, condition.instr.constant as number);
@@ -76,7 +76,7 @@ function bypass(func: Func, block: Block, threads: [Edge, Edge][], budget: Budge
 }
 
 /** Leaves empty blocks and trivial phis behind, for `simplifyFlow`. */
-export function threadBranches(func: Func, evaluate: Evaluate, budget: Budget): boolean {
+export function threadBranches(func: Func, budget: Budget): boolean {
   const dominators = new Dominators(func);
   const ranks = layoutRanks(func, dominators);
   const oldBlocks = func.blockCount;
@@ -87,7 +87,7 @@ export function threadBranches(func: Func, evaluate: Evaluate, budget: Budget): 
     const isLatch = ({ from }: Edge): boolean => rankOf(from) >= ranks[block.id];
     const isHeader = block.preds.some(isLatch);
     const threads = block.preds.flatMap((incoming): [Edge, Edge][] => {
-      const outgoing = isHeader && !isLatch(incoming) ? undefined : outcomeAlong(incoming, evaluate);
+      const outgoing = isHeader && !isLatch(incoming) ? undefined : outcomeAlong(func, incoming);
       if (!outgoing || outgoing.to.id >= oldBlocks) return [];
       // From a latch, only a forward edge is sure to give no loop a second entry.
       return isHeader && ranks[outgoing.to.id] <= rankOf(incoming.from) ? [] : [[incoming, outgoing]];

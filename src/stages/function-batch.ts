@@ -4,12 +4,11 @@ import { type LoweredFunction, writeBodies } from '../../lowering/binaryen/write
 import { lower } from '../../lowering/lower.js';
 import { assignLocals } from '../flow/assign-locals.js';
 import { Budget, OverBudget } from '../ir/budget.js';
-import { printFunc } from '../ir/print.js';
 import { lift } from '../lift/lift.js';
 import { whyUnliftable } from '../lift/liftable.js';
 import type { Settings } from '../options.js';
 import { polish } from '../polish/polish.js';
-import type { Fallback, Report } from '../result.js';
+import type { Fallback } from '../result.js';
 import { decodeBody } from '../wasm/decode-code.js';
 import { encodeBody } from '../wasm/encode-code.js';
 import type { Body } from '../wasm/instr.js';
@@ -18,14 +17,14 @@ import type { Feature } from '../wasm/types.js';
 import { addCounts, recordFault, uses } from './context.js';
 import { optimizeSsa } from './optimize-ssa.js';
 
-const STEPS_PER_BYTE = 60;
-const STEPS_FOR_ANY_FUNCTION = 200_000;
+/** Code in one style compresses better, which is worth a few raw bytes. */
+const GROWTH_FOR_ONE_STYLE = 1.02;
 
 export interface Batch {
   declarations: Declarations;
   features: ReadonlySet<Feature>;
   settings: Settings;
-  functions: { index: number; bytes: Uint8Array; printsIr: boolean }[];
+  functions: { index: number; bytes: Uint8Array }[];
 }
 
 export interface Outcome {
@@ -33,7 +32,6 @@ export interface Outcome {
   /** Why the function was not lifted. */
   unlifted?: string;
   keptEarlier: boolean;
-  ir?: Report['ir'];
 }
 
 export interface BatchResult {
@@ -46,25 +44,22 @@ interface Attempt {
   lowered?: LoweredFunction;
   fired: Record<string, number>;
   unlifted?: string;
-  ir?: Report['ir'];
 }
 
-function throughSsa({ index, bytes, printsIr }: Batch['functions'][number], batch: Batch): Attempt {
+function throughSsa({ index, bytes }: Batch['functions'][number], batch: Batch): Attempt {
   const { declarations, features, settings } = batch;
   const signature = functionType(declarations, index);
   const input = decodeBody(bytes);
   const fired = {};
   const unlifted = uses(settings, 'ssa') ? whyUnliftable(input, signature, declarations) : 'switched off';
   if (unlifted) return { unlifted, fired };
-  const budget = new Budget(STEPS_FOR_ANY_FUNCTION + STEPS_PER_BYTE * bytes.length);
+  const budget = new Budget(bytes.length);
   const func = lift(input, signature, declarations);
-  const before = printsIr && printFunc(func);
   optimizeSsa(func, { settings, features, fired, budget });
-  const ir = before ? { before, after: printFunc(func) } : undefined;
-  const body = lower(func, settings.goal, budget);
+  const body = lower(func, budget);
   if (body.code.length > MAX_DEPTH && treeDepth(body, declarations) > MAX_DEPTH)
     return { unlifted: 'nested too deeply', fired };
-  return { lowered: { signature, body }, fired, ir };
+  return { lowered: { signature, body }, fired };
 }
 
 export async function optimizeBatch(batch: Batch): Promise<BatchResult> {
@@ -83,7 +78,7 @@ export async function optimizeBatch(batch: Batch): Promise<BatchResult> {
   const written = (await writeBodies(lowered, declarations)).reverse();
 
   result.outcomes = batch.functions.map(({ index, bytes }, at): Outcome => {
-    const { unlifted, fired, ir } = attempts[at];
+    const { unlifted, fired } = attempts[at];
     const signature = functionType(declarations, index);
     const finish = (body: Body): Uint8Array => {
       try {
@@ -93,14 +88,17 @@ export async function optimizeBatch(batch: Batch): Promise<BatchResult> {
       }
       return encodeBody(assignLocals(body, signature));
     };
-    const polished = finish(decodeBody(bytes));
-    const earlier = polished.length < bytes.length ? polished : bytes;
-    const ours = unlifted ? undefined : finish(written.pop() as Body);
-    if (ours && (ours.length <= earlier.length || !uses(settings, 'keep-smaller'))) {
-      addCounts(result.rules, fired);
-      return { bytes: ours, keptEarlier: false, ir };
-    }
-    return { bytes: earlier, unlifted, keptEarlier: !unlifted, ir };
+    const polishEarlier = (): Uint8Array => {
+      const polished = finish(decodeBody(bytes));
+      return polished.length < bytes.length ? polished : bytes;
+    };
+    if (unlifted) return { bytes: polishEarlier(), unlifted, keptEarlier: false };
+    const ours = finish(written.pop() as Body);
+    const isGoodEnough = settings.goal !== 'raw' && ours.length <= bytes.length * GROWTH_FOR_ONE_STYLE;
+    const earlier = isGoodEnough || !uses(settings, 'keep-smaller') ? ours : polishEarlier();
+    if (earlier.length < ours.length) return { bytes: earlier, keptEarlier: true };
+    addCounts(result.rules, fired);
+    return { bytes: ours, keptEarlier: false };
   });
   return result;
 }

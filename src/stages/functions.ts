@@ -1,24 +1,13 @@
 /** Shares the module's functions out among the workers. Each is optimized alone, so the sharing never shows. */
-import { InputError } from '../errors.js';
 import { firstBodyIndex, type Module } from '../wasm/module.js';
-import { NameKind, readNames } from '../wasm/names.js';
 import { addCounts, addFallback, type Context } from './context.js';
 import { type Batch, optimizeBatch } from './function-batch.js';
 
 const BATCH_TASK = new URL('./function-batch.js', import.meta.url).href;
 const BATCH_BYTES = 16_000;
 
-/** Finds a function by its name, its export name or its index. */
-export function findFunction(module: Module, wanted: string): number {
-  const named = [...(readNames(module).direct.get(NameKind.func) ?? [])].find(([, name]) => name === wanted);
-  const exported = module.exports.find(({ kind, name }) => kind === 'func' && name === wanted);
-  const index = named?.[0] ?? exported?.index ?? (/^\d+$/.test(wanted) ? Number(wanted) : -1);
-  if (index >= firstBodyIndex(module) && index < module.functions.length) return index;
-  throw new InputError(`no function with a body has the name, export name or index ${JSON.stringify(wanted)}`);
-}
-
 /** Largest first, so that no worker starts on a huge function when the others are about to finish. */
-function inBatches(module: Module, printed: number | undefined): Batch['functions'][] {
+function inBatches(module: Module): Batch['functions'][] {
   const first = firstBodyIndex(module);
   // Every batch carries the declarations, so a module with many of them gets larger batches.
   const batchBytes = BATCH_BYTES + 10 * (module.functions.length + module.types.length + module.globals.length);
@@ -26,7 +15,6 @@ function inBatches(module: Module, printed: number | undefined): Batch['function
     index: first + at,
     // A view would take the whole file along to the worker.
     bytes: new Uint8Array(bytes),
-    printsIr: first + at === printed,
   }));
   const batches: Batch['functions'][] = [];
   let room = 0;
@@ -41,11 +29,11 @@ function inBatches(module: Module, printed: number | undefined): Batch['function
   return batches;
 }
 
-export async function optimizeFunctions(module: Module, context: Context, printed?: number): Promise<Module> {
+export async function optimizeFunctions(module: Module, context: Context): Promise<Module> {
   const { settings, features, pool, report } = context;
   const { types, functions, tables, memories, tags, globals } = module;
   const declarations = { types, functions, tables, memories, tags, globals };
-  const batches = inBatches(module, printed);
+  const batches = inBatches(module);
   let done = 0;
   const results = await Promise.all(
     batches.map(async (batch) => {
@@ -60,11 +48,9 @@ export async function optimizeFunctions(module: Module, context: Context, printe
   results.forEach(({ outcomes, rules, fallbacks }, batch) => {
     addCounts(report.rules, rules);
     for (const fallback of fallbacks) addFallback(report.fallbacks, fallback);
-    outcomes.forEach(({ bytes, unlifted, keptEarlier, ir }, at) => {
+    outcomes.forEach(({ bytes, unlifted, keptEarlier }, at) => {
       const earlier = batches[batch][at];
       bodies[earlier.index - firstBodyIndex(module)] = bytes;
-      if (ir) report.ir = ir;
-      if (unlifted && earlier.printsIr) report.warnings.push(`the function to print was not lifted: ${unlifted}`);
       counts.total++;
       counts.totalBytes += earlier.bytes.length;
       if (unlifted) addCounts(counts.unlifted, { [unlifted]: 1 });

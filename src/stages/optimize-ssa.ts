@@ -1,4 +1,5 @@
 /** The passes over one function's SSA, in order. */
+import { combine } from '../combine/combine.js';
 import type { Budget } from '../ir/budget.js';
 import type { Func } from '../ir/ir.js';
 import { assertValid } from '../ir/verify.js';
@@ -6,6 +7,7 @@ import type { Part, Settings } from '../options.js';
 import { removeDeadCode } from '../passes/dead-code.js';
 import { foldOffsets } from '../passes/fold-offsets.js';
 import { forwardLoads } from '../passes/forward-loads.js';
+import { ifToSelect } from '../passes/if-to-select.js';
 import { mergeTails } from '../passes/merge-tails.js';
 import { numberValues } from '../passes/number-values.js';
 import { simplifyFlow } from '../passes/simplify-flow.js';
@@ -22,33 +24,35 @@ export interface SsaContext {
   budget: Budget;
 }
 
-export function optimizeSsa(func: Func, { settings, budget }: SsaContext): void {
-  const { goal, effort, trapsNeverHappen } = settings;
+/** The part that it belongs to, and the pass, which says whether it changed anything. */
+type Pass = [Part, () => boolean];
+
+export function optimizeSsa(func: Func, { settings, features, fired, budget }: SsaContext): void {
+  const { goal, effort, fastMath, trapsNeverHappen } = settings;
   const tidy = (): void => {
     simplifyFlow(func);
     removeDeadCode(func, trapsNeverHappen);
     if (!settings.fallbacks) assertValid(func);
   };
-  const run = (part: Part, pass: () => boolean, name = ''): boolean => {
-    const changed = uses(settings, part) && !process.env.NO?.split(',').includes(name) && pass();
-    if (changed) tidy();
-    return changed;
+  /** Goes round the passes until none has anything left to do. */
+  const repeat = (...passes: Pass[]): void => {
+    for (let step = 0, idle = 0; idle < passes.length && step < MAX_ROUNDS[effort] * passes.length; step++) {
+      const [part, pass] = passes[step % passes.length];
+      idle = uses(settings, part) && pass() ? 0 : idle + 1;
+      if (idle === 0) tidy();
+    }
   };
 
   tidy();
-  for (let round = 0, changed = true; changed && round < MAX_ROUNDS[effort]; round++) {
-    changed = [
-      run('passes', () => threadBranches(func, () => undefined, budget), 'thread'),
-      run('passes', () => numberValues(func, goal), 'gvn'),
-      run('passes', () => foldOffsets(func), 'offsets'),
-      run('passes', () => forwardLoads(func, goal)),
-    ].includes(true);
-  }
-  for (const exact of [true, false]) {
-    for (
-      let round = 0;
-      round < MAX_ROUNDS[effort] && run('passes', () => mergeTails(func, exact, goal), `tails${exact}`);
-    )
-      round++;
-  }
+  repeat(
+    ['passes', () => threadBranches(func, budget)],
+    ['passes', () => numberValues(func, goal)],
+    ['passes', () => foldOffsets(func)],
+    ['passes', () => forwardLoads(func, goal)],
+    ['folds', () => combine(func, { features, goal, fastMath, trapsNeverHappen, fired })],
+    ['folds', () => ifToSelect(func)],
+  );
+  // Last, since the phis that merging makes would hide constants from the folds.
+  repeat(['passes', () => mergeTails(func, 'identical', goal)]);
+  repeat(['passes', () => mergeTails(func, 'similar', goal)]);
 }

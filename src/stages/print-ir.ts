@@ -1,0 +1,33 @@
+/** `--print-ir`: one function of the input as SSA, before and after the folds and passes. */
+import { InputError } from '../errors.js';
+import { Budget } from '../ir/budget.js';
+import { printFunc } from '../ir/print.js';
+import { lift } from '../lift/lift.js';
+import { whyUnliftable } from '../lift/liftable.js';
+import type { Report } from '../result.js';
+import { decodeBody } from '../wasm/decode-code.js';
+import { firstBodyIndex, functionType, type Module } from '../wasm/module.js';
+import { NameKind, readNames } from '../wasm/names.js';
+import type { Context } from './context.js';
+import { optimizeSsa } from './optimize-ssa.js';
+
+/** Finds a function by its name, its export name or its index. */
+function findFunction(module: Module, wanted: string): number {
+  const named = [...(readNames(module).direct.get(NameKind.func) ?? [])].find(([, name]) => name === wanted);
+  const exported = module.exports.find(({ kind, name }) => kind === 'func' && name === wanted);
+  const index = named?.[0] ?? exported?.index ?? (/^\d+$/.test(wanted) ? Number(wanted) : -1);
+  if (index >= firstBodyIndex(module) && index < module.functions.length) return index;
+  throw new InputError(`no function with a body has the name, export name or index ${JSON.stringify(wanted)}`);
+}
+
+export function printIr(module: Module, wanted: string, { settings, features }: Context): Report['ir'] {
+  const index = findFunction(module, wanted);
+  const bytes = module.bodies[index - firstBodyIndex(module)];
+  const [body, signature] = [decodeBody(bytes), functionType(module, index)];
+  const obstacle = whyUnliftable(body, signature, module);
+  if (obstacle) throw new InputError(`${JSON.stringify(wanted)} has no SSA form, since it uses ${obstacle}`);
+  const func = lift(body, signature, module);
+  const before = printFunc(func);
+  optimizeSsa(func, { settings, features, fired: {}, budget: new Budget(bytes.length) });
+  return { before, after: printFunc(func) };
+}
