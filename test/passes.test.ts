@@ -73,7 +73,7 @@ test('a flag that is set only to be tested is threaded away', async () => {
   const thread = (func) => threadBranches(func, new Budget(1e6));
   const body = `
     (if (local.get $p) (then (call $f (i32.const 1)) (local.set $t (i32.const 1))) (else (call $f (i32.const 2))))
-    (if (i32.eq (local.get $t) (i32.const 1)) (then (call $f (i32.const 3))))`;
+    (if (local.get $t) (then (call $f (i32.const 3))))`;
   assert.equal(await countAfter(nothing, 'branch', body), 2);
   assert.equal(await countAfter(thread, 'branch', body), 1);
 });

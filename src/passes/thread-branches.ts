@@ -92,7 +92,7 @@ export function threadBranches(func: Func, budget: Budget): boolean {
       // From a latch, only a forward edge is sure to give no loop a second entry.
       return isHeader && ranks[outgoing.to.id] <= rankOf(incoming.from) ? [] : [[incoming, outgoing]];
     });
-    // One edge stays, so that the block is still reachable. `simplifyFlow` then decides its branch.
+    // One edge stays, so that the block is still reachable. Its branch is then folded like any other.
     if (threads.length === block.preds.length) threads.pop();
     if (threads.length === 0) continue;
     bypass(func, block, threads, budget);
