@@ -25,7 +25,7 @@ const BY_RESULT = new Map(NUMBERS.map((type) => [type, ARITHMETIC.filter((op) =>
 const shapeOf = (op: Op): string => op.name.split('.')[0];
 
 /** The float shape in which `op` cannot tell one NaN operand from another, when its own user cannot in `blind`. */
-function blindShape(op: Op, blind: string | undefined): string | undefined {
+export function blindShape(op: Op, blind: string | undefined): string | undefined {
   if (/\.(abs|neg)$/.test(op.name)) return blind === shapeOf(op) ? blind : undefined;
   if (!MAKES_NANS.test(op.name) && !COMPARES.test(op.name) && !op.name.includes('.trunc_')) return undefined;
   return /_(f\d\d(x\d)?)/.exec(op.name)?.[1] ?? shapeOf(op);
@@ -50,6 +50,11 @@ function withImmediates({ random }: Scope, op: Op): Part {
   return instr(op, 0, 0, lanes);
 }
 
+export function applied(scope: Scope, op: Op, type: ValType, args: Part[], blind: string | undefined): Tree {
+  const showsNaNs = MAKES_NANS.test(op.name) && blind !== shapeOf(op);
+  return value(type, ...args, withImmediates(scope, op), ...(showsNaNs ? withoutNaNs(scope, type, shapeOf(op)) : []));
+}
+
 function pickOp(scope: Scope, type: ValType, blind: string | undefined): Op {
   for (;;) {
     const op = scope.random.pick(BY_RESULT.get(type) ?? []);
@@ -67,9 +72,7 @@ export function arithmetic(scope: Scope, type: ValType, depth: number, blind?: s
   if (/\.(div|rem)_/.test(op.name) && scope.random.percent(70)) {
     parts.push(...(type === I64 ? [instr(O.i64Const, 0, 0, 1n), named('i64.or')] : [i32(1), named('i32.or')]));
   }
-  parts.push(withImmediates(scope, op));
-  if (MAKES_NANS.test(op.name) && blind !== shapeOf(op)) parts.push(...withoutNaNs(scope, type, shapeOf(op)));
-  return value(type, ...parts);
+  return applied(scope, op, type, parts, blind);
 }
 
 const RELATIONS = ['eq', 'ne', 'lt_s', 'lt_u', 'gt_s', 'gt_u', 'le_s', 'le_u', 'ge_s', 'ge_u'];

@@ -6,6 +6,7 @@ import { effect, i32, named, type Part, type Tree, tee, tree, value } from '../t
 import { arithmetic, condition } from './arithmetic.js';
 import { callFor } from './calls.js';
 import { construct } from './control.js';
+import { foldable } from './foldable.js';
 import { load } from './memory.js';
 import type { Scope } from './scope.js';
 import { statement } from './statements.js';
@@ -21,7 +22,8 @@ export function expression(scope: Scope, type: ValType, depth = 3, blind?: strin
   const select = type === FUNCREF ? instr(O.selectTyped, 0, 0, 0, 0, [type]) : instr(O.select);
   const made = random.choose(
     [8, () => scope.leaf(type)],
-    [type !== FUNCREF && 30, () => arithmetic(scope, type, depth, blind)],
+    [type !== FUNCREF && 20, () => arithmetic(scope, type, depth, blind)],
+    [type !== FUNCREF && 10, () => foldable(scope, type, depth) ?? scope.leaf(type)],
     [type !== FUNCREF && 8, () => load(scope, type)],
     [type === FUNCREF && 12, () => reference(scope)],
     [earlier.length > 0 && 8, () => random.pick(earlier)],

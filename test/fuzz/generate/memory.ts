@@ -22,7 +22,7 @@ export function basePointer(scope: Scope): Tree {
   return value(I32, ...parts);
 }
 
-function address(scope: Scope): Tree {
+export function address(scope: Scope): Tree {
   const { random } = scope;
   const base = (): Part => get(random.pick(scope.pointers));
   const step = (): Part => i32(random.pick([1, 4, 4, 8, 8, 16]));
@@ -38,7 +38,7 @@ function address(scope: Scope): Tree {
   );
 }
 
-function withMemarg({ random }: Scope, op: Op): Instr {
+export function withMemarg({ random }: Scope, op: Op): Instr {
   const natural = Math.log2(op.width);
   const alignment = op.feature === 'threads' || random.percent(80) ? natural : 0;
   const far = random.percent(1) && random.pick([PAGE_BYTES - 8, 2 ** 31, 2 ** 32 - 4]);

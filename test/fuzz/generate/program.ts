@@ -89,7 +89,7 @@ function dataSegment({ random, features }: World): DataSegment {
 
 function declareState(world: World): void {
   const { random, module, constants } = world;
-  module.memories.push({ min: 1, max: 2, shared: false, addressType: I32 });
+  module.memories.push({ min: 1, max: random.percent(50) ? 2 : undefined, shared: false, addressType: I32 });
   if (random.percent(20)) module.imports.push({ module: 'host', name: 'memory', kind: 'memory', index: 0 });
   else module.exports.push({ name: 'memory', kind: 'memory', index: 0 });
   module.data = random.list(0, 3, () => dataSegment(world));

@@ -1,12 +1,13 @@
 /** Code that leaves the stack as it found it. */
 import { withFields } from '#src/wasm/instr.js';
 import { O } from '#src/wasm/ops.js';
-import { FUNCREF, I32, type ValType } from '#src/wasm/types.js';
+import { FUNCREF, I32, type ValType, VOID } from '#src/wasm/types.js';
 import { descendants, END, effect, get, i32, isTree, named, type Part, set, type Tree, tee, value } from '../tree.js';
 import { condition } from './arithmetic.js';
 import { callStatement, log } from './calls.js';
 import { conditionalExit, construct } from './control.js';
 import { expression, values } from './expressions.js';
+import { foldable } from './foldable.js';
 import { otherMemoryEffect, store } from './memory.js';
 import type { Scope } from './scope.js';
 
@@ -70,6 +71,7 @@ function simpleStatement(scope: Scope): Tree {
     [4, () => setFlag(scope)],
     [type !== FUNCREF && 8, () => store(scope, type)],
     [type === FUNCREF && 4, () => effect(i32(random.below(2)), expression(scope, type), named('table.set'))],
+    [1, () => foldable(scope, VOID, 2) ?? setFlag(scope)],
     [2, () => otherMemoryEffect(scope)],
     [3, () => setGlobal(random.pick(mutable))],
     [4, () => callStatement(scope)],
