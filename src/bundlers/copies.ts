@@ -34,6 +34,12 @@ export class Copies {
     return normalizePath(resolve(this.folder, 'wasmfold', key, basename(original)));
   }
 
+  /** Takes and gives a path relative to the root. That of anything but a copy comes back as it is. */
+  originalName(name: string): string {
+    const original = this.originals.get(normalizePath(resolve(this.#core.root, name)));
+    return original ? this.#core.nameOf(original) : name;
+  }
+
   /** The path of an optimized copy, or undefined if the original is to be shipped. */
   async make(original: string): Promise<string | undefined> {
     const input = readFileSync(original);
@@ -44,7 +50,7 @@ export class Copies {
       // A needless write would wake a watcher.
       if (!existsSync(copy) || !readFileSync(copy).equals(bytes)) replaceFile(copy, bytes);
     } catch (error) {
-      this.#core.warn(original, `shipped unchanged: cannot write its optimized copy (${messageOf(error)})`);
+      this.#core.giveUp(original, input, `cannot write its optimized copy (${messageOf(error)})`);
       return undefined;
     }
     this.originals.set(copy, original);

@@ -66,6 +66,13 @@ export class Core {
     return bytes;
   }
 
+  /** Takes back the result of `optimize`, if the plugin cannot get it to the bundler. */
+  giveUp(path: string, input: Uint8Array, cause: string): void {
+    const [name, inputHash] = [this.nameOf(path), hash(input)];
+    this.#handled.add(inputHash);
+    this.#files.set(name, { inputHash, outcome: this.#unchanged(name, input, cause) });
+  }
+
   hasHandled(bytes: Uint8Array | string): boolean {
     return this.#handled.has(hash(bytes));
   }
@@ -114,13 +121,17 @@ export class Core {
       };
     } catch (error) {
       this.#options.signal?.throwIfAborted();
-      return {
-        bytes: input,
-        info: [],
-        warnings: [line(name, `shipped unchanged: ${messageOf(error)}`)],
-        errors: this.#budget === undefined ? [] : this.#budgetErrors(name, await sizeUnder(this.settings.goal, input)),
-      };
+      return this.#unchanged(name, input, messageOf(error));
     }
+  }
+
+  async #unchanged(name: string, input: Uint8Array, cause: string): Promise<Outcome> {
+    return {
+      bytes: input,
+      info: [],
+      warnings: [line(name, `shipped unchanged: ${cause}`)],
+      errors: this.#budget === undefined ? [] : this.#budgetErrors(name, await sizeUnder(this.settings.goal, input)),
+    };
   }
 
   #budgetErrors(name: string, size: number): string[] {

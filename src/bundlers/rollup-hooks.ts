@@ -1,7 +1,8 @@
 /** The hooks that Vite and Rollup share. */
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import type { NormalizedOutputOptions, OutputBundle, Plugin, PluginContext } from 'rollup';
+import { messageOf } from '../errors.js';
 import { wasmFilesIn } from '../files.js';
 import { type Copies, splitQuery } from './copies.js';
 import { type Core, WASM_FILE } from './core.js';
@@ -39,7 +40,7 @@ export function importHooks(
 }
 
 export function outputFolder({ dir, file }: NormalizedOutputOptions): string {
-  return dir ?? dirname(file ?? '.');
+  return resolve(dir ?? dirname(file ?? '.'));
 }
 
 /** Logs each module's line, fails the build on a broken budget, and names the wasm that was missed. */
@@ -65,10 +66,14 @@ export function reportHooks(
 
   /** Copying plugins write past the bundle. Files that were there before the build are not its output. */
   function checkFolder(folder: string, bundle: OutputBundle): void {
-    for (const name of existsSync(folder) ? wasmFilesIn(folder) : []) {
-      const path = join(folder, name);
-      const isNew = (statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0) >= startTime;
-      if (isNew && !(name in bundle) && !core.hasHandled(readFileSync(path))) core.missed(path);
+    try {
+      for (const name of existsSync(folder) ? wasmFilesIn(folder) : []) {
+        const path = join(folder, name);
+        const isNew = !(name in bundle) && statSync(path).ctimeMs >= startTime;
+        if (isNew && !core.hasHandled(readFileSync(path))) core.missed(path);
+      }
+    } catch (error) {
+      core.warn(folder, `could not be searched for wasm that was missed (${messageOf(error)})`);
     }
   }
 

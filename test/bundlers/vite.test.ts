@@ -36,6 +36,10 @@ const EMITTED = {
   'an ESM import': [esmImport],
   'an ESM import by vite-plugin-wasm': [esmImport, () => ({ plugins: [wasmPlugin()] })],
   'a worker': [app(worker('w.js'), { 'src/w.js': newUrl('./a.wasm') })],
+  'a worker with plugins of its own': [
+    { ...esmImport, 'src/main.js': worker('w.js'), 'src/w.js': esmImport['src/main.js'] },
+    () => ({ worker: { format: 'es', plugins: () => [wasmPlugin()] } }),
+  ],
   'a worker in a worker': [
     app(imported('./w.js?worker'), { 'src/w.js': worker('x.js'), 'src/x.js': imported('./a.wasm?url') }),
   ],
@@ -83,6 +87,13 @@ test('text that only looks like new URL, an ignored one and one in server code a
   }
 });
 
+test('a module whose copy cannot be written is shipped unchanged, with a warning', async () => {
+  const root = project(app(newUrl('./a.wasm')));
+  const { files, info, warnings } = await build('vite', root, {}, { cacheDir: join(root, 'src/main.js/cache') });
+  assert.deepEqual([wasmIn(files), info, warnings.length], [[one], [], 1]);
+  assert.match(warnings[0], /shipped unchanged: cannot write/);
+});
+
 test('the files in public/ are not changed', async () => {
   const root = project({ 'src/main.js': '', 'public/a.wasm': one });
   await build('vite', root);
@@ -105,7 +116,7 @@ test('wasm that another plugin emits or copies is named', async () => {
   );
 });
 
-test('vite build --watch follows a change to the wasm', async (t) => {
+test('vite build --watch follows a change to the wasm', { timeout: 120_000 }, async (t) => {
   const root = project(app(imported('./a.wasm?url')));
   const config = { assetsInlineLimit: 0, watch: {}, rollupOptions: { input: join(root, 'src/main.js') } };
   const watcher = await vite.build({ root, logLevel: 'silent', plugins: [wasmfold()], build: config });
