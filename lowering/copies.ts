@@ -189,7 +189,7 @@ export function replacePhis(func: Func, dominators: Dominators, coalesced: Coale
     }
   }
 
-  removeAll(dominators.order.flatMap((block) => block.phis.toReversed()));
+  removeAll(dominators.order.flatMap((block) => block.phis));
   for (const [edge, copies] of onEdges) landings.push({ edges: [edge], copies });
   for (const { edges, copies } of landings) {
     const block = func.addBlock(edges.reduce((last, { from }) => Math.max(last, from.position), 0) + 0.25);

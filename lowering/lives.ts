@@ -35,16 +35,13 @@ export class Lives {
       if (end === undefined) work.push(block);
       if (end === undefined || end < point) ends.set(block, point);
     };
-    for (const user of new Set(value.users)) {
+    for (const [user, position] of value.uses()) {
       const block = user.block as Block;
-      if (user.op !== Ir.phi) read(block, points[user.id]);
-      else {
-        for (const { from, slot } of block.preds) {
-          if (user.args[slot] !== value) continue;
-          read(from, BLOCK_END);
-          if (!from.terminator.args.includes(value)) endsAtPhi.add(from);
-        }
-      }
+      if (user.op === Ir.phi) {
+        const { from } = block.preds[position];
+        read(from, BLOCK_END);
+        if (!from.terminator.args.includes(value)) endsAtPhi.add(from);
+      } else read(block, points[user.id]);
     }
     for (let block = work.pop(); block; block = work.pop()) {
       for (const { from } of block.preds) {

@@ -34,8 +34,7 @@ function savedBySharing(value: Value): number {
 }
 
 function recompute(func: Func, value: Value): void {
-  for (const user of value.users.toReversed()) {
-    const position = user.args.indexOf(value);
+  for (const [user, position] of value.uses()) {
     user.setArg(position, func.insert(user, value.instr, value.type, value.args));
     user.args[position].effects = value.effects;
   }

@@ -122,9 +122,7 @@ export class TreeBuilder {
       this.lastEffect[left.id] > this.lastEffect[right.id] &&
       (conflictsOf(this.treeEffects[left.id]) & this.treeEffects[right.id]) !== 0;
     if (!effectsCross && !this.overwriters.get(right)?.includes(left)) return;
-    value.args.reverse();
-    value.op = swapped;
-    value.instr = plain(swapped);
+    this.func.rewrite(value, plain(swapped), [right, left]);
   }
 
   private writeOp(value: Value): void {

@@ -28,9 +28,12 @@ export const Ir = {
 
 export class Value {
   op: Op;
-  readonly args: Value[] = [];
-  /** One entry for each argument slot that holds this value. Not kept for constants. */
-  readonly users: Value[] = [];
+  readonly args: readonly Value[] = [];
+  /** One entry for each argument slot that holds this value, in no order. Not kept for constants. */
+  readonly users: readonly Value[] = [];
+  /** Each use is listed at both of its ends, and each end knows its place at the other, so removing one takes no search. */
+  private readonly placeInUsers: number[] = [];
+  private readonly placeInArgs: number[] = [];
   /** Undefined for constants, parameters and removed values. */
   block: Block | undefined = undefined;
   prev: Value | undefined = undefined;
@@ -51,44 +54,41 @@ export class Value {
   }
 
   addArg(arg: Value): void {
-    this.args.push(arg);
-    if (!arg.isConstant) arg.users.push(this);
+    this.link(this.args.length, arg);
   }
 
   setArg(position: number, arg: Value): void {
-    this.args[position].forgetUser(this);
-    this.args[position] = arg;
-    if (!arg.isConstant) arg.users.push(this);
+    this.unlinkArg(position);
+    this.link(position, arg);
   }
 
   /** Removes an argument by moving the last one into its place. */
   removeArg(position: number): void {
-    this.args[position].forgetUser(this);
-    removeUnordered(this.args, position);
+    const last = this.args.length - 1;
+    if (position < last) this.setArg(position, this.args[last]);
+    this.unlinkArg(last);
+    (this.args as Value[]).pop();
   }
 
   clearArgs(): void {
-    for (const arg of this.args) arg.forgetUser(this);
-    this.args.length = 0;
+    while (this.args.length > 0) this.removeArg(this.args.length - 1);
+  }
+
+  /** Each user, with the position of this value among its arguments. */
+  uses(): [user: Value, position: number][] {
+    return this.users.map((user, at) => [user, this.placeInArgs[at]]);
   }
 
   replaceUsesWith(other: Value): void {
     if (other === this) return;
-    let previous: Value | undefined;
-    for (const user of this.users) {
-      if (!other.isConstant) other.users.push(user);
-      if (user === previous) continue;
-      previous = user;
-      for (let at = user.args.indexOf(this); at !== -1; at = user.args.indexOf(this, at + 1)) user.args[at] = other;
-    }
-    this.users.length = 0;
+    for (let at = this.users.length - 1; at >= 0; at--) this.users[at].setArg(this.placeInArgs[at], other);
   }
 
   /** Takes the value out of its block, to be inserted elsewhere. */
   unlink(): void {
     const { block, prev, next } = this;
     if (!block) return;
-    if (this.op === Ir.phi) block.phis.splice(block.phis.indexOf(this), 1);
+    if (this.op === Ir.phi) block.phis.splice(block.phis.lastIndexOf(this), 1);
     else if (prev) prev.next = next;
     else block.first = next as Value;
     if (next) next.prev = prev;
@@ -112,8 +112,22 @@ export class Value {
     anchor.prev = this;
   }
 
-  private forgetUser(user: Value): void {
-    if (!this.isConstant) removeUnordered(this.users, this.users.lastIndexOf(user));
+  private link(position: number, arg: Value): void {
+    (this.args as Value[])[position] = arg;
+    this.placeInUsers[position] = arg.users.length;
+    if (arg.isConstant) return;
+    (arg.users as Value[]).push(this);
+    arg.placeInArgs.push(position);
+  }
+
+  private unlinkArg(position: number): void {
+    const { users, placeInArgs, isConstant } = this.args[position];
+    if (isConstant) return;
+    const place = this.placeInUsers[position];
+    const last = users.length - 1;
+    users[last].placeInUsers[placeInArgs[last]] = place;
+    removeUnordered(users as Value[], place);
+    removeUnordered(placeInArgs, place);
   }
 }
 

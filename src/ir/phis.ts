@@ -12,7 +12,8 @@ export function soleInput(phi: Value): Value | undefined {
 }
 
 /** Replaces each phi that has a sole input by that input. */
-export function removeTrivialPhis(func: Func): void {
+export function removeTrivialPhis(func: Func): boolean {
+  let changed = false;
   const work = func.blocks.flatMap((block) => block.phis).reverse();
   for (let phi = work.pop(); phi; phi = work.pop()) {
     const sole = phi.block && soleInput(phi);
@@ -20,23 +21,14 @@ export function removeTrivialPhis(func: Func): void {
     phi.remove();
     for (const user of phi.users) if (user.op === Ir.phi && user !== work.at(-1)) work.push(user);
     phi.replaceUsesWith(sole);
+    changed = true;
   }
+  return changed;
 }
 
-/** Deletes many values at once, in time that does not depend on how many users their operands have. */
+/** Deletes values that only each other use. Backwards, since a block's last phi is the quickest to take out. */
 export function removeAll(dead: readonly Value[]): void {
-  const gone = new Set(dead);
-  const operands = new Set<Value>();
-  for (const value of dead) {
-    for (const arg of value.args) operands.add(arg);
-    value.args.length = 0;
-    value.unlink();
-  }
-  for (const { users } of operands) {
-    let kept = 0;
-    for (const user of users) if (!gone.has(user)) users[kept++] = user;
-    users.length = kept;
-  }
+  for (let at = dead.length - 1; at >= 0; at--) dead[at].remove();
 }
 
 /** Removes the phis that only other such phis read, and then the trivial ones. */

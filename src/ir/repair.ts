@@ -22,16 +22,9 @@ export function repairUses(func: Func, original: Value, copies: readonly Value[]
     return value;
   };
 
-  const users = new Set(original.users);
-  original.users.length = 0;
-  for (const user of users) {
+  for (const [user, position] of original.uses()) {
     const block = user.block as Block;
-    user.args.forEach((arg, position) => {
-      if (arg !== original) return;
-      const value = valueIn(user.op === Ir.phi ? block.preds[position].from : block);
-      user.args[position] = value;
-      value.users.push(user);
-    });
+    user.setArg(position, valueIn(user.op === Ir.phi ? block.preds[position].from : block));
   }
   for (let phi = unfilled.pop(); phi; phi = unfilled.pop()) {
     for (const { from } of (phi.block as Block).preds) phi.addArg(valueIn(from));

@@ -5,6 +5,7 @@
  *
  * Each open construct records, for every edge into it, the current values of the locals that it assigns.
  */
+import { Budget } from '../ir/budget.js';
 import { connect } from '../ir/edges.js';
 import { type Block, Func, Ir, type Value } from '../ir/ir.js';
 import { removeUselessPhis } from '../ir/phis.js';
@@ -44,6 +45,7 @@ class Lifter {
     private readonly body: Body,
     signature: Signature,
     private readonly module: Declarations,
+    private readonly budget: Budget,
   ) {
     this.func = new Func(module, signature);
     this.locals = [...this.func.params, ...body.locals.map((type) => this.func.constant(type))];
@@ -52,7 +54,7 @@ class Lifter {
 
   run(): Func {
     const { code } = this.body;
-    const merges = mergedLocals(code, this.locals.length);
+    const merges = mergedLocals(code, this.locals.length, this.budget);
     this.open({ params: [], results: this.func.signature.results }, false, [], []);
     for (let skippedDepth = 0; this.at < code.length; this.at++) {
       const each = code[this.at];
@@ -120,6 +122,7 @@ class Lifter {
 
   /** The top `count` operands, then the given locals. */
   private snapshot(count: number, locals: readonly number[]): Value[] {
+    this.budget.spend(count + locals.length);
     const values = this.stack.slice(this.stack.length - count);
     for (const local of locals) values.push(this.locals[local]);
     return values;
@@ -233,6 +236,11 @@ class Lifter {
 }
 
 /** Lifts a valid body for which `whyUnliftable` gives no reason. */
-export function lift(body: Body, signature: Signature, module: Declarations): Func {
-  return new Lifter(body, signature, module).run();
+export function lift(
+  body: Body,
+  signature: Signature,
+  module: Declarations,
+  budget = new Budget(body.code.length),
+): Func {
+  return new Lifter(body, signature, module, budget).run();
 }

@@ -1,3 +1,4 @@
+import type { Budget } from '../ir/budget.js';
 import type { Instr } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 
@@ -9,7 +10,7 @@ export interface Merge {
 }
 
 /** For each construct, by the position of its first instruction: the locals that may need a phi at its label. */
-export function mergedLocals(code: readonly Instr[], localCount: number): Map<number, Merge> {
+export function mergedLocals(code: readonly Instr[], localCount: number, budget: Budget): Map<number, Merge> {
   // A local is dead past its last read, or past the end of the outermost loop around that read.
   const lastRead = new Int32Array(localCount).fill(-1);
   const open: number[] = [];
@@ -38,6 +39,7 @@ export function mergedLocals(code: readonly Instr[], localCount: number): Map<nu
       const { start, assigned } = frames.pop() as (typeof frames)[number];
       const opener = code[start].op;
       const label = opener === O.loop ? start : at;
+      budget.spend(assigned.size);
       const all = [...assigned];
       merges.set(start, {
         assigned: opener === O.if ? all : [],

@@ -11,14 +11,16 @@ import { removeAll, removeTrivialPhis } from '../ir/phis.js';
 import { instr } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 
-export function removeUnreachableBlocks(func: Func): boolean {
-  const reachable = new Set(reversePostorder(func));
+const MAX_ROUNDS = 8;
+
+export function removeUnreachableBlocks(func: Func): void {
+  const order = reversePostorder(func);
+  if (order.length === func.blocks.length) return;
+  const reachable = new Set(order);
   const dead = func.blocks.filter((block) => !reachable.has(block));
-  if (dead.length === 0) return false;
   for (const block of dead) for (const edge of block.succs) if (reachable.has(edge.to)) detach(edge);
   removeAll(dead.flatMap((block) => [...block.phis, ...block.instructions(), block.terminator]));
-  func.blocks = func.blocks.filter((block) => reachable.has(block));
-  return true;
+  func.blocks = order;
 }
 
 function sameDestination(a: Edge, b: Edge): boolean {
@@ -106,17 +108,19 @@ function absorbSuccessor(func: Func, block: Block): boolean {
   return true;
 }
 
-export function simplifyFlow(func: Func): boolean {
-  let changedAtAll = false;
-  for (let changed = true; changed; changedAtAll ||= changed) {
+export function simplifyFlow(func: Func): void {
+  for (let round = 0, changed = true; changed && round < MAX_ROUNDS; round++) {
     changed = false;
-    for (const block of func.blocks) changed = decideBranch(func, block) || changed;
+    // Backwards, so that a nest of empty constructs collapses from the inside in one sweep.
+    for (const block of reversePostorder(func).reverse()) {
+      changed = decideBranch(func, block) || changed;
+      changed = copyExit(func, block) || skipEmptyBlock(func, block) || changed;
+    }
     removeUnreachableBlocks(func);
-    removeTrivialPhis(func);
-    for (const block of reversePostorder(func)) while (absorbSuccessor(func, block)) changed = true;
-    for (const block of reversePostorder(func).reverse()) changed = skipEmptyBlock(func, block) || changed;
-    removeUnreachableBlocks(func);
-    for (const block of func.blocks) changed = copyExit(func, block) || changed;
+    changed = removeTrivialPhis(func) || changed;
+    const count = func.blocks.length;
+    for (const block of reversePostorder(func)) while (absorbSuccessor(func, block));
+    func.blocks = func.blocks.filter((block) => block === func.entry || block.preds.length > 0);
+    changed ||= func.blocks.length < count;
   }
-  return changedAtAll;
 }

@@ -54,7 +54,7 @@ function throughSsa({ index, bytes }: Batch['functions'][number], batch: Batch):
   const unlifted = uses(settings, 'ssa') ? whyUnliftable(input, signature, declarations) : 'switched off';
   if (unlifted) return { unlifted, fired };
   const budget = new Budget(bytes.length);
-  const func = lift(input, signature, declarations);
+  const func = lift(input, signature, declarations, budget);
   optimizeSsa(func, { settings, features, fired, budget });
   const body = lower(func, budget);
   if (body.code.length > MAX_DEPTH && treeDepth(body, declarations) > MAX_DEPTH)
