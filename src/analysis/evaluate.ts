@@ -1,6 +1,6 @@
 /** Runs one instruction on constants, bit for bit as an engine does. */
-import type { Bits, Instr } from '../wasm/instr.js';
-import { O } from '../wasm/ops.js';
+import type { Bits } from '../wasm/instr.js';
+import { O, type Op } from '../wasm/ops.js';
 import type { Signature } from '../wasm/types.js';
 import { max, min } from './fact.js';
 import {
@@ -21,6 +21,12 @@ type Operation = (width: Width, a: bigint, b: bigint) => bigint | boolean | unde
 
 const signed = ({ bits }: Width, value: bigint): bigint => BigInt.asIntN(bits, value);
 const count = ({ bits }: Width, value: bigint): bigint => value & BigInt(bits - 1);
+
+function countOnes(word: number): number {
+  let ones = 0;
+  for (let rest = word; rest !== 0; rest &= rest - 1) ones++;
+  return ones;
+}
 
 export const INTEGER_OPERATIONS: Readonly<Record<string, Operation>> = {
   add: (_, a, b) => a + b,
@@ -46,7 +52,7 @@ export const INTEGER_OPERATIONS: Readonly<Record<string, Operation>> = {
   rotr: (w, a, b) => (a >> count(w, b)) | (a << count(w, -b)),
   clz: (w, a) => BigInt(w.bits - bitLength(a)),
   ctz: (w, a) => BigInt(trailingZeros(a, w)),
-  popcnt: (_, a) => BigInt(a.toString(2).replaceAll('0', '').length),
+  popcnt: (_, a) => BigInt(countOnes(Number(a >> 32n)) + countOnes(Number(a & 0xffffffffn))),
   extend8_s: (_, a) => BigInt.asIntN(8, a),
   extend16_s: (_, a) => BigInt.asIntN(16, a),
   extend32_s: (_, a) => BigInt.asIntN(32, a),
@@ -152,7 +158,7 @@ function evaluateLanes(shape: Shape, verb: string, lane: number, a: bigint, b: b
 }
 
 /** Undefined if the instruction traps, makes a NaN, or is neither scalar arithmetic nor a simple lane operation. */
-export function evaluate({ op, lane }: Pick<Instr, 'op' | 'lane'>, operands: readonly Bits[]): Bits | undefined {
+export function evaluate(op: Op, operands: readonly Bits[], lane = 0): Bits | undefined {
   if (op === O.select) return operands[operands[2] === 0 ? 1 : 0];
   const { shape, verb } = partsOf(op);
   if (!shape || op.width > 0) return undefined;

@@ -51,7 +51,7 @@ function describe(op: Op): OpFacts | undefined {
   return transfer && { operands: op.signature?.params.length ?? 0, transfer: ([a, b]) => transfer(a, b) };
 }
 
-const described = new Map<Op, OpFacts | undefined>();
+const described: (OpFacts | false)[] = [];
 
 /** The fact of an op's integer result. It asks only for the operands that matter. */
 export function factOfOp(op: Op, type: ValType, operand: (position: number) => Fact): Fact {
@@ -59,8 +59,8 @@ export function factOfOp(op: Op, type: ValType, operand: (position: number) => F
     const condition = operand(2);
     return condition.umin > 0n ? operand(0) : condition.umax === 0n ? operand(1) : either(operand(0), operand(1));
   }
-  if (!described.has(op)) described.set(op, describe(op));
-  const facts = described.get(op);
+  described[op.id] ??= describe(op) ?? false;
+  const facts = described[op.id];
   if (!facts) return unknown(shapeOfType(type));
   return facts.transfer(facts.operands === 0 ? [] : facts.operands === 1 ? [operand(0)] : [operand(0), operand(1)]);
 }

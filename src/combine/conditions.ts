@@ -21,8 +21,9 @@ export class Conditions {
     return factOfOp(node.op, node.type, (position) => this.factOf(node.args[position], block));
   }
 
+  /** Conditions on constants alone have been checked by the matcher. */
   holds(condition: Term, match: Match, block: Block): boolean {
-    if (isConstantTerm(condition)) return Boolean(constantOf(condition, match.constants));
+    if (isConstantTerm(condition)) return true;
     const { op, args } = condition as Application;
     const [first, second] = args.map((arg) => (arg.kind === 'value' ? match.values[arg.slot] : undefined));
     if (op === Meta.quiet) return this.isQuiet(first as Node, match.instance.shape);

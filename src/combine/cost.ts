@@ -2,11 +2,13 @@
  * What a replacement saves, in encoded bytes. An operand is saved only if its last use goes, and a value that gains a
  * second use starts to pay for a local. Slower ops break ties.
  */
-import { partsOf } from '../analysis/shapes.js';
+import { isInteger, partsOf } from '../analysis/shapes.js';
 import { Ir, type Value } from '../ir/ir.js';
 import { instrSize } from '../wasm/encode-code.js';
+import { signedSize } from '../wasm/writer.js';
 import { Draft, type Node } from './draft.js';
-import { Meta } from './language/terms.js';
+import { type Application, constantOf, Meta, type Term } from './language/terms.js';
+import type { Match } from './match.js';
 
 const BYTE = 8;
 /** A `local.get`, `local.set` or `local.tee`. */
@@ -15,13 +17,40 @@ const VERY_SLOW = 3;
 /** Beyond this many dying values, more would not change the verdict. */
 const MAX_RELEASED = 40;
 
-function slowness({ op }: Node): number {
+const slownessByOp: number[] = [];
+
+function slowness({ op }: Node | Application): number {
   const { verb } = partsOf(op);
-  return verb === 'mul' ? 1 : /^(div|rem|sqrt)/.test(verb) ? VERY_SLOW : 0;
+  slownessByOp[op.id] ??= verb === 'mul' ? 1 : /^(div|rem|sqrt)/.test(verb) ? VERY_SLOW : 0;
+  return slownessByOp[op.id];
 }
 
 export function costOf(node: Node): number {
   return node.op === Meta.test ? 0 : instrSize(node.instr) * BYTE + slowness(node);
+}
+
+/**
+ * A quick test that spares most matches the full price. Many rules only offer another spelling, with as many ops on
+ * as many operands, and those gain only if their constants are shorter.
+ */
+export function mayGain({ instance, covered, constants, order }: Match): boolean {
+  if (instance.arrow !== '=>' || !instance.isLinear || covered[0].op.width > 0) return true;
+  let gain = order.length * LOCAL_ACCESS;
+  for (const node of covered) {
+    if (node !== covered[0] && !(node instanceof Draft) && node.users.length > 1) return true;
+    gain += costOf(node);
+    for (const arg of node.args) if (arg.isConstant) gain += costOf(arg);
+  }
+  const leastCost = (term: Term): number => {
+    if (term.kind === 'value') return LOCAL_ACCESS;
+    if (term.kind === 'op' && !term.isConstant) {
+      const own = term.op === Meta.test ? 0 : term.op.size * BYTE + slowness(term);
+      return term.args.reduce((sum, arg) => sum + leastCost(arg), own);
+    }
+    const bits = isInteger(term.type) ? (constantOf(term, constants) ?? 0) : 0;
+    return (1 + signedSize(bits)) * BYTE;
+  };
+  return gain > leastCost(instance.replacement);
 }
 
 function livesInLocal({ users, block }: Value): boolean {

@@ -35,7 +35,7 @@ export function draft(func: Func, what: Instr, type: ValType, args: readonly Nod
   const [a, b] = args;
   if (args.every((arg) => arg.isConstant)) {
     const operands = args.map((arg) => arg.instr.constant);
-    const bits = evaluate(what, operands);
+    const bits = evaluate(what.op, operands, what.lane);
     return bits === undefined ? new Draft(what, type, args) : func.constant(type, bits);
   }
   const swapped = a.isConstant && swappedOp(what.op);

@@ -1,11 +1,10 @@
-/** Finds the rules whose patterns fit an instruction. */
+/** Fits a pattern to an instruction. */
 import type { Bits } from '../wasm/instr.js';
-import type { Op } from '../wasm/ops.js';
 import type { Node } from './draft.js';
-import { type Instance, instancesOf } from './language/rule.js';
-import { negate, rootSpellings, spellings } from './language/spellings.js';
-import { type Application, constantOf, type Term } from './language/terms.js';
-import { RULES } from './rules/index.js';
+import type { Instance } from './language/rule.js';
+import { negate } from './language/spellings.js';
+import { constantOf, isConstantTerm, type Term } from './language/terms.js';
+import type { Spelling } from './rule-index.js';
 
 export interface Match {
   readonly instance: Instance;
@@ -16,57 +15,6 @@ export interface Match {
   readonly order: number[];
   /** The instructions that the pattern's ops stand for, root first. */
   readonly covered: Node[];
-}
-
-interface Spelling {
-  readonly instance: Instance;
-  readonly pattern: Application;
-}
-
-/** The spellings with one op at their root. They are sorted by their operands' ops as those are met. */
-interface Table {
-  readonly all: Spelling[];
-  readonly byOperands: Map<number, Spelling[]>;
-}
-
-let instancesByRoot: Map<Op, Instance[]> | undefined;
-const tables: (Table | undefined)[] = [];
-
-function groupByRoot(): Map<Op, Instance[]> {
-  const groups = new Map<Op, Instance[]>();
-  for (const instance of RULES.flatMap((rule) => rule.texts.flatMap((text) => instancesOf(rule, text)))) {
-    const roots = [...rootSpellings(instance.pattern), ...((instance.pattern.synonyms ?? []) as Application[])];
-    for (const op of new Set(roots.map((root) => root.op))) {
-      if (!groups.get(op)?.push(instance)) groups.set(op, [instance]);
-    }
-  }
-  return groups;
-}
-
-function tableFor(op: Op): Table {
-  instancesByRoot ??= groupByRoot();
-  const all = (instancesByRoot.get(op) ?? []).flatMap((instance) =>
-    (spellings(instance.pattern) as Application[])
-      .filter((pattern) => pattern.op === op)
-      .map((pattern) => ({ instance, pattern })),
-  );
-  return { all, byOperands: new Map() };
-}
-
-function candidates({ op, args }: Node): readonly Spelling[] {
-  tables[op.id] ??= tableFor(op);
-  const { all, byOperands } = tables[op.id] as Table;
-  if (all.length === 0) return all;
-  let key = 0;
-  for (const arg of args) key = key * 1024 + arg.op.id;
-  let found = byOperands.get(key);
-  if (!found) {
-    const mayFit = (term: Term, at: number): boolean =>
-      term.kind === 'value' || (term.kind === 'op' ? term.op === args[at].op : args[at].isConstant);
-    found = all.filter(({ pattern }) => pattern.args.every(mayFit));
-    byOperands.set(key, found);
-  }
-  return found;
 }
 
 const MAX_SLOTS = 12;
@@ -109,18 +57,17 @@ function describe(term: Term, node: Node, match: Match): Match {
   return match;
 }
 
-const NO_MATCHES: readonly Match[] = [];
-
-/** The matches at `node`, in the order of the rules. Their conditions are still to be checked. */
-export function matchesAt(node: Node): readonly Match[] {
-  let matches = NO_MATCHES;
-  for (const { instance, pattern } of candidates(node)) {
-    boundSlots = 0;
-    if (!fits(pattern, node)) continue;
-    if (instance.derived.some(({ variable, value }) => constantOf(value, constants) !== constants[variable.slot]))
-      continue;
-    const match = { instance, values: values.slice(), constants: constants.slice(), order: [], covered: [] };
-    matches = [...matches, describe(pattern, node, match)];
+/** The match, if the pattern fits and the conditions on its constants hold. `used` is the result's demanded bits. */
+export function matchOf({ instance, pattern }: Spelling, node: Node, used: Bits | undefined): Match | undefined {
+  boundSlots = 0;
+  if ((instance.used && used === undefined) || !fits(pattern, node)) return undefined;
+  if (instance.used) constants[instance.used.slot] = used;
+  for (const { variable, value } of instance.derived) {
+    if (constantOf(value, constants) !== constants[variable.slot]) return undefined;
   }
-  return matches;
+  for (const condition of instance.conditions) {
+    if (isConstantTerm(condition) && !constantOf(condition, constants)) return undefined;
+  }
+  const match = { instance, values: values.slice(), constants: constants.slice(), order: [], covered: [] };
+  return describe(pattern, node, match);
 }

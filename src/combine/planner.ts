@@ -1,6 +1,6 @@
 /**
- * Finds the best replacement for an instruction. The parts of a replacement are simplified before it is priced, so a
- * rule that costs bytes by itself is taken when it leads to savings. That is how whole trees are narrowed or negated:
+ * Finds the best replacement for an instruction. After a `->` rule the new parts are simplified before they are priced,
+ * so a rule that costs bytes is taken when it leads to savings. That is how whole trees are narrowed or negated:
  *
  *   wrap(zext a * sext b)   →   wrap(zext a) * wrap(sext b)   →   a * b
  */
@@ -13,12 +13,12 @@ import { type Bits, type Instr, instr, plain, sameInstr } from '../wasm/instr.js
 import { O } from '../wasm/ops.js';
 import type { CombineContext } from './combine.js';
 import type { Conditions } from './conditions.js';
-import { gainOf } from './cost.js';
+import { gainOf, mayGain } from './cost.js';
 import { Draft, draft, isEffectfulDraft, type Node, withOperand } from './draft.js';
-import type { Instance } from './language/rule.js';
 import { swappedOp } from './language/spellings.js';
 import { type Application, constantOf, isConstantTerm, subterms, type Term } from './language/terms.js';
-import { type Match, matchesAt } from './match.js';
+import { type Match, matchOf } from './match.js';
+import { type RuleIndex, rulesFor } from './rule-index.js';
 
 export interface Plan {
   node: Node;
@@ -54,13 +54,16 @@ function trapCanMove(from: Value, to: Value): boolean {
 
 export class Planner {
   private matchesLeft = 0;
+  private readonly rules: RuleIndex;
 
   constructor(
     private readonly func: Func,
     private readonly context: CombineContext,
     private readonly conditions: Conditions,
     private readonly demanded: DemandedBits,
-  ) {}
+  ) {
+    this.rules = rulesFor(context);
+  }
 
   /** The most gainful replacement for `node` as it runs in `block`, if any gains. */
   plan(node: Node, block: Block): Plan | undefined {
@@ -77,20 +80,22 @@ export class Planner {
 
   private best(node: Node, block: Block, depth: number): Plan | undefined {
     let best = this.constant(node, block) ?? this.intoSelect(node, block, depth);
-    for (const match of matchesAt(node)) {
-      if (!this.applies(match, node, block) || this.matchesLeft-- <= 0) continue;
-      const { replacement, rule, used, isCanonical } = match.instance;
+    const used = this.usedBits(node);
+    for (const spelling of this.rules.candidates(node)) {
+      const match = matchOf(spelling, node, used);
+      if (!match || !mayGain(match) || !this.applies(match, block) || this.matchesLeft-- <= 0) continue;
+      const { rule, arrow } = match.instance;
       const plan = this.start(node, rule.name);
-      const built = this.build(replacement, match, plan, block, depth);
+      const built = this.build(match, plan, block, arrow === '->' ? depth : MAX_LOOKAHEAD);
       if (!built) continue;
       plan.node = built;
-      plan.isPartial = used !== undefined;
+      plan.isPartial = match.instance.used !== undefined;
       for (const inner of match.covered) {
         if (inner === node || inner instanceof Draft || inner.effects === 0) continue;
         if (inner.op.width > 0 || (node instanceof Value && trapCanMove(inner, node))) plan.absorbed.push(inner);
       }
       this.price(node, plan);
-      if (best ? plan.gain > best.gain : plan.gain > 0 || (plan.gain === 0 && isCanonical)) best = plan;
+      if (best ? plan.gain > best.gain : plan.gain > 0 || (plan.gain === 0 && arrow === '~>')) best = plan;
     }
     return best;
   }
@@ -121,8 +126,11 @@ export class Planner {
   /** `op(sel(c, a, b), K)` is `sel(c, op(a, K), op(b, K))`, so long as neither arm can trap. */
   private intoSelect(node: Node, block: Block, depth: number): Plan | undefined {
     const position = choicePosition(node, O.select);
-    if (position === -1 || depth >= MAX_LOOKAHEAD || this.matchesLeft-- <= 0) return undefined;
-    const [a, b, condition] = node.args[position].args;
+    if (position === -1 || depth >= MAX_LOOKAHEAD) return undefined;
+    const choice = node.args[position];
+    const [a, b, condition] = choice.args;
+    const isShared = choice instanceof Value && choice.users.length > 1;
+    if ((isShared && !(a.isConstant && b.isConstant)) || this.matchesLeft-- <= 0) return undefined;
     const plan = this.start(node, INTO_CHOICE);
     const arms = [a, b].map((arm) => withOperand(this.func, node, position, arm));
     if (arms.some(isEffectfulDraft)) return undefined;
@@ -131,28 +139,22 @@ export class Planner {
     return this.price(node, plan).gain > 0 ? plan : undefined;
   }
 
-  private allows({ rule: { requires }, features }: Instance): boolean {
-    const { fastMath, trapsNeverHappen, features: present } = this.context;
-    if (requires && !(requires === 'fast-math' ? fastMath : trapsNeverHappen)) return false;
-    return features.every((feature) => present.has(feature));
+  /** Undefined if every bit is read. */
+  private usedBits(node: Node): Bits | undefined {
+    if (node instanceof Draft || !isInteger(node.type)) return undefined;
+    const used = this.demanded.of(node);
+    return used === shapeOfType(node.type).mask ? undefined : constantBits(node.type, used);
   }
 
-  private applies(match: Match, node: Node, block: Block): boolean {
-    const { instance, constants, covered } = match;
-    if (!this.allows(instance)) return false;
-    if (instance.used) {
-      if (node instanceof Draft) return false;
-      const used = this.demanded.of(node);
-      if (used === shapeOfType(node.type).mask) return false;
-      constants[instance.used.slot] = constantBits(node.type, used);
-    }
+  private applies(match: Match, block: Block): boolean {
+    const { instance, covered } = match;
     // An access stays in its place, where fewer branches may have been passed.
     const where = accessOf(covered)?.block ?? block;
     return instance.conditions.every((condition) => this.conditions.holds(condition, match, where));
   }
 
   /** Undefined if one of its constants cannot be computed. */
-  private build(term: Term, match: Match, plan: Plan, block: Block, depth: number): Node | undefined {
+  private build(match: Match, plan: Plan, block: Block, depth: number): Node | undefined {
     const made: { draft: Node; result: Node }[] = match.covered.slice(1).map((node) => ({ draft: node, result: node }));
     const build = (term: Term): Node | undefined => {
       if (term.kind === 'value') return match.values[term.slot];
@@ -176,7 +178,7 @@ export class Planner {
       made.push({ draft: node, result });
       return result;
     };
-    return build(term);
+    return build(match.instance.replacement);
   }
 
   private simplified(node: Node, plan: Plan, block: Block, depth: number): Node {
@@ -185,7 +187,7 @@ export class Planner {
     if (!inner) return node;
     plan.steps.push(...inner.steps);
     plan.absorbed.push(...inner.absorbed);
-    return inner.node;
+    return this.simplified(inner.node, plan, block, depth + 1);
   }
 }
 
@@ -214,7 +216,7 @@ function isSame(a: Node, b: Node): boolean {
 /** Operands that stay in the input's order can still be left on the stack. */
 function inInputOrder(term: Application, { order }: Match): Application {
   const swapped = swappedOp(term.op);
-  if (!swapped) return term;
+  if (!swapped || term.args.some(isConstantTerm)) return term;
   const [a, b] = term.args;
   const rank = (operand: Term): number =>
     Math.min(...subterms(operand).map((leaf) => (leaf.kind === 'value' ? order.indexOf(leaf.slot) : Infinity)));

@@ -1,7 +1,7 @@
 /** A rule is a named identity. It has an instance for each of its texts at each shape that has its instructions. */
 import { SHAPES, type Shape, shapeOfType } from '../../analysis/shapes.js';
 import type { Feature } from '../../wasm/types.js';
-import { parseRule, type RuleSyntax } from './syntax.js';
+import { type Arrow, parseRule, type RuleSyntax } from './syntax.js';
 import { type Application, apply, subterms, type Term, type Variable } from './terms.js';
 import { Typer } from './typing.js';
 
@@ -28,25 +28,27 @@ export interface Instance {
   /** `USED`, the bits of the result that are read. A rule that names it keeps only those. */
   readonly used: Variable | undefined;
   readonly features: readonly Feature[];
-  readonly isCanonical: boolean;
+  readonly arrow: Arrow;
+  /** Each side reads each value exactly once. */
+  readonly isLinear: boolean;
 }
 
-const shapes = (names: string): Shape[] => names.split(' ').map((name) => SHAPES[name]);
+const named = (names: string): Shape[] => names.split(' ').map((name) => SHAPES[name]);
 
-export const I32_ONLY = shapes('i32');
-export const I64_ONLY = shapes('i64');
-export const INTS = shapes('i32 i64');
-export const FLOATS = shapes('f32 f64');
-export const INT_LANES = shapes('i8x16 i16x8 i32x4 i64x2');
-export const FLOAT_LANES = shapes('f32x4 f64x2');
+export const I32_ONLY = named('i32');
+export const I64_ONLY = named('i64');
+export const INTS = named('i32 i64');
+export const FLOATS = named('f32 f64');
+export const INT_LANES = named('i8x16 i16x8 i32x4 i64x2');
+export const FLOAT_LANES = named('f32x4 f64x2');
 export const ALL_INTS = [...INTS, ...INT_LANES];
 export const ALL_FLOATS = [...FLOATS, ...FLOAT_LANES];
 
 export type Texts = string | readonly Texts[];
 
-export function rules(at: readonly Shape[], named: Record<string, Texts>, requires?: Requirement): Rule[] {
-  const flatten = (texts: Texts): string[] => (typeof texts === 'string' ? [texts] : texts.flatMap(flatten));
-  return Object.entries(named).map(([name, texts]) => ({ name, shapes: at, texts: flatten(texts), requires }));
+export function rules(at: readonly Shape[], texts: Record<string, Texts>, requires?: Requirement): Rule[] {
+  const flatten = (forms: Texts): string[] => (typeof forms === 'string' ? [forms] : forms.flatMap(flatten));
+  return Object.entries(texts).map(([name, forms]) => ({ name, shapes: at, texts: flatten(forms), requires }));
 }
 
 /** One text for each word of a list. A word with colons, such as `zext:u`, gives several arguments. */
@@ -72,8 +74,8 @@ function instantiate(rule: Rule, text: string, syntax: RuleSyntax, shape: Shape)
     if (term.kind !== 'op') return term;
     if (!term.isConstant) {
       const immediate = term.immediate && nameConstants(term.immediate);
-      const named = apply(term.op, term.type, term.args.map(nameConstants), immediate);
-      return term.synonyms?.length ? { ...named, synonyms: term.synonyms.map(nameConstants) } : named;
+      const renamed = apply(term.op, term.type, term.args.map(nameConstants), immediate);
+      return term.synonyms?.length ? { ...renamed, synonyms: term.synonyms.map(nameConstants) } : renamed;
     }
     const known = derived.find(({ value }) => sameTerm(value, term));
     const variable = known?.variable ?? typer.variable(`#${derived.length}`, shapeOfType(term.type));
@@ -85,8 +87,9 @@ function instantiate(rule: Rule, text: string, syntax: RuleSyntax, shape: Shape)
     term.kind === 'op' && !term.isConstant && term.op.feature ? [term.op.feature] : [],
   );
   const { variables } = typer;
-  const { isCanonical } = syntax;
-  return { rule, text, shape, variables, pattern, derived, conditions, replacement, used, features, isCanonical };
+  const [read, reread] = [pattern, replacement].map((side) => subterms(side).filter(({ kind }) => kind === 'value'));
+  const isLinear = read.length === reread.length && new Set(reread).size === read.length;
+  return { rule, text, shape, variables, pattern, derived, conditions, replacement, used, features, arrow: syntax.arrow, isLinear };
 }
 
 function sameTerm(a: Term, b: Term): boolean {
@@ -95,11 +98,11 @@ function sameTerm(a: Term, b: Term): boolean {
   return a.op === b.op && a.args.every((arg, position) => sameTerm(arg, b.args[position]));
 }
 
-/** The instances of one of a rule's texts. */
-export function instancesOf(rule: Rule, text: string): Instance[] {
+/** The instances of one of a rule's texts. It is a mistake in the rule if all its shapes give none. */
+export function instancesOf(rule: Rule, text: string, shapes = rule.shapes): Instance[] {
   const syntax = parseRule(text);
-  const attempts = rule.shapes.map((shape) => instantiate(rule, text, syntax, shape));
+  const attempts = shapes.map((shape) => instantiate(rule, text, syntax, shape));
   const instances = attempts.filter((attempt) => typeof attempt !== 'string');
-  if (instances.length === 0) throw new Error(`${attempts[0]} in: ${text}`);
+  if (instances.length === 0 && shapes === rule.shapes) throw new Error(`${attempts[0]} in: ${text}`);
   return instances;
 }

@@ -33,8 +33,8 @@ function opposite(condition: Term): Term | undefined {
   return condition.op.negated && apply(condition.op.negated, condition.type, condition.args);
 }
 
-/** The forms that differ from `term` at its root. The combiner keeps constants on the right. */
-export function rootSpellings(term: Application): Application[] {
+/** The combiner keeps constants on the right, so no form has one on the left. */
+function reorderings(term: Application): Application[] {
   const { op, type, args } = term;
   const [a, b, condition] = args;
   const swapped = swappedOp(op);
@@ -42,21 +42,26 @@ export function rootSpellings(term: Application): Application[] {
   const otherwise = op === O.select && opposite(condition);
   if (otherwise) return [term, apply(op, type, [b, a, otherwise])];
   if (!swapped || a === b) return [term];
-  if (isConstantTerm(a)) return rootSpellings(apply(swapped, type, [b, a]));
+  if (isConstantTerm(a)) return reorderings(apply(swapped, type, [b, a]));
   if (!isConstantTerm(b)) return [term, apply(swapped, type, [b, a])];
   if (!subtraction || b.kind === 'op') return [term];
   const negated: Term = b.kind === 'literal' ? { ...b, bits: negate(b.bits) } : { ...b, negated: true };
   return [term, apply(subtraction, type, [a, negated])];
 }
 
+/** The forms that differ from `term` at its root. */
+export function rootSpellings(term: Application): Application[] {
+  return term.synonyms ? ([term, ...term.synonyms] as Application[]).flatMap(reorderings) : reorderings(term);
+}
+
+/** Each way to apply the op of `term` to one choice for each operand. */
+export function combinations({ op, type, immediate }: Application, choices: readonly Term[][]): Application[] {
+  let lists: Term[][] = [[]];
+  for (const options of choices) lists = lists.flatMap((chosen) => options.map((option) => [...chosen, option]));
+  return lists.map((args) => apply(op, type, args, immediate));
+}
+
 export function spellings(term: Term): Term[] {
   if (term.kind !== 'op') return [term];
-  const own = rootSpellings(term).flatMap(({ op, type, args, immediate }) => {
-    let choices: Term[][] = [[]];
-    for (const options of args.map(spellings)) {
-      choices = choices.flatMap((chosen) => options.map((option) => [...chosen, option]));
-    }
-    return choices.map((chosen) => apply(op, type, chosen, immediate));
-  });
-  return [...own, ...(term.synonyms ?? []).flatMap(spellings)];
+  return rootSpellings(term).flatMap((root) => combinations(root, root.args.map(spellings)));
 }

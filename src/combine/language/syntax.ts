@@ -6,12 +6,18 @@ export interface Syntax {
   readonly args: readonly Syntax[];
 }
 
+/**
+ * When a rule is taken: with `=>` if it gains, with `~>` even at equal cost, and with `->` if it gains once the parts
+ * of the replacement have been simplified in their turn.
+ */
+const ARROWS = ['=>', '~>', '->'] as const;
+export type Arrow = (typeof ARROWS)[number];
+
 export interface RuleSyntax {
   readonly pattern: Syntax;
   readonly replacement: Syntax;
   readonly conditions: readonly Syntax[];
-  /** Written `~>`: the replacement is preferred even at equal cost. */
-  readonly isCanonical: boolean;
+  readonly arrow: Arrow;
 }
 
 /** From the loosest to the tightest. A trailing `s` or `u` picks the signed or unsigned form. */
@@ -34,7 +40,7 @@ BINARY_LEVELS.forEach((operators, level) => {
 });
 
 const UNARY: Readonly<Record<string, string>> = { '-': 'neg', '~': 'not', '!': 'eqz' };
-const TOKEN = /[=~]>|[=!]=|<<|(?:>>|[<>]=?|[/%])(?:[su]\b)?|[\w.]+|\S/g;
+const TOKEN = /[=~-]>|[=!]=|<<|(?:>>|[<>]=?|[/%])(?:[su]\b)?|[\w.]+|\S/g;
 
 export function isNumber({ head }: Syntax): boolean {
   return /^-?\d/.test(head);
@@ -90,7 +96,7 @@ class Parser {
     return head === '(' ? args[0] : { head, args };
   }
 
-  private fail(expected: string): never {
+  fail(expected: string): never {
     throw new Error(`expected ${expected} at "${this.tokens.slice(this.at).join(' ')}" in: ${this.text}`);
   }
 }
@@ -102,10 +108,9 @@ export function parseExpression(text: string): Syntax {
 export function parseRule(text: string): RuleSyntax {
   const parser = new Parser(text);
   const pattern = parser.expression();
-  const isCanonical = parser.accept('~>');
-  if (!isCanonical) parser.expect('=>');
+  const arrow = ARROWS.find((each) => parser.accept(each)) ?? parser.fail('an arrow');
   const replacement = parser.expression();
   const conditions = parser.accept('if') ? parser.list() : [];
   parser.expect(undefined);
-  return { pattern, replacement, conditions, isCanonical };
+  return { pattern, replacement, conditions, arrow };
 }

@@ -63,14 +63,22 @@ export function apply(op: Op, type: ValType, args: readonly Term[], immediate?: 
 export function constantOf(term: Term, constants: readonly (Bits | undefined)[]): Bits | undefined {
   if (term.kind === 'literal') return term.bits;
   if (term.kind !== 'op') return constants[term.slot];
-  const operands = term.args.map((arg) => constantOf(arg, constants));
+  const operands: Bits[] = [];
+  for (const arg of term.args) {
+    const bits = constantOf(arg, constants);
+    if (bits === undefined) return undefined;
+    operands.push(bits);
+  }
   const lane = term.immediate ? constantOf(term.immediate, constants) : 0;
-  if (lane === undefined || operands.includes(undefined)) return undefined;
-  return evaluate({ op: term.op, lane: Number(lane) }, operands as Bits[]);
+  return lane === undefined ? undefined : evaluate(term.op, operands, lane as number);
 }
 
 /** The term and all terms inside it. */
-export function subterms(term: Term): Term[] {
-  if (term.kind !== 'op') return [term];
-  return [term, ...term.args.flatMap(subterms), ...(term.immediate ? subterms(term.immediate) : [])];
+export function subterms(root: Term): Term[] {
+  const terms = [root];
+  for (const term of terms) {
+    if (term.kind === 'op') terms.push(...term.args);
+    if (term.kind === 'op' && term.immediate) terms.push(term.immediate);
+  }
+  return terms;
 }

@@ -11,13 +11,13 @@ export const cast: Rule[] = [
       'wrap(extend32_s(x)) => wrap(x)',
       each('| ^ + -', (op) => `wrap(x ${op} y) => wrap(x) if wrap(y) == 0`),
     ],
-    'wrap moves into arithmetic': each(RING, (op) => `wrap(x ${op} y) => wrap(x) ${op} wrap(y)`),
-    'wrap moves into a left shift': 'wrap(x << y) => wrap(x) << wrap(y) if y <u 32',
+    'wrap moves into arithmetic': each(RING, (op) => `wrap(x ${op} y) -> wrap(x) ${op} wrap(y)`),
+    'wrap moves into a left shift': 'wrap(x << y) -> wrap(x) << wrap(y) if y <u 32',
     'wrap moves into a right shift': [
-      'wrap(x >>u y) => wrap(x) >>u wrap(y) if y <u 32, x <=u 0xffffffff',
-      each('>>s >>u', (op) => `wrap(x ${op} y) => wrap(x) >>s wrap(y) if y <u 32, x + 0x80000000 <=u 0xffffffff`),
+      'wrap(x >>u y) -> wrap(x) >>u wrap(y) if y <u 32, x <=u 0xffffffff',
+      each('>>s >>u', (op) => `wrap(x ${op} y) -> wrap(x) >>s wrap(y) if y <u 32, x + 0x80000000 <=u 0xffffffff`),
     ],
-    'wrap moves into a sign extension': each('8 16', (n) => `wrap(extend${n}_s(x)) => extend${n}_s(wrap(x))`),
+    'wrap moves into a sign extension': each('8 16', (n) => `wrap(extend${n}_s(x)) -> extend${n}_s(wrap(x))`),
     'a count of an extension is narrow': [
       'wrap(clz(zext(a))) + C => clz(a) + (C + 32)',
       'popcnt(zext(a)) => zext(popcnt(a))',
@@ -39,32 +39,31 @@ export const cast: Rule[] = [
       each('zext sext', (ext) => `${ext}(wrap(x)) => x if USED >>u 32 == 0`),
     ],
     'a low-half mask is two casts': 'x & 0xffffffff => zext(wrap(x))',
-    'a wide mask is a narrow mask': 'x & C => zext(wrap(x) & wrap(C)) if C <=u 0xffffffff, wrap(C) <s 0',
     'sext of a wrap is one instruction': 'sext(wrap(x)) => extend32_s(x)',
     'sext of the high half is a signed shift': 'sext(wrap(x >>u 32)) => x >>s 32',
     'a shift pair is two casts': ['x << 32 >>s 32 => sext(wrap(x))', 'x << 32 >>u 32 => zext(wrap(x))'],
     'an extension moves into logic': each('zext sext', (ext) =>
-      each('& | ^', (op) => `${ext}(a ${op} b) => ${ext}(a) ${op} ${ext}(b)`),
+      each('& | ^', (op) => `${ext}(a ${op} b) -> ${ext}(a) ${op} ${ext}(b)`),
     ),
     'a masked wrap widens': ['zext(wrap(x) & C) => x & zext(C)', 'sext(wrap(x) & C) => x & zext(C) if C >=s 0'],
     'zext moves into arithmetic that cannot wrap': each(
       '+ - *',
-      (op) => `zext(a ${op} b) => zext(a) ${op} zext(b) if fitsU(a ${op} b)`,
+      (op) => `zext(a ${op} b) -> zext(a) ${op} zext(b) if fitsU(a ${op} b)`,
     ),
     'extensions move out of logic': each('zext sext', (ext) =>
-      each('& | ^', (op) => `${ext}(a) ${op} ${ext}(b) => ${ext}(a ${op} b)`),
+      each('& | ^', (op) => `${ext}(a) ${op} ${ext}(b) -> ${ext}(a ${op} b)`),
     ),
     'a constant joins a narrow operand': [
-      'zext(a) & C => zext(a & wrap(C))',
-      each('| ^', (op) => `zext(a) ${op} C => zext(a ${op} wrap(C)) if C <=u 0xffffffff`),
+      'zext(a) & C -> zext(a & wrap(C))',
+      each('| ^', (op) => `zext(a) ${op} C -> zext(a ${op} wrap(C)) if C <=u 0xffffffff`),
     ],
     'extensions move out of a sum that cannot wrap': each(EXTENSIONS, (ext, sign) =>
       each('+ -', (op) => `${ext}(a) ${op} ${ext}(b) => ${ext}(a ${op} b) if fits${sign.toUpperCase()}(a ${op} b)`),
     ),
     'constants meet across an extension': [
-      'zext(a + C) + K => zext(a) + (zext(C) + K) if fitsU(a + C)',
-      'zext(a + C) + K => zext(a) + (K - zext(-C)) if a >=u -C',
-      'sext(a + C) + K => sext(a) + (sext(C) + K) if fitsS(a + C)',
+      'zext(a + C) + K -> zext(a) + (zext(C) + K) if fitsU(a + C)',
+      'zext(a + C) + K -> zext(a) + (K - zext(-C)) if a >=u -C',
+      'sext(a + C) + K -> sext(a) + (sext(C) + K) if fitsS(a + C)',
     ],
     'an extension of a sign extension is one': [
       each('8 16', (n) => `sext(extend${n}_s(wrap(x))) => extend${n}_s(x)`),
@@ -83,11 +82,15 @@ export const cast: Rule[] = [
       each('< <= > >=', (op) => `zext(a) ${op}s C => a ${op}u wrap(C) if C == zext(wrap(C))`),
       each('== != <u <=u >u >=u <s <=s >s >=s', (op) => `sext(a) ${op} C => a ${op} wrap(C) if C == sext(wrap(C))`),
     ],
+    'a comparison of small values is narrow': [
+      '!x -> !wrap(x) if x <=u 0xffffffff',
+      each('== != <u <=u', (op) => `x ${op} y -> wrap(x) ${op} wrap(y) if x <=u 0xffffffff, y <=u 0xffffffff`),
+      each('< <=', (op) => `x ${op}s y -> wrap(x) ${op}u wrap(y) if x <=u 0xffffffff, y <=u 0xffffffff`),
+    ],
     'a comparison of small values needs no wrap': [
       '!wrap(x) => !x if x <=u 0xffffffff',
       each('== != <u <=u >u >=u', (op) => `wrap(x) ${op} C => x ${op} zext(C) if x <=u 0xffffffff`),
     ],
-    'a test of small bits is narrow': 'test(!!x) => test(wrap(x)) if x <=u 0xffffffff',
   }),
   ...rules(I32_ONLY, {
     'a wide rotate with masked counts is narrow': [

@@ -25,7 +25,7 @@ export const float: Rule[] = [
       'copysign(x, C) => abs(x) if bits(C) >=s 0',
       'copysign(x, C) => -abs(x) if bits(C) <s 0',
     ],
-    'neg moves into a sign operand': '-copysign(x, y) => copysign(x, -y)',
+    'neg moves into a sign operand': '-copysign(x, y) -> copysign(x, -y)',
     'adding a negated float subtracts': ['-x + y => y - x', 'x - -y => x + y'],
     'a negated product is subtracted': each('+:- -:+', (op, opposite) => [
       `z ${op} -x * y => z ${opposite} x * y`,
@@ -37,7 +37,7 @@ export const float: Rule[] = [
       '-(C / x) => -C / x',
       'C / -x => -C / x',
     ],
-    'neg moves into a product': ['-(x * y) => -x * y', '-(x / y) => -x / y', '-(x / y) => x / -y'],
+    'neg moves into a product': ['-(x * y) -> -x * y', '-(x / y) -> -x / y', '-(x / y) -> x / -y'],
     'negs cancel in a product': each(SCALING, (op) => `-x ${op} -y => x ${op} y`),
     'abs moves out of a product': each(SCALING, (op) => [
       `abs(x) ${op} abs(x) => x ${op} x`,

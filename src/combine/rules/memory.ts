@@ -50,10 +50,6 @@ export const memory: Rule[] = [
       '8 16 32',
       (n) => `store${n}(p, C) => store${n}(p, C << N - ${n} >>s N - ${n})`,
     ),
-    'a store ignores a mask or sign extension': each(NARROW, (n, mask) => [
-      `store${n}(p, x & C) => store${n}(p, x) if C & ${mask} == ${mask}`,
-      `store${n}(p, extend${n}_s(x)) => store${n}(p, x)`,
-    ]),
     'a load in bounds reads only what is used': narrowLoads((bytes) => ` if inBounds(p, ${bytes})`),
   }),
   ...rules(INTS, { 'a load that returns reads only what is used': narrowLoads(() => '') }, 'traps-never-happen'),

@@ -29,7 +29,7 @@ export const muldivrem: Rule[] = [
       '(x << C) - x => x * ((1 << C) - 1)',
       each('+ -', (op) => `(x << C) ${op} (x << K) => x * ((1 << C) ${op} (1 << K))`),
     ],
-    'a negative factor is a subtraction': 'y + x * C => y - x * -C if pow2(-C)',
+    'a negative factor is a subtraction': 'y + x * C -> y - x * -C if pow2(-C)',
     'a product of booleans is an and': 'x * y => x & y if bool(x), bool(y)',
     'what a quotient leaves is the remainder': [
       'x - (x /u y) * y => x %u y',
@@ -73,7 +73,7 @@ export const muldivrem: Rule[] = [
     'a power of two divides by shifting': ['x /u C => x >>u ctz(C) if pow2(C)', 'x /u (1 << n) => x >>u n'],
     'a choice of divisors is a choice of results': each(
       '/u %u',
-      (op) => `x ${op} sel(c, C, K) => sel(c, x ${op} C, x ${op} K) if C != 0, K != 0`,
+      (op) => `x ${op} sel(c, C, K) -> sel(c, x ${op} C, x ${op} K) if C != 0, K != 0`,
     ),
     'a huge divisor is a comparison': ['x /u C => wide(x >=u C) if C <s 0', 'x /s MIN => wide(x == MIN)'],
     'a smaller dividend is its own remainder': ['x %u y => x if x <u y', 'x /u y => 0 if x <u y'],

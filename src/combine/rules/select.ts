@@ -33,23 +33,23 @@ export const select: Rule[] = [
       'sel(c, C, C + 1) => wide(!c) + C',
     ],
     'a select of a constant and zero scales its condition': [
-      'sel(b, C, 0) => wide(b) * C if bool(b)',
-      'sel(c, 0, C) => wide(!c) * C',
+      'sel(b, C, 0) -> wide(b) * C if bool(b)',
+      'sel(c, 0, C) -> wide(!c) * C',
     ],
     'a select moves into an op with an idle arm': each('+:0 -:0 *:1 &:-1 |:0 ^:0 <<:0 >>u:0 >>s:0', (op, idle) => [
-      `sel(c, x ${op} y, x) => x ${op} sel(c, y, ${idle})`,
-      `sel(c, x, x ${op} y) => x ${op} sel(c, ${idle}, y)`,
+      `sel(c, x ${op} y, x) -> x ${op} sel(c, y, ${idle})`,
+      `sel(c, x, x ${op} y) -> x ${op} sel(c, ${idle}, y)`,
     ]),
     'a select moves into an added constant': [
-      'sel(c, x + C, x) => x + sel(c, C, 0)',
-      'sel(c, x, x + C) => x + sel(c, 0, C)',
-      'sel(c, x + C, x + K) => x + sel(c, C, K)',
+      'sel(c, x + C, x) -> x + sel(c, C, 0)',
+      'sel(c, x, x + C) -> x + sel(c, 0, C)',
+      'sel(c, x + C, x + K) -> x + sel(c, C, K)',
     ],
     'a select moves into a common op': [
-      each('+ - * & | ^ << >>u >>s', (op) => `sel(c, x ${op} y, x ${op} z) => x ${op} sel(c, y, z)`),
-      each('- << >>u >>s', (op) => `sel(c, y ${op} x, z ${op} x) => sel(c, y, z) ${op} x`),
-      each('== != <s <u <=s <=u', (op) => `sel(c, x ${op} y, x ${op} z) => x ${op} sel(c, y, z)`),
-      each('>s >u >=s >=u', (op) => `sel(c, x ${op} y, x ${op} z) => x ${op} sel(c, y, z)`),
+      each('+ - * & | ^ << >>u >>s', (op) => `sel(c, x ${op} y, x ${op} z) -> x ${op} sel(c, y, z)`),
+      each('- << >>u >>s', (op) => `sel(c, y ${op} x, z ${op} x) -> sel(c, y, z) ${op} x`),
+      each('== != <s <u <=s <=u', (op) => `sel(c, x ${op} y, x ${op} z) -> x ${op} sel(c, y, z)`),
+      each('>s >u >=s >=u', (op) => `sel(c, x ${op} y, x ${op} z) -> x ${op} sel(c, y, z)`),
     ],
     'a select moves into a division that cannot trap': each('/u %u /s %s', (op) => [
       `sel(c, x ${op} y, x ${op} z) => x ${op} sel(c, y, z) if y >s 0, z >s 0`,
@@ -60,8 +60,8 @@ export const select: Rule[] = [
       (op) => `sel(c, ${op}(x), ${op}(y)) => ${op}(sel(c, x, y))`,
     ),
     'a select of a sum and a difference negates': [
-      'sel(c, x + y, x - y) => x + sel(c, y, -y)',
-      'sel(c, x - y, x + y) => x + sel(c, -y, y)',
+      'sel(c, x + y, x - y) -> x + sel(c, y, -y)',
+      'sel(c, x - y, x + y) -> x + sel(c, -y, y)',
     ],
     'a select on equal arms is one of them': [
       'sel(x == y, x, y) => y',
@@ -90,10 +90,10 @@ export const select: Rule[] = [
   }),
   ...rules(I32_ONLY, {
     'a select of booleans is logic': [
-      'sel(a, b, 0) => a & b if bool(a), bool(b)',
-      'sel(a, 1, b) => a | b if bool(a), bool(b)',
-      'sel(c, 0, b) => !c & b if bool(b)',
-      'sel(c, b, 1) => !c | b if bool(b)',
+      'sel(a, b, 0) -> a & b if bool(a), bool(b)',
+      'sel(a, 1, b) -> a | b if bool(a), bool(b)',
+      'sel(c, 0, b) -> !c & b if bool(b)',
+      'sel(c, b, 1) -> !c | b if bool(b)',
     ],
   }),
   ...rules(ALL_INTS, {

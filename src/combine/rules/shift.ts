@@ -24,7 +24,6 @@ export const shift: Rule[] = [
     'the sign bit needs no signed shift': 'x >>s n >>u N - 1 => x >>u N - 1',
   }),
   ...rules(INTS, {
-    'shifting nothing gives nothing': [each(SHIFTS, (op) => `0 ${op} n => 0`), '-1 >>s n => -1'],
     'shifting out and back is a mask': [
       each('>>u >>s', (op) => `x ${op} C << C => x & -1 << C`),
       'x << C >>u C => x & -1 >>u C',

@@ -60,7 +60,7 @@ export const vector: Rule[] = [
       `f64x2.convert_low_i32x4_${sign}(i32x4.splat(a)) => f64x2.splat(f64.convert_i32_${sign}(a))`,
     ]),
     'a lane cast is scalar if one lane is read': each('s u', (sign) => [
-      `f32x4.extract_lane(f32x4.convert_i32x4_${sign}(v), I) => f32.convert_i32_${sign}(i32x4.extract_lane(v, I))`,
+      `f32x4.extract_lane(f32x4.convert_i32x4_${sign}(v), I) -> f32.convert_i32_${sign}(i32x4.extract_lane(v, I))`,
     ]),
     'a lane access absorbs a reinterpret': each(TWINS, (ints, floats, int, float) =>
       each(`${ints}:${floats}:${int}:${float} ${floats}:${ints}:${float}:${int}`, (lanes, twin, from, to) => [
