@@ -60,18 +60,20 @@ export class Session {
   private readonly definitions = new Results<Uint8Array>();
   private readonly instances = new Results<Instance>();
   private readonly registered = new Map([['spectest', Promise.resolve({ exports: spectest() })]]);
+  private missesWrites = false;
 
   constructor(
     private readonly values: Values,
     private readonly tally: Tally,
   ) {}
 
-  private async optimize(command: List): Promise<Uint8Array> {
+  private async optimize(command: List, options = OPTIONS): Promise<Uint8Array> {
     const input = await assemble(command);
-    const { bytes, report } = await optimizeWith(input, OPTIONS);
+    const { bytes, report } = await optimizeWith(input, options);
     this.tally.addModule(report);
-    if (!WebAssembly.validate(input)) throw new Skip('this engine rejects the module before it is optimized');
-    return bytes;
+    if (WebAssembly.validate(input)) return bytes;
+    this.missesWrites ||= decodeModule(input).imports.some(({ kind }) => kind === 'memory' || kind === 'table');
+    throw new Skip('this engine rejects the module before it is optimized');
   }
 
   private async instantiate(optimized: Promise<Uint8Array>): Promise<Instance> {
@@ -93,6 +95,8 @@ export class Session {
   private async act(action: List): Promise<unknown[]> {
     if (action.head === 'module') return [await this.instantiate(this.optimize(action))];
     const instance = await this.instances.get(identifiers(action)[0]);
+    if (this.missesWrites)
+      throw new Skip('a module that this engine rejects might have written to a shared memory or table');
     const name = stringBytes(action).toString();
     const args = lists(action).map((each) => this.values.get(each));
     return action.head === 'get' ? [getGlobal(instance, name)] : invoke(instance, name, args);
@@ -107,12 +111,10 @@ export class Session {
     assert.fail(`${action.text} gave ${shown}, not ${patterns.map(({ text }) => text)}`);
   }
 
-  private async assertUnlinkable(command: List): Promise<void> {
-    const bytes = await this.optimize(command);
-    if (decodeModule(bytes).imports.length < decodeModule(await assemble(command)).imports.length) {
-      throw new Skip('the import that should not link may be one that was unused and removed');
-    }
-    await expectThrow(this.instantiate(Promise.resolve(bytes)), WebAssembly.LinkError);
+  /** The import that should not link is seldom used, so Binaryen's module passes would remove it. */
+  private assertUnlinkable(command: List): Promise<void> {
+    const bytes = this.optimize(command, { ...OPTIONS, without: [...OPTIONS.without, 'binaryen'] });
+    return expectThrow(this.instantiate(bytes), WebAssembly.LinkError);
   }
 
   private async assertRefused(command: List): Promise<void> {
