@@ -25,11 +25,15 @@ interface Table {
 
 function spellingsOver(root: Root, operands: readonly Node[]): Spelling[] {
   const { instance, pattern } = root;
-  root.operandOps ??= pattern.args.map((arg) => (arg.kind === 'op' ? rootSpellings(arg).map(({ op }) => op) : undefined));
+  root.operandOps ??= pattern.args.map((arg) =>
+    arg.kind === 'op' ? rootSpellings(arg).map(({ op }) => op) : undefined,
+  );
   for (const [at, { op, isConstant }] of operands.entries()) {
     if (!(root.operandOps[at]?.includes(op) ?? (isConstant || pattern.args[at].kind === 'value'))) return [];
   }
-  const choices = pattern.args.map((arg, at) => spellings(arg).filter((each) => each.kind !== 'op' || each.op === operands[at].op));
+  const choices = pattern.args.map((arg, at) =>
+    spellings(arg).filter((each) => each.kind !== 'op' || each.op === operands[at].op),
+  );
   return combinations(pattern, choices).map((each) => ({ instance, pattern: each }));
 }
 
@@ -65,13 +69,17 @@ const indexes = new Map<string, RuleIndex>();
 export function rulesFor({ features, fastMath, trapsNeverHappen }: CombineContext): RuleIndex {
   const key = [fastMath, trapsNeverHappen, ...features].join();
   if (!indexes.has(key)) {
-    const allowed = RULES.filter(({ requires }) => !requires || (requires === 'fast-math' ? fastMath : trapsNeverHappen));
+    const allowed = RULES.filter(
+      ({ requires }) => !requires || (requires === 'fast-math' ? fastMath : trapsNeverHappen),
+    );
     const instances = allowed.flatMap((rule) => {
       const shapes = rule.shapes.filter(({ lanes }) => lanes === 1 || features.has('simd'));
       return shapes.length === 0 ? [] : rule.texts.flatMap((text) => instancesOf(rule, text, shapes));
     });
-    indexes.set(key, new RuleIndex(instances.filter((each) => each.features.every((feature) => features.has(feature)))));
+    indexes.set(
+      key,
+      new RuleIndex(instances.filter((each) => each.features.every((feature) => features.has(feature)))),
+    );
   }
   return indexes.get(key) as RuleIndex;
 }
-

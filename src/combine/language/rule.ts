@@ -89,7 +89,20 @@ function instantiate(rule: Rule, text: string, syntax: RuleSyntax, shape: Shape)
   const { variables } = typer;
   const [read, reread] = [pattern, replacement].map((side) => subterms(side).filter(({ kind }) => kind === 'value'));
   const isLinear = read.length === reread.length && new Set(reread).size === read.length;
-  return { rule, text, shape, variables, pattern, derived, conditions, replacement, used, features, arrow: syntax.arrow, isLinear };
+  return {
+    rule,
+    text,
+    shape,
+    variables,
+    pattern,
+    derived,
+    conditions,
+    replacement,
+    used,
+    features,
+    arrow: syntax.arrow,
+    isLinear,
+  };
 }
 
 function sameTerm(a: Term, b: Term): boolean {
