@@ -4,6 +4,7 @@
  */
 import { isInteger, partsOf } from '../analysis/shapes.js';
 import { Ir, type Value } from '../ir/ir.js';
+import type { Goal } from '../options.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { signedSize } from '../wasm/writer.js';
 import { Draft, type Node } from './draft.js';
@@ -13,6 +14,8 @@ import type { Match } from './match.js';
 const BYTE = 8;
 /** A `local.get`, `local.set` or `local.tee`. */
 const LOCAL_ACCESS = 2 * BYTE;
+/** Reaching past a value that others still use keeps two alive. That saves a byte at best, and compresses worse. */
+const BYPASS_PENALTY = 3 * BYTE;
 const VERY_SLOW = 3;
 /** Beyond this many dying values, more would not change the verdict. */
 const MAX_RELEASED = 40;
@@ -71,7 +74,7 @@ function isInLocal(node: Node): boolean {
  * The gain from replacing `old` by `replacement`. It is -Infinity if that adds a division or repeats a memory access.
  * `canDrop` says whether an instruction may be deleted once it has no users.
  */
-export function gainOf(old: Node, replacement: Node, canDrop: (value: Value) => boolean): number {
+export function gainOf(old: Node, replacement: Node, goal: Goal, canDrop: (value: Value) => boolean): number {
   const changes = new Map<Node, number>();
   const dropped = new Set<Node>([old]);
   let gain = 0;
@@ -104,6 +107,8 @@ export function gainOf(old: Node, replacement: Node, canDrop: (value: Value) => 
   use(replacement, oldUses);
   account(old, -1);
   gain += holding(old, oldUses, oldInLocal);
+  let gainsUse = false;
+  let bypassed = false;
   for (const [node, change] of changes) {
     const inLocal = isInLocal(node);
     const endsInLocal = inLocal || (node === replacement && oldInLocal);
@@ -114,7 +119,10 @@ export function gainOf(old: Node, replacement: Node, canDrop: (value: Value) => 
     }
     const uses = Math.max(node.users.length + change, 0);
     gain += holding(node, node.users.length, inLocal) - holding(node, uses, endsInLocal);
+    gainsUse ||= change > 0;
+    bypassed ||= change < 0 && uses > 0;
     if (uses === 0 && node.effects !== 0 && !dropped.has(node)) gain -= BYTE;
   }
+  if (gainsUse && bypassed && goal !== 'raw') gain -= BYPASS_PENALTY;
   return verySlowOps > 0 ? -Infinity : gain;
 }

@@ -105,7 +105,12 @@ export class Planner {
   }
 
   private price(old: Node, plan: Plan): Plan {
-    plan.gain = gainOf(old, plan.node, (value) => plan.absorbed.includes(value) || this.canDrop(value));
+    plan.gain = gainOf(
+      old,
+      plan.node,
+      this.context.goal,
+      (value) => plan.absorbed.includes(value) || this.canDrop(value),
+    );
     return plan;
   }
 

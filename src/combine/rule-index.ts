@@ -1,11 +1,13 @@
 /** Finds the few rules that could match an instruction, from its op and those of its operands. */
 import type { Op } from '../wasm/ops.js';
+import type { Feature } from '../wasm/types.js';
 import type { CombineContext } from './combine.js';
 import type { Node } from './draft.js';
-import { type Instance, instancesOf } from './language/rule.js';
+import { type Instance, instancesOf, type Rule } from './language/rule.js';
 import { combinations, rootSpellings, spellings } from './language/spellings.js';
 import type { Application } from './language/terms.js';
 import { RULES } from './rules/index.js';
+import { rawSize } from './rules/raw-size.js';
 
 export interface Spelling {
   readonly instance: Instance;
@@ -64,22 +66,32 @@ export class RuleIndex {
   }
 }
 
+/** The proposals whose instructions a rule may bring in. */
+const USABLE: readonly Feature[] = ['sign-ext', 'nontrapping-float-to-int', 'simd'];
 const indexes = new Map<string, RuleIndex>();
+const scalarInstances = new Map<Rule, Instance[]>();
+const laneInstances = new Map<Rule, Instance[]>();
 
-export function rulesFor({ features, fastMath, trapsNeverHappen }: CombineContext): RuleIndex {
-  const key = [fastMath, trapsNeverHappen, ...features].join();
+/** Most modules have no vectors, and never pay for typing the rules at lane shapes. */
+function instancesAt(rule: Rule, isLanes: boolean): Instance[] {
+  const known = isLanes ? laneInstances : scalarInstances;
+  const shapes = rule.shapes.filter(({ lanes }) => lanes > 1 === isLanes);
+  if (!known.has(rule))
+    known.set(rule, shapes.length === 0 ? [] : rule.texts.flatMap((text) => instancesOf(rule, text, shapes)));
+  return known.get(rule) as Instance[];
+}
+
+export function rulesFor({ features, goal, fastMath, trapsNeverHappen }: CombineContext): RuleIndex {
+  const usable = USABLE.filter((feature) => features.has(feature));
+  const key = [goal === 'raw', fastMath, trapsNeverHappen, ...usable].join();
   if (!indexes.has(key)) {
-    const allowed = RULES.filter(
-      ({ requires }) => !requires || (requires === 'fast-math' ? fastMath : trapsNeverHappen),
-    );
-    const instances = allowed.flatMap((rule) => {
-      const shapes = rule.shapes.filter(({ lanes }) => lanes === 1 || features.has('simd'));
-      return shapes.length === 0 ? [] : rule.texts.flatMap((text) => instancesOf(rule, text, shapes));
-    });
-    indexes.set(
-      key,
-      new RuleIndex(instances.filter((each) => each.features.every((feature) => features.has(feature)))),
-    );
+    const flags = { 'fast-math': fastMath, 'traps-never-happen': trapsNeverHappen };
+    const instances = RULES.filter((rule) =>
+      rule.requires ? flags[rule.requires] : goal === 'raw' || !rawSize.includes(rule),
+    )
+      .flatMap((rule) => [...instancesAt(rule, false), ...(features.has('simd') ? instancesAt(rule, true) : [])])
+      .filter((instance) => instance.features.every((feature) => usable.includes(feature)));
+    indexes.set(key, new RuleIndex(instances));
   }
   return indexes.get(key) as RuleIndex;
 }

@@ -1,16 +1,16 @@
 /**
- * Turns a branch into selects, where both arms are cheap and pure and that is smaller.
+ * Turns a branch into a select, where both arms are cheap and pure and only choose a value.
  *
  *   branch c, b1, b2(x)   b1: y = x + 1; jump b2(y)   b2(v):   →   y = x + 1; v = select y, x, c
  */
-import { partsOf } from '../analysis/shapes.js';
 import { reversePostorder } from '../ir/dominators.js';
-import { connect, detach } from '../ir/edges.js';
+import { connect, detach, edgeArgs } from '../ir/edges.js';
 import { type Block, type Edge, type Func, Ir, type Value } from '../ir/ir.js';
 import { removeTrivialPhis } from '../ir/phis.js';
 import { plain } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import { isRef } from '../wasm/types.js';
+import { speculable } from './speculation.js';
 
 /** Both arms will run every time, so together they may have only this many instructions. */
 const MAX_SPECULATED = 5;
@@ -19,49 +19,45 @@ interface Arm {
   /** Undefined when the branch goes straight to the join. */
   block: Block | undefined;
   instructions: Value[];
-  /** The edge into the join. */
-  exit: Edge;
-}
-
-function isCheapAndPure({ op }: Value): boolean {
-  const { shape, verb } = partsOf(op);
-  if (shape) return op.effects === 0 && verb !== 'div' && verb !== 'sqrt';
-  return op === O.select || op === O.globalGet;
+  /** The edge into the join. Undefined when the arm returns. */
+  exit: Edge | undefined;
+  results: Value[];
 }
 
 function armAlong(edge: Edge): Arm {
   const block = edge.to;
-  const direct = { block: undefined, instructions: [], exit: edge };
-  if (block.preds.length > 1 || block.phis.length > 0 || block.terminator.op !== Ir.jump) return direct;
-  const instructions: Value[] = [];
-  for (let value = block.first; value !== block.terminator; value = value.next as Value) {
-    if (!isCheapAndPure(value) || instructions.push(value) > MAX_SPECULATED) return direct;
-  }
-  return { block, instructions, exit: block.succs[0] };
+  const { op, args } = block.terminator;
+  const instructions = op === Ir.jump || op === O.return ? speculable(block, MAX_SPECULATED) : undefined;
+  if (!instructions) return { block: undefined, instructions: [], exit: edge, results: edgeArgs(edge) };
+  const exit = block.succs.at(0);
+  return { block, instructions, exit, results: exit ? edgeArgs(exit) : [...args] };
 }
 
+/** Returns the blocks that are gone, or undefined if the branch stays. */
 function convert(func: Func, block: Block): Block[] | undefined {
   const { terminator } = block;
   if (terminator.op !== Ir.branch) return undefined;
-  const arms = block.succs.map(armAlong);
-  const join = arms[0].exit.to;
-  if (join !== arms[1].exit.to) return undefined;
-  if (arms[0].instructions.length + arms[1].instructions.length > MAX_SPECULATED) return undefined;
-  const [condition] = terminator.args;
-  const inputs = join.phis.map((phi) => arms.map(({ exit }) => phi.args[exit.slot]));
-  const choices = inputs.filter(([a, b]) => a !== b);
-  // One select is at most the three bytes of `if` and `end`. A second would need the condition in a local.
-  if (choices.length > 1 || choices.some(([{ type }]) => isRef(type))) return undefined;
+  const [yes, no] = block.succs.map(armAlong);
+  const join = yes.exit?.to;
+  const instructions = [...yes.instructions, ...no.instructions];
+  if (join !== no.exit?.to || instructions.length > MAX_SPECULATED) return undefined;
+  // One select is smaller than `if` and `end`. A second would need the condition in a local.
+  const chosen = yes.results.filter((result, at) => result !== no.results[at]);
+  if (chosen.length > 1 || chosen.some(({ type }) => isRef(type))) return undefined;
 
-  for (const value of arms.flatMap((arm) => arm.instructions)) value.moveBefore(terminator);
-  const merged = inputs.map(([a, b]) =>
-    a === b ? a : func.insert(terminator, plain(O.select), a.type, [a, b, condition]),
-  );
-  for (const { exit } of arms) detach(exit);
+  for (const value of instructions) value.moveBefore(terminator);
+  const results = yes.results.map((a, at) => {
+    const b = no.results[at];
+    return a === b ? a : func.insert(terminator, plain(O.select), a.type, [a, b, terminator.args[0]]);
+  });
+  for (const arm of [yes, no]) {
+    if (arm.exit) detach(arm.exit);
+    arm.block?.terminator.clearArgs();
+  }
   block.succs = [];
-  connect(block, join, merged);
-  func.rewrite(terminator, plain(Ir.jump), []);
-  return arms.flatMap((arm) => arm.block ?? []);
+  if (join) connect(block, join, results);
+  func.rewrite(terminator, plain(join ? Ir.jump : O.return), join ? [] : results);
+  return [yes, no].flatMap((arm) => arm.block ?? []);
 }
 
 /** Returns whether anything changed. */

@@ -8,6 +8,7 @@ import { removeDeadCode } from '../passes/dead-code.js';
 import { foldOffsets } from '../passes/fold-offsets.js';
 import { forwardLoads } from '../passes/forward-loads.js';
 import { ifToSelect } from '../passes/if-to-select.js';
+import { mergeBranches } from '../passes/merge-branches.js';
 import { mergeTails } from '../passes/merge-tails.js';
 import { numberValues } from '../passes/number-values.js';
 import { simplifyFlow } from '../passes/simplify-flow.js';
@@ -49,6 +50,7 @@ export function optimizeSsa(func: Func, { settings, features, fired, budget }: S
     ['passes', () => numberValues(func, goal)],
     ['passes', () => foldOffsets(func)],
     ['passes', () => forwardLoads(func, goal)],
+    ['folds', () => mergeBranches(func)],
     ['folds', () => combine(func, { features, goal, fastMath, trapsNeverHappen, fired })],
     ['folds', () => ifToSelect(func)],
   );

@@ -1,5 +1,5 @@
 /** Casts between integer widths. */
-import { each, I32_ONLY, I64_ONLY, INTS, type Rule, rules } from '../language/rule.js';
+import { each, I64_ONLY, INTS, type Rule, rules } from '../language/rule.js';
 
 const RING = '+ - * & | ^';
 const EXTENSIONS = 'zext:u sext:s';
@@ -90,12 +90,6 @@ export const cast: Rule[] = [
     'a comparison of small values needs no wrap': [
       '!wrap(x) => !x if x <=u 0xffffffff',
       each('== != <u <=u >u >=u', (op) => `wrap(x) ${op} C => x ${op} zext(C) if x <=u 0xffffffff`),
-    ],
-  }),
-  ...rules(I32_ONLY, {
-    'a wide rotate with masked counts is narrow': [
-      'wrap(zext(a) << zext(n & 31) | zext(a) >>u zext(-n & 31)) => rotl(a, n)',
-      'wrap(zext(a) >>u zext(n & 31) | zext(a) << zext(-n & 31)) => rotr(a, n)',
     ],
   }),
   ...rules(INTS, {

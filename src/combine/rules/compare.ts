@@ -64,6 +64,20 @@ export const compare: Rule[] = [
       '!(x >>u C) => x <u 1 << C',
       '!(x /u C) => x <u C if C != 0',
     ],
+    'a test of high bits shifts them down': [
+      '!(x & C) => !(x >>u ctz(C)) if pow2(-C)',
+      each('== !=', (op) => `x & C ${op} K -> x >>u ctz(C) ${op} K >>u ctz(C) if pow2(-C), K & ~C == 0`),
+    ],
+    'a bound on masked bits is a mask': [
+      'x & M <u C => !(x & (M & -C)) if pow2(C)',
+      'x & M <=u C => !(x & (M & ~C)) if pow2(C + 1)',
+      'x & M >=u C => !!(x & (M & -C)) if pow2(C)',
+      'x & M >u C => !!(x & (M & ~C)) if pow2(C + 1)',
+    ],
+    'a range check is written from its shorter side': [
+      each('<u:>u >=u:<=u', (op, opposite) => `x + C ${op} K => x + (C - K) ${opposite} ~K if K != 0`),
+      each('>u:<u <=u:>=u', (op, opposite) => `x + C ${op} K => x + (C + ~K) ${opposite} ~K if K != -1`),
+    ],
     'a large bound is a shift': [
       'x <u C => !(x >>u ctz(C)) if pow2(C)',
       'x <=u C => !(x >>u ctz(C + 1)) if pow2(C + 1)',

@@ -7,6 +7,7 @@ import { float } from './float.js';
 import { logic } from './logic.js';
 import { memory } from './memory.js';
 import { muldivrem } from './muldivrem.js';
+import { rawSize } from './raw-size.js';
 import { select } from './select.js';
 import { shift } from './shift.js';
 import { vector } from './vector.js';
@@ -22,6 +23,7 @@ export const GROUPS: Readonly<Record<string, readonly Rule[]>> = {
   float,
   vector,
   memory,
+  'raw-size': rawSize,
   'fast-math': fastMath,
 };
 

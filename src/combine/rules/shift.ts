@@ -1,7 +1,8 @@
 /** Shifts and rotates. Counts are taken modulo the width. */
-import { ALL_INTS, each, INTS, type Rule, rules } from '../language/rule.js';
+import { ALL_INTS, each, I32_ONLY, INTS, type Rule, rules } from '../language/rule.js';
 
 const SHIFTS = '<< >>u >>s';
+const SWAPPED_BYTES = 'rotr(x & 0xff00ff, 8) | rotl(x, 8) & 0xff00ff';
 
 export const shift: Rule[] = [
   ...rules(ALL_INTS, {
@@ -86,5 +87,12 @@ export const shift: Rule[] = [
       each('N 0', (whole) => [`rotl(x, ${whole} - n) => rotr(x, n)`, `rotr(x, ${whole} - n) => rotl(x, n)`]),
     ],
     'a rotated hole is a cleared bit': '~(1 << n) => rotl(-2, n)',
+  }),
+  ...rules(I32_ONLY, {
+    'a byte swap is two rotates': ['(x & 0xff00) << 8', 'x << 8 & 0xff0000'].map((third) => [
+      `(x << 24 | ${third}) | (x >>u 8 & 0xff00 | x >>u 24) => ${SWAPPED_BYTES}`,
+      `x << 24 | ${third} | x >>u 8 & 0xff00 | x >>u 24 => ${SWAPPED_BYTES}`,
+      `x >>u 24 | x >>u 8 & 0xff00 | ${third} | x << 24 => ${SWAPPED_BYTES}`,
+    ]),
   }),
 ];

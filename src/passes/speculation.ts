@@ -1,0 +1,20 @@
+/** What may be run before the branch that guards it. */
+import { partsOf } from '../analysis/shapes.js';
+import type { Block, Value } from '../ir/ir.js';
+import { O } from '../wasm/ops.js';
+
+function isCheapAndPure({ op }: Value): boolean {
+  const { shape, verb } = partsOf(op);
+  if (shape) return op.effects === 0 && verb !== 'div' && verb !== 'sqrt';
+  return op === O.select || op === O.globalGet;
+}
+
+/** The instructions of a block with one predecessor, if there are at most `limit` and all could run there instead. */
+export function speculable(block: Block, limit: number): Value[] | undefined {
+  if (block.preds.length > 1 || block.phis.length > 0) return undefined;
+  const instructions: Value[] = [];
+  for (let value = block.first; value !== block.terminator; value = value.next as Value) {
+    if (!isCheapAndPure(value) || instructions.push(value) > limit) return undefined;
+  }
+  return instructions;
+}
