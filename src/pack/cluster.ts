@@ -2,7 +2,6 @@
  * Lines up items so that those with heavy links between them lie close together. It joins chains bottom-up, as in
  * Pettis and Hansen's procedure ordering, and turns each chain the way that makes its links shortest.
  */
-import { T } from './tune.js';
 
 export interface Link {
   a: number;
@@ -22,8 +21,12 @@ interface Bond {
   a: Chain;
   b: Chain;
   links: Link[];
+  weight: number;
   strength: number;
 }
+
+/** A chain joins one other in a round, so many items that are linked to the same few could take very long. */
+const MAX_ROUNDS = 48;
 
 const lengthOf = ({ low, high }: Chain): number => high - low;
 
@@ -36,23 +39,29 @@ class Line {
     this.centres = sizes.map((size) => size / 2);
   }
 
-  /** Strongest first. */
-  bonds(links: readonly Link[]): Bond[] {
-    const bonds = new Map<number, Bond>();
-    for (const link of links) {
-      const a = this.chainOf[link.a];
-      const b = this.chainOf[link.b];
-      const key = Math.min(a.items[0], b.items[0]) * this.sizes.length + Math.max(a.items[0], b.items[0]);
-      const bond = bonds.get(key) ?? { a, b, links: [], strength: 0 };
-      if (bond.links.push(link) === 1) bonds.set(key, bond);
-      bond.strength += link.weight;
+  /** Brings bonds up to date with the chains that have been joined. Strongest first. */
+  renew(old: readonly Bond[]): Bond[] {
+    const byEnds = new Map<number, Bond>();
+    for (const bond of old) {
+      bond.a = this.chainOf[bond.a.items[0]];
+      bond.b = this.chainOf[bond.b.items[0]];
+      if (bond.a === bond.b) continue;
+      const a = bond.a.items[0];
+      const b = bond.b.items[0];
+      const key = Math.min(a, b) * this.sizes.length + Math.max(a, b);
+      const same = byEnds.get(key);
+      if (same) {
+        same.weight += bond.weight;
+        if (same.links.length < bond.links.length) [same.links, bond.links] = [bond.links, same.links];
+        for (const link of bond.links) same.links.push(link);
+      } else {
+        byEnds.set(key, bond);
+      }
     }
-    for (const bond of bonds.values()) {
-      const a = lengthOf(bond.a) + (T.pad ?? 20);
-      const b = lengthOf(bond.b) + (T.pad ?? 20);
-      bond.strength /= (a * b) ** (T.gam ?? 0.7);
-    }
-    return [...bonds.values()].sort((a, b) => b.strength - a.strength);
+    const bonds = [...byEnds.values()];
+    // Long chains have many links by chance, and joining them brings few of those close.
+    for (const bond of bonds) bond.strength = bond.weight / Math.sqrt(lengthOf(bond.a) * lengthOf(bond.b));
+    return bonds.sort((a, b) => b.strength - a.strength);
   }
 
   join({ a, b, links }: Bond): void {
@@ -80,21 +89,32 @@ class Line {
 }
 
 /** Gives the items, which are the indices of `sizes`, in their new order. */
-export function cluster(sizes: readonly number[], allLinks: readonly Link[]): number[] {
+export function cluster(sizes: readonly number[], links: readonly Link[]): number[] {
   const line = new Line(sizes);
-  let links = allLinks;
-  // A chain waits for its best partner, but less and less, so that the number of rounds stays small.
-  for (let patience = T.pat ?? 0.8; links.length > 0; patience *= 0.95) {
-    const strongest = new Map<Chain, number>();
-    const joined = new Set<Chain>();
-    for (const bond of line.bonds(links)) {
-      const ends = [bond.a, bond.b];
-      for (const chain of ends) if (!strongest.has(chain)) strongest.set(chain, bond.strength);
-      if (ends.some((chain) => joined.has(chain) || bond.strength < patience * (strongest.get(chain) ?? 0))) continue;
+  let bonds = line.renew(
+    links.map((link) => ({
+      a: line.chainOf[link.a],
+      b: line.chainOf[link.b],
+      links: [link],
+      weight: link.weight,
+      strength: 0,
+    })),
+  );
+  // A chain waits for its best partner, but less and less, so that the first rounds decide most.
+  for (let round = 0; bonds.length > 0 && round < MAX_ROUNDS; round++) {
+    const patience = 0.8 * 0.9 ** round;
+    // By the first item of a chain: the weakest bond that it will take in this round.
+    const demands = new Float64Array(sizes.length);
+    for (const bond of bonds) {
+      const a = bond.a.items[0];
+      const b = bond.b.items[0];
+      demands[a] ||= patience * bond.strength;
+      demands[b] ||= patience * bond.strength;
+      if (bond.strength < Math.max(demands[a], demands[b])) continue;
       line.join(bond);
-      joined.add(bond.a).add(bond.b);
+      demands[a] = demands[b] = Infinity;
     }
-    links = links.filter(({ a, b }) => line.chainOf[a] !== line.chainOf[b]);
+    bonds = line.renew(bonds);
   }
   return [...new Set(line.chainOf)].flatMap(({ items }) => items.sort((a, b) => line.centres[a] - line.centres[b]));
 }

@@ -9,12 +9,11 @@ import { type DataSegment, importCount, type Module, PAGE_BYTES } from '../wasm/
 import { NameKind, withNames } from '../wasm/names.js';
 import { O } from '../wasm/ops.js';
 import { signedSize, unsignedSize } from '../wasm/writer.js';
-import { T } from './tune.js';
 
 /** Engines refuse a module with more. */
 const MAX_SEGMENTS = 100_000;
 /** Longer runs of zeros would only slow the start of the program. */
-const MAX_GAP = T.gap ?? 1024;
+const MAX_GAP = 1024;
 /** Up to this many zeros are never longer than a header. */
 const MIN_GAP = 5;
 

@@ -13,3 +13,19 @@ export function shapeHash({ op, index, second, constant }: Instr): number {
   const bits = typeof constant === 'number' ? constant : Number(BigInt.asIntN(32, constant ^ (constant >> 31n)));
   return mix(mix(hash, index + (second << 24)), bits);
 }
+
+/** For each hash, the position of the first that equals it, or -1 if it occurs only once. */
+export function firstRepeats(hashes: Int32Array): Int32Array {
+  const mask = -1 >>> (Math.clz32(hashes.length + 1) - 1);
+  const table = new Int32Array(mask + 1).fill(-1);
+  const firsts = new Int32Array(hashes.length);
+  for (let at = 0; at < hashes.length; at++) {
+    let slot = hashes[at] & mask;
+    while (table[slot] >= 0 && hashes[table[slot]] !== hashes[at]) slot = (slot + 1) & mask;
+    const first = table[slot];
+    firsts[at] = first;
+    if (first < 0) table[slot] = at;
+    else firsts[first] = first;
+  }
+  return firsts;
+}

@@ -1,61 +1,94 @@
 /**
- * Chooses the order of the functions. The most called get the short indices, and functions that share code are put side
- * by side, where the compressor can copy from one to the next at a short distance.
+ * Chooses the order of the functions. For raw size, the most called get the short indices. For a compressor it pays more
+ * to put functions that share code side by side, where it can copy from one to the next at a short distance.
  */
+import { type Lists, ListsBuilder, listOf } from '../flow/lists.js';
 import { unsignedSize } from '../wasm/writer.js';
 import { cluster, type Link } from './cluster.js';
+import { firstRepeats } from './hash.js';
 import type { FunctionFacts } from './survey.js';
-import { T } from './tune.js';
 
 export interface OrderTask {
   functions: FunctionFacts[];
   /** The function index of `functions[0]`. */
   first: number;
   bySimilarity: boolean;
+  /** The raw bytes that longer indices may add. */
+  growth: number;
 }
 
-const LINKS_PER_FUNCTION = T.links ?? 24;
-const PEERS_PER_SHINGLE = T.peers ?? 16;
+const LINKS_PER_FUNCTION = 16;
+const PEERS_PER_SHINGLE = 16;
+
+/** Numbers the shingles that occur more than once. Gives those of each function, and the functions that have each. */
+function indexShingles(functions: readonly FunctionFacts[]): { byFunction: Lists; owners: Lists } {
+  const hashes = new Int32Array(functions.reduce((sum, { shingles }) => sum + shingles.length, 0));
+  let end = 0;
+  const ends = functions.map(({ shingles }) => {
+    hashes.set(shingles, end);
+    end += shingles.length;
+    return end;
+  });
+  const numbers = firstRepeats(hashes);
+  const lastOwners = new Int32Array(hashes.length).fill(-1);
+  const byFunction = new ListsBuilder();
+  const owners = new ListsBuilder();
+  for (let owner = 0, at = 0; owner < functions.length; owner++) {
+    for (; at < ends[owner]; at++) {
+      const shingle = numbers[at];
+      if (shingle < 0 || lastOwners[shingle] === owner) continue;
+      lastOwners[shingle] = owner;
+      byFunction.add(owner, shingle);
+      owners.add(shingle, owner);
+    }
+  }
+  return { byFunction: byFunction.finish(functions.length), owners: owners.finish(hashes.length) };
+}
 
 /** Links each function to those that it shares most with. The more functions have a shingle, the less it says. */
 function similarities(functions: readonly FunctionFacts[]): Link[] {
-  const owners = new Map<number, number[]>();
-  functions.forEach(({ shingles }, owner) => {
-    for (const shingle of shingles) {
-      if (!owners.get(shingle)?.push(owner)) owners.set(shingle, [owner]);
-    }
-  });
+  const { byFunction, owners } = indexShingles(functions);
   const shared = new Float64Array(functions.length);
-  return functions.flatMap(({ shingles }, a) => {
+  const scales = functions.map(({ size }) => 1 / Math.sqrt(size));
+  return functions.flatMap((_, a) => {
     const peers: number[] = [];
-    for (const shingle of shingles) {
-      const all = owners.get(shingle) as number[];
-      const stride = Math.ceil(all.length / PEERS_PER_SHINGLE);
-      for (let at = (a + (shingle >>> 8)) % stride; at < all.length; at += stride) {
-        const b = all[at];
+    for (const shingle of listOf(byFunction, a)) {
+      const start = owners.starts[shingle];
+      const count = owners.starts[shingle + 1] - start;
+      const stride = Math.ceil(count / PEERS_PER_SHINGLE);
+      for (let at = (a + shingle) % stride; at < count; at += stride) {
+        const b = owners.items[start + at];
         if (b === a) continue;
         if (shared[b] === 0) peers.push(b);
-        shared[b] += stride / all.length ** (T.idf ?? 1);
+        shared[b] += stride / count;
       }
     }
-    const links = peers.map((b) => ({ a, b, weight: shared[b] }));
+    const densities = new Float64Array(peers.map((b) => shared[b] * scales[b])).sort();
+    const least = densities.at(-LINKS_PER_FUNCTION) ?? 0;
+    const closest = peers.filter((b) => shared[b] * scales[b] >= least).slice(0, 2 * LINKS_PER_FUNCTION);
+    const links = closest.map((b) => ({ a, b, weight: shared[b] }));
     for (const b of peers) shared[b] = 0;
-    const density = ({ b, weight }: Link): number => weight / Math.sqrt(functions[b].size);
-    return links.sort((x, y) => density(y) - density(x)).slice(0, LINKS_PER_FUNCTION);
+    return links;
   });
 }
 
 /** Gives the positions in `functions`, in their new order. */
-export function orderFunctions({ functions, first, bySimilarity }: OrderTask): number[] {
+export function orderFunctions({ functions, first, bySimilarity, growth }: OrderTask): number[] {
   const calls = new Int32Array(functions.length);
   for (const { callees } of functions) for (const callee of callees) if (callee >= first) calls[callee - first]++;
   const byCalls = [...functions.keys()].sort((a, b) => calls[b] - calls[a]);
   if (!bySimilarity) return byCalls;
-  const indexSize = new Int32Array(functions.length);
-  byCalls.forEach((each, rank) => {
-    indexSize[each] = T.hot === 0 ? 1 : calls[each] < (T.hot ?? 0) ? 9 : unsignedSize(first + rank);
-  });
-  const links = similarities(functions).filter(({ a, b }) => (indexSize[a] === 1) === (indexSize[b] === 1));
+
   const sizes = functions.map(({ size }) => size);
-  return cluster(sizes, links).sort((a, b) => Math.min(2, indexSize[a]) - Math.min(2, indexSize[b]));
+  const links = similarities(functions);
+  const order = cluster(sizes, links);
+  const indexSize = (position: number): number => unsignedSize(first + position);
+  const grown = order.reduce((sum, old, at) => sum + calls[old] * (indexSize(at) - indexSize(old)), 0);
+  if (grown <= Math.max(0, growth)) return order;
+
+  // There is no room for that, so cluster only among functions that have earned an index of the same length.
+  const tiers = new Int32Array(functions.length);
+  for (const [rank, each] of byCalls.entries()) tiers[each] = indexSize(rank);
+  const withinTiers = links.filter(({ a, b }) => tiers[a] === tiers[b]);
+  return cluster(sizes, withinTiers).sort((a, b) => tiers[a] - tiers[b]);
 }

@@ -1,40 +1,38 @@
 /** Makes the free choices within the functions of one shard. It runs on a worker. */
+import { sizeUnder } from '../compress.js';
+import type { Goal } from '../options.js';
 import { decodeBody } from '../wasm/decode-code.js';
 import { encodeBody } from '../wasm/encode-code.js';
-import type { Body } from '../wasm/instr.js';
 import { functionType } from '../wasm/module.js';
-import type { Signature } from '../wasm/types.js';
-import { checkLocals } from './check-locals.js';
-import { bodyOf, frameOf } from './locals/frame.js';
-import { searchIndices } from './locals/search.js';
+import { rearrange } from './choices/rearrange.js';
+import { chooseLocals } from './locals/choose-locals.js';
+import { withoutSpareLocals } from './locals/frame.js';
+import type { Plan } from './plans.js';
 import { type Renumbering, renumberCode } from './renumber.js';
 import type { Shard } from './shards.js';
 
 export interface CodeTask extends Shard {
   moved: Renumbering;
-  sweeps: number;
+  goal: Goal;
+  plan: Plan;
 }
 
-function chooseLocals(bodies: readonly Body[], signatures: readonly Signature[], sweeps: number): Body[] {
-  const frames = bodies.map((body, at) => frameOf(body, signatures[at]));
-  searchIndices(
-    frames.filter((frame) => frame !== undefined),
-    sweeps,
-    true,
-  );
-  return frames.map((frame, at) => {
-    if (!frame) return bodies[at];
-    const body = bodyOf(frame);
-    checkLocals(bodies[at], body, signatures[at]);
-    return body;
-  });
-}
-
-export function packCode(task: CodeTask): Uint8Array[] {
-  const signatures = task.bodies.map((_, at) => functionType(task.declarations, task.first + at));
-  let bodies = task.bodies
-    .map(decodeBody)
-    .map(({ locals, code }) => ({ locals, code: renumberCode(code, task.moved) }));
-  if (task.sweeps > 0) bodies = chooseLocals(bodies, signatures, task.sweeps);
-  return bodies.map(encodeBody);
+export async function packCode(task: CodeTask): Promise<Uint8Array[]> {
+  const { declarations, goal, plan } = task;
+  const signatures = task.bodies.map((_, at) => functionType(declarations, task.first + at));
+  let bodies = task.bodies.map(decodeBody).map((body) => ({ ...body, code: renumberCode(body.code, task.moved) }));
+  const encode = (): Uint8Array[] => bodies.map((body, at) => encodeBody(withoutSpareLocals(body, signatures[at])));
+  let best: { encoded: Uint8Array[]; size: number } | undefined;
+  for (const step of plan.steps) {
+    if (step === 'rearrange') {
+      bodies = rearrange(bodies, declarations, goal);
+      continue;
+    }
+    bodies = chooseLocals(bodies, signatures, step, goal);
+    if (!plan.judged) continue;
+    const encoded = encode();
+    const size = await sizeUnder(goal, Buffer.concat(encoded));
+    if (!best || size < best.size) best = { encoded, size };
+  }
+  return best?.encoded ?? encode();
 }

@@ -21,7 +21,8 @@ export function shardsOf(module: Module, maxBytes: number): Shard[] {
     globals: module.globals.map((global) => ({ ...global, init: undefined })),
   };
   const total = bodies.reduce((sum, body) => sum + body.length, 0);
-  const target = total / Math.ceil(total / maxBytes);
+  // An even number keeps two cores busy to the end.
+  const target = total < 0.65 * maxBytes ? total : total / (2 * Math.ceil(total / (2 * maxBytes)));
   const shards: Shard[] = [];
   let offset = 0;
   bodies.forEach((body, at) => {

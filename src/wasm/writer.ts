@@ -94,6 +94,11 @@ export class Writer {
     }
   }
 
+  /** The byte that was written at `position`. */
+  at(position: number): number {
+    return this.buffer[position];
+  }
+
   /** A copy of what has been written. */
   finish(): Uint8Array {
     return this.buffer.slice(0, this.length);

@@ -5,7 +5,6 @@ import type { Lists } from '../../flow/lists.js';
 import { findWebs, type Webs } from '../../flow/webs.js';
 import { type Body, instr } from '../../wasm/instr.js';
 import { I32, type Signature, type ValType } from '../../wasm/types.js';
-import { T } from '../tune.js';
 
 export interface Frame {
   body: Body;
@@ -17,46 +16,55 @@ export interface Frame {
   indices: Int32Array;
 }
 
-/** Groups the declared locals by type, with spare ones in each group. Gives the new index of each old one. */
-function layOut(params: readonly ValType[], locals: readonly ValType[]): { slots: ValType[]; moved: number[] } {
+/** Spare locals cost no bytes, and leave the search room to agree with other functions. */
+const SPARE_I32S = 5;
+const SPARE_OTHERS = 2;
+/** Each type starts at a multiple of this, so that it starts at the same index in many functions. */
+const GROUP_ALIGNMENT = 4;
+/** Any function that declares an i32 can use the indices below this, whatever parameters it has. */
+export const COMMON_SLOTS = 8;
+
+/** Groups the locals in use by type, with spare ones in each group. Gives the new index of each old one. */
+function layOut({ locals, code }: Body, params: readonly ValType[]): { slots: ValType[]; moved: number[] } {
+  const types = [...params, ...locals];
+  const used = new Uint8Array(types.length);
+  for (const { op, index } of code) if (op.space === 'local') used[index] = 1;
   const slots = [...params];
-  const moved = [...params.keys()];
-  for (const type of [...new Set(locals)].sort((a, b) => (T.rev ? a - b : b - a))) {
-    const first = slots.length;
-    locals.forEach((each, local) => {
-      if (each === type) moved[params.length + local] = slots.push(type) - 1;
-    });
-    let end =
-      slots.length +
-      (type === I32 ? (T.spare ?? 5) : (T.spare2 ?? 2)) +
-      Math.floor((slots.length - first) * (T.sparef ?? 0));
-    if (type === I32) end = Math.max(end, T.minslots ?? 8);
-    end = Math.ceil(end / (T.quant ?? 4)) * (T.quant ?? 4);
-    while (slots.length < end) slots.push(type);
+  const moved = [...types.keys()];
+  const declared = moved.filter((local) => local >= params.length && used[local]);
+  for (const type of [...new Set(declared.map((local) => types[local]))].sort((a, b) => b - a)) {
+    for (const local of declared) if (types[local] === type) moved[local] = slots.push(type) - 1;
+    const wanted = type === I32 ? Math.max(COMMON_SLOTS, slots.length + SPARE_I32S) : slots.length + SPARE_OTHERS;
+    while (slots.length < wanted || slots.length % GROUP_ALIGNMENT !== 0) slots.push(type);
+    if (slots.length > ONE_BYTE_INDICES) return { slots: types, moved: [...types.keys()] };
   }
-  if (slots.length <= ONE_BYTE_INDICES) return { slots, moved };
-  const unchanged = [...params, ...locals];
-  return { slots: unchanged, moved: [...unchanged.keys()] };
+  return { slots, moved };
 }
 
-/** Undefined if the function is too large to analyse. */
-export function frameOf(body: Body, signature: Signature): Frame | undefined {
+/** Undefined if the function is too large to analyse. With `keepLayout`, every web starts at its present index. */
+export function frameOf(body: Body, signature: Signature, keepLayout: boolean): Frame | undefined {
   const webs = findWebs(body, signature);
   const neighbours = webs && findInterference(body.code, webs, false);
   if (!webs || !neighbours) return undefined;
-  const { slots, moved } = layOut(signature.params, body.locals);
-  const indices = Int32Array.from(webs.types.keys());
-  webs.webAt.forEach((web, at) => {
-    if (web >= 0) indices[web] = moved[body.code[at].index];
+  const layout = keepLayout ? undefined : layOut(body, signature.params);
+  const indices = new Int32Array(webs.types.length);
+  for (let param = 0; param < webs.paramCount; param++) indices[param] = param;
+  body.code.forEach(({ op, index }, at) => {
+    if (op.space === 'local') indices[webs.webAt[at]] = layout?.moved[index] ?? index;
   });
-  return { body, webs, neighbours, slots, indices };
+  return { body, webs, neighbours, slots: layout?.slots ?? [...signature.params, ...body.locals], indices };
 }
 
-/** The function with its present indices. Spare locals at the end, and whole declarations of them, are left out. */
+/** The function with its present indices, and with all its spare locals. */
 export function bodyOf({ body, webs, slots, indices }: Frame): Body {
-  const count = indices.reduce((most, index) => Math.max(most, index + 1), T.full ? Math.min(slots.length, T.full) : 0);
   return {
-    locals: slots.slice(webs.paramCount, count),
+    locals: slots.slice(webs.paramCount),
     code: body.code.map((each, at) => (webs.webAt[at] < 0 ? each : instr(each.op, indices[webs.webAt[at]]))),
   };
+}
+
+/** Leaves out the locals after the last one in use. */
+export function withoutSpareLocals({ locals, code }: Body, { params }: Signature): Body {
+  const count = code.reduce((most, { op, index }) => (op.space === 'local' ? Math.max(most, index + 1) : most), 0);
+  return { locals: locals.slice(0, Math.max(0, count - params.length)), code };
 }

@@ -1,0 +1,131 @@
+/** The state of the search: which index each web of a shard has, and what each other index would be worth to it. */
+import { ONE_BYTE_INDICES } from '../../flow/assign-locals.js';
+import type { Goal } from '../../options.js';
+import { O } from '../../wasm/ops.js';
+import { Copies, UNSET } from './copies.js';
+import { COMMON_SLOTS, type Frame } from './frame.js';
+import { findShapes } from './shapes.js';
+
+/**
+ * For `get`, `set` and `tee`: how much the frequency of an index counts. Brotli has a code for the bytes after each
+ * opcode, and most indices are copied and not spelled out.
+ */
+const FREQUENCY_WEIGHTS = [0.15, 0.4, 0.4];
+const KINDS = FREQUENCY_WEIGHTS.length;
+/** How much of its loss counts against taking the index that an unset neighbour wants. */
+const COURTESY = 0.6;
+const MAX_REGRET_PER_USE = 30;
+
+/** One function on the board. Webs are numbered as in its frame. */
+export class Player {
+  /** The webs that may change their index. */
+  readonly movable: number[];
+  /** By `KINDS * web + kind`, and in all by web. */
+  readonly accesses: Int32Array;
+  readonly uses: Int32Array;
+  /** By web, from its last `weigh`: its best free index, and how much worse the next one is. */
+  readonly wishes: Int32Array;
+  readonly regrets: Float64Array;
+
+  constructor(
+    readonly frame: Frame,
+    readonly firstWeb: number,
+  ) {
+    const { body, webs, indices } = frame;
+    this.movable = webs.types
+      .map((_, web) => web)
+      .filter((web) => web >= webs.paramCount && indices[web] < ONE_BYTE_INDICES);
+    this.accesses = new Int32Array(KINDS * indices.length);
+    this.uses = new Int32Array(indices.length);
+    this.wishes = new Int32Array(indices.length).fill(-1);
+    this.regrets = new Float64Array(indices.length);
+    body.code.forEach(({ op }, at) => {
+      if (op.space !== 'local') return;
+      this.accesses[KINDS * webs.webAt[at] + op.code - O.localGet.code]++;
+      this.uses[webs.webAt[at]]++;
+    });
+  }
+}
+
+export class Board {
+  readonly players: Player[] = [];
+  /** By index, as `weigh` left them: the bits saved, and what its present holders would lose (0 if it is free). */
+  readonly gains: Float64Array;
+  readonly tolls = new Float64Array(ONE_BYTE_INDICES);
+  private readonly copies: Copies;
+  /** By `KINDS * index + kind`. */
+  private readonly frequencyBits = new Float64Array(KINDS * ONE_BYTE_INDICES);
+
+  constructor(frames: readonly Frame[], horizon: number, goal: Goal) {
+    let webCount = 0;
+    for (const frame of frames) {
+      this.players.push(new Player(frame, webCount));
+      webCount += frame.indices.length;
+    }
+    this.copies = new Copies(findShapes(frames), webCount, horizon, goal);
+    this.gains = this.copies.gains;
+    for (const player of this.players) {
+      const { indices } = player.frame;
+      for (let web = 0; web < indices.length; web++) this.move(player, web, indices[web]);
+    }
+  }
+
+  /** Sets the taste that all functions start from. Parameters take the lowest indices, so it counts down. */
+  preferCommonSlots(): void {
+    this.frequencyBits.forEach((_, at) => {
+      const index = Math.floor(at / KINDS);
+      this.frequencyBits[at] = -0.3 * Math.log2(index < COMMON_SLOTS ? COMMON_SLOTS - index : index + 1);
+    });
+  }
+
+  preferFrequentSlots(): void {
+    const counts = this.frequencyBits.fill(1);
+    for (const { frame, accesses } of this.players) {
+      for (let at = 0; at < accesses.length; at++) {
+        const index = frame.indices[Math.floor(at / KINDS)];
+        if (index < ONE_BYTE_INDICES) counts[KINDS * index + (at % KINDS)] += accesses[at];
+      }
+    }
+    counts.set(counts.map((count, at) => FREQUENCY_WEIGHTS[at % KINDS] * Math.log2(count)));
+  }
+
+  move({ frame, firstWeb }: Player, web: number, index: number): void {
+    frame.indices[web] = index;
+    this.copies.write(firstWeb + web, index);
+  }
+
+  /** Fills `gains` and `tolls`, and gives the best free index or -1. It must be followed by a `move` of the web. */
+  weigh(player: Player, web: number): number {
+    const { gains, tolls, frequencyBits } = this;
+    const { accesses, wishes, regrets } = player;
+    const { webs, neighbours, slots, indices } = player.frame;
+    const count = Math.min(slots.length, ONE_BYTE_INDICES);
+    const lowest = webs.readsZero[web] ? webs.paramCount : 0;
+    this.copies.score(player.firstWeb + web);
+    for (let index = 0; index < count; index++) {
+      tolls[index] = index >= lowest && slots[index] === webs.types[web] ? 0 : Infinity;
+    }
+    for (let item = neighbours.starts[web]; item < neighbours.starts[web + 1]; item++) {
+      const other = neighbours.items[item];
+      const index = indices[other];
+      if (index < count) tolls[index] += other < webs.paramCount ? Infinity : regrets[other] + Number.EPSILON;
+      else if (index === UNSET && wishes[other] >= 0) gains[wishes[other]] -= COURTESY * regrets[other];
+    }
+    let best = -1;
+    let top = -Infinity;
+    let second = -Infinity;
+    for (let index = 0; index < count; index++) {
+      if (tolls[index] === Infinity) continue;
+      for (let kind = 0; kind < KINDS; kind++)
+        gains[index] += accesses[KINDS * web + kind] * frequencyBits[KINDS * index + kind];
+      if (tolls[index] > 0 || gains[index] <= second) continue;
+      second = Math.min(top, gains[index]);
+      if (gains[index] <= top) continue;
+      top = gains[index];
+      best = index;
+    }
+    wishes[web] = best;
+    if (best >= 0) regrets[web] = Math.min(top - second, MAX_REGRET_PER_USE * player.uses[web]);
+    return best;
+  }
+}

@@ -1,0 +1,46 @@
+/**
+ * Chooses local indices so that code which does the same also reads the same, and the compressor can copy it.
+ *
+ *   get 0; load 4; tee 2; br_if 0  …  get 0; load 4; tee 5; br_if 0   →   both with tee 7
+ */
+import type { Goal } from '../../options.js';
+import type { Body } from '../../wasm/instr.js';
+import type { Signature } from '../../wasm/types.js';
+import { Board } from './board.js';
+import { checkLocals } from './check-locals.js';
+import { deal } from './deal.js';
+import { bodyOf, frameOf } from './frame.js';
+import { trade } from './trade.js';
+
+export interface Search {
+  /** Whether to start from nothing, with spare locals added, or from the present indices. */
+  blank: boolean;
+  /** How many times to `deal`, in how many phases, and then to `trade`. */
+  deals: number;
+  phases: number;
+  trades: number;
+  /** See `Copies`. */
+  horizon: number;
+}
+
+export function chooseLocals(
+  bodies: readonly Body[],
+  signatures: readonly Signature[],
+  search: Search,
+  goal: Goal,
+): Body[] {
+  const frames = bodies.map((body, at) => frameOf(body, signatures[at], !search.blank));
+  const board = new Board(
+    frames.filter((frame) => frame !== undefined),
+    search.horizon,
+    goal,
+  );
+  for (let round = 0; round < search.deals; round++) deal(board, search.phases, search.blank && round === 0);
+  for (let round = 0; round < search.trades; round++) trade(board);
+  return frames.map((frame, at) => {
+    if (!frame) return bodies[at];
+    const body = bodyOf(frame);
+    checkLocals(bodies[at], body, signatures[at]);
+    return body;
+  });
+}

@@ -1,0 +1,131 @@
+/**
+ * Says what the compressor could copy for each index that a web might take.
+ *
+ * A window is worth something if an earlier one of its shape holds the same indices, and more the nearer that is. The
+ * windows of a shape lie side by side, each with its indices packed in one i32. So one short scan around each of a web's
+ * windows scores all indices at once.
+ */
+import { ONE_BYTE_INDICES } from '../../flow/assign-locals.js';
+import { type Lists, ListsBuilder } from '../../flow/lists.js';
+import type { Goal } from '../../options.js';
+import { copyValues, NO_COPY } from '../model.js';
+import { HOLES_PER_WINDOW, type Shapes, WINDOW_SIZES } from './shapes.js';
+
+/** The index of a web that has none yet. */
+export const UNSET = 0xfe;
+/** The index of the web that is being scored. */
+const SCORED = 0xff;
+/** The chance that a web without an index will get the one that a copy needs. */
+const UNSET_CHANCE = 0.6;
+const BITS_PER_WINDOW = 1.13;
+const LOW_BITS = 0x01010101;
+
+/** From one bit for each hole, to the lowest bit of each hole's byte. */
+const spread = (holes: number): number => Math.imul(holes & 0xf, 0x204081) & LOW_BITS;
+
+/** The lowest bit of each byte that is `UNSET`. No index has its top bit set, and `SCORED` is odd. */
+const unsetIn = (tuple: number): number => (tuple >>> 7) & ~tuple & LOW_BITS;
+
+export class Copies {
+  /** By index: the bits that it saves, as `score` left them. */
+  readonly gains = new Float64Array(0x100);
+  /** By window. */
+  private readonly tuples: Int32Array;
+  private readonly offsets: Int32Array;
+  /** By web, two numbers for each of its windows: the window and its holes there; then the fields that `pack` joins. */
+  private readonly entries: Lists;
+  private readonly values: Float64Array[];
+  /** By index: the stamp of the last scan that met it, and the distance back to it. */
+  private readonly metIn = new Float64Array(0x100);
+  private readonly distances = new Int32Array(0x100);
+  private stamp = 0;
+
+  /** `horizon` is how many windows are scanned on each side, at most 255. */
+  constructor({ shapes, windows, text }: Shapes, webCount: number, horizon: number, goal: Goal) {
+    const { starts, items } = windows;
+    const entries = new ListsBuilder();
+    shapes.forEach(({ size, holes, leadBits }, shape) => {
+      const weight = Math.round(16 * BITS_PER_WINDOW * Math.sqrt(leadBits));
+      for (let window = starts[shape]; window < starts[shape + 1]; window++) {
+        const first = text.holesBefore[items[window]];
+        const back = Math.min(horizon, window - starts[shape]);
+        const ahead = Math.min(horizon, starts[shape + 1] - 1 - window);
+        for (let hole = 0; hole < holes; hole++) {
+          const web = text.webs[first + hole];
+          let own = 0;
+          for (let other = 0; other < holes; other++) if (text.webs[first + other] === web) own |= 1 << other;
+          if ((own & -own) !== 1 << hole) continue;
+          entries.add(web, (window << HOLES_PER_WINDOW) | own);
+          entries.add(web, (size << 24) | (weight << 16) | (ahead << 8) | back);
+        }
+      }
+    });
+    this.entries = entries.finish(webCount);
+    this.tuples = new Int32Array(items.length);
+    this.offsets = items.map((start) => text.offsets[start]);
+    this.values = WINDOW_SIZES.map(({ reach }) => copyValues(reach, goal));
+  }
+
+  write(web: number, index: number): void {
+    const { tuples } = this;
+    const { starts, items } = this.entries;
+    for (let item = starts[web], end = starts[web + 1]; item < end; item += 2) {
+      const window = items[item] >>> HOLES_PER_WINDOW;
+      const ones = spread(items[item]);
+      tuples[window] = (tuples[window] & ~Math.imul(ones, 0xff)) | Math.imul(ones, index);
+    }
+  }
+
+  /** Fills `gains`. The web's index must be written again afterwards. */
+  score(web: number): void {
+    const { starts, items } = this.entries;
+    this.write(web, SCORED);
+    this.gains.fill(0, 0, ONE_BYTE_INDICES);
+    for (let item = starts[web], end = starts[web + 1]; item < end; item += 2) {
+      this.scoreWindow(items[item] >>> HOLES_PER_WINDOW, spread(items[item]), items[item + 1]);
+    }
+  }
+
+  private scoreWindow(window: number, ones: number, fields: number): void {
+    const { tuples, offsets, gains, metIn, distances } = this;
+    const mine = tuples[window];
+    const own = Math.imul(ones, 0xff);
+    const shift = 31 - Math.clz32(ones);
+    const unset = unsetIn(mine);
+    const fixed = ~(own | Math.imul(unset, 0xff));
+    const values = this.values[fields >>> 24];
+    let weight = ((fields >>> 16) & 0xff) / 16;
+    for (let rest = unset; rest !== 0; rest &= rest - 1) weight *= UNSET_CHANCE;
+    this.stamp += 2;
+    const { stamp } = this;
+
+    // A twin is an earlier window that is equal whichever index the web takes. Only nearer copies improve on it.
+    let first = window - (fields & 0xff);
+    let twin = NO_COPY;
+    for (let other = window - 1; other >= first; other--) {
+      if (((tuples[other] ^ mine) & (fixed | own)) !== 0) continue;
+      twin = offsets[window] - offsets[other];
+      first = other + 1;
+    }
+    for (let other = window - 1; other >= first; other--) {
+      const tuple = tuples[other];
+      if (((tuple ^ mine) & fixed) !== 0) continue;
+      const index = (tuple >>> shift) & 0xff;
+      if (metIn[index] === stamp || (tuple & own) !== Math.imul(ones, index)) continue;
+      metIn[index] = stamp;
+      distances[index] = offsets[window] - offsets[other];
+      gains[index] += weight * (values[Math.clz32(distances[index])] - values[Math.clz32(twin)]);
+    }
+    // A later window gains by having this one to copy, in place of the one before it.
+    for (let other = window + 1, last = window + ((fields >>> 8) & 0xff); other <= last; other++) {
+      const tuple = tuples[other];
+      if (((tuple ^ mine) & fixed) !== 0) continue;
+      const index = (tuple >>> shift) & 0xff;
+      if (metIn[index] > stamp || (tuple & own) !== Math.imul(ones, index)) continue;
+      const distance = offsets[other] - offsets[window];
+      const without = distance + (metIn[index] === stamp ? distances[index] : twin);
+      metIn[index] = stamp + 1;
+      gains[index] += weight * (values[Math.clz32(distance)] - values[Math.clz32(without)]);
+    }
+  }
+}
