@@ -1,0 +1,185 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { sizeUnder } from '#src/compress.js';
+import { settingsFrom } from '#src/options.js';
+import { twinOf } from '#src/pack/choices/forms.js';
+import { rearrange } from '#src/pack/choices/rearrange.js';
+import { recutData } from '#src/pack/data-segments.js';
+import { checkLocals } from '#src/pack/locals/check-locals.js';
+import { pack } from '#src/pack/pack.js';
+import { inlinePool } from '#src/pool.js';
+import { decodeBody } from '#src/wasm/decode-code.js';
+import { decodeModule } from '#src/wasm/decode-module.js';
+import { encodeBody } from '#src/wasm/encode-code.js';
+import { encodeModule } from '#src/wasm/encode-module.js';
+import { instr, plain } from '#src/wasm/instr.js';
+import { NameKind, readNames } from '#src/wasm/names.js';
+import { O, op } from '#src/wasm/ops.js';
+import { checkProgram } from './fuzz/programs.js';
+import { Random } from './fuzz/random.js';
+import { accessesOf, firstFunction } from './support/bodies.js';
+import { wat } from './support/wat.js';
+
+const moduleOf = async (fields: string) => decodeModule(await wat(`(module ${fields})`));
+const packed = (module, options = {}, rawLimit = undefined) =>
+  pack(module, settingsFrom(options), inlinePool, () => {}, rawLimit);
+const exportsOf = (module) => new WebAssembly.Instance(new WebAssembly.Module(encodeModule(module))).exports;
+const times = (count: number, make: (at: number) => string) =>
+  Array.from({ length: count }, (_, at) => make(at)).join(' ');
+
+test('functions that differ only in their local indices come out alike, and compress better', async () => {
+  const random = new Random(1);
+  const clone = () => {
+    const unused = [1, 2, 3, 4, 5, 6];
+    const [a, b, c] = [0, 1, 2].map(() => unused.splice(unused.indexOf(random.pick(unused)), 1)[0]);
+    return `(func (param i32) (result i32) (local i32 i32 i32 i32 i32 i32)
+      local.get 0 i32.load offset=4 local.tee ${a} i32.load offset=40 local.tee ${b} i32.load offset=12 local.set ${c}
+      local.get ${a} local.get ${c} i32.store offset=8 local.get ${b} local.get ${a} i32.div_u local.get ${c} i32.sub)`;
+  };
+  const module = await moduleOf(`(memory 1) ${times(30, clone)}`);
+  for (const [goal, effort] of [
+    ['brotli', 'fast'],
+    ['brotli', 'normal'],
+    ['gzip', 'max'],
+  ]) {
+    const result = await packed(module, { goal, effort });
+    assert.equal(new Set(result.bodies.map((body) => accessesOf(decodeBody(body)))).size, 1);
+    assert.ok((await sizeUnder(goal, encodeModule(result))) < 0.7 * (await sizeUnder(goal, encodeModule(module))));
+  }
+});
+
+test('the checker refuses a renumbering that changes what a read sees', async () => {
+  const verdict = async (text: string, indices: number[]) => {
+    const { body, signature } = await firstFunction(
+      `(import "" "" (func $f)) (func (param i32) (local i32 i32 i64) ${text})`,
+    );
+    const rest = [...indices];
+    const code = body.code.map((each) => (each.op.space === 'local' ? instr(each.op, rest.shift()) : each));
+    return () => checkLocals(body, { ...body, code }, signature);
+  };
+  const [set1, set2, get1] = ['i32.const 1 local.set 1', 'i32.const 2 local.set 2', 'local.get 1 drop'];
+  for (const [text, right, wrong] of [
+    [`${set1} ${set2} ${get1}`, [0, 1, 0], [2, 2, 2]],
+    [`${set1} ${get1}`, [2, 2], [3, 3]],
+    [get1, [2], [0]],
+    [`i32.const 0 if ${set1} end ${get1}`, [2, 2], [0, 0]],
+    [`${set1} loop ${get1} ${set2} i32.const 0 br_if 0 end`, [2, 2, 1], [1, 1, 1]],
+    [`${set1} block ${set2} i32.const 0 br_table 0 1 end ${get1}`, [2, 1, 2], [1, 1, 1]],
+    [`${set1} try ${set2} call $f catch_all ${get1} end`, [2, 1, 2], [1, 1, 1]],
+    [`${set1} block try_table (catch_all 0) ${set2} call $f end return end ${get1}`, [2, 1, 2], [1, 1, 1]],
+  ]) {
+    assert.doesNotThrow(await verdict(text, right), text);
+    assert.throws(await verdict(text, wrong), /renumbering locals/, text);
+  }
+});
+
+/** Whether `odd` is rewritten as `usual`, among many functions that have `usual`. */
+async function conforms(usual: string, odd: string): Promise<boolean> {
+  const func = (text) => `(func (param i32 i32 i32) (local i32) ${text})`;
+  const module = await moduleOf(
+    `(memory 1) (func $f (result i32) i32.const 0) ${times(20, (at) => func(at === 10 ? odd : usual))}`,
+  );
+  const bodies = rearrange(module.bodies.map(decodeBody), module, 'brotli').map(encodeBody);
+  return Buffer.from(bodies[11]).equals(bodies[1]);
+}
+
+test('operands, arms, statements and constants take their usual form', async () => {
+  const [a, b, c] = ['local.get 0', 'local.get 1 i32.load', 'local.get 2'];
+  for (const [usual, odd] of [
+    [`${a} ${b} i32.lt_u drop`, `${b} ${a} i32.gt_u drop`],
+    [`${a} ${b} ${c} ${a} i32.eq select drop`, `${b} ${a} ${c} ${a} i32.ne select drop`],
+    [`${a} ${c} i32.eq if ${b} drop else unreachable end`, `${a} ${c} i32.ne if unreachable else ${b} drop end`],
+    [`${b} local.set 3 ${a} local.set 2`, `${a} local.set 2 ${b} local.set 3`],
+    [`${b} i32.const 9 i32.lt_u drop`, `${b} i32.const 8 i32.le_u drop`],
+    [`${b} i32.const -9 i32.add drop`, `${b} i32.const 9 i32.sub drop`],
+  ]) {
+    assert.ok(await conforms(usual, odd), odd);
+  }
+});
+
+test('nothing changes places with what it depends on', async () => {
+  const swapped = (x, y, rest) => conforms(`${x} ${y} ${rest}`, `${y} ${x} ${rest}`);
+  assert.ok(!(await swapped('local.get 0 i32.load', 'call $f', 'i32.add drop')));
+  assert.ok(!(await swapped('local.get 0 local.tee 1', 'local.get 1', 'i32.add drop')));
+  assert.ok(!(await swapped('local.get 0 local.set 1', 'local.get 2 local.set 1', '')));
+  assert.ok(!(await swapped('local.get 0 f32.load', 'f32.const 1', 'f32.add drop')));
+  const caught = (x, y) => `try ${x} ${y} catch_all end`;
+  const [write, call] = ['local.get 0 local.set 1', 'call $f drop'];
+  assert.ok(await swapped(write, call, ''));
+  assert.ok(!(await conforms(caught(write, call), caught(call, write))));
+});
+
+test('a comparison has no twin where its constant would wrap', () => {
+  const twin = (value, name) => twinOf(instr(O.i32Const, 0, 0, value), plain(op(`i32.${name}`)))?.[0].constant;
+  assert.deepEqual(
+    [twin(0, 'lt_u'), twin(-1, 'le_u'), twin(2 ** 31 - 1, 'gt_s'), twin(-(2 ** 31), 'ge_s')],
+    new Array(4).fill(undefined),
+  );
+  assert.deepEqual([twin(0, 'lt_s'), twin(-1, 'le_s'), twin(2 ** 31 - 1, 'gt_u')], [-1, 0, -(2 ** 31)]);
+});
+
+test('calls, tables, references, exports, the start and names follow functions to their new indices', async () => {
+  const module = await moduleOf(`
+    (type $t (func (result i32))) (table 3 funcref) (global $ran (mut i32) (i32.const 0))
+    (global (export "ref") funcref (ref.func $f7))
+    (elem (i32.const 0) $f1 $f2) (elem (i32.const 2) funcref (ref.func $f3))
+    (start $start) (func $start i32.const 9 global.set $ran)
+    ${times(150, (at) => `(func $f${at} (type $t) i32.const ${at})`)}
+    (func $run (export "run") (param $slot i32) (result i32)
+      ${times(9, () => 'call $f149 drop')} local.get 0 call_indirect (type $t) call $f149 i32.add global.get $ran i32.add)`);
+  for (const goal of ['raw', 'brotli']) {
+    const result = await packed(module, { goal });
+    const { run, ref } = exportsOf(result);
+    assert.deepEqual([run(0), run(1), run(2), ref.value()], [159, 160, 161, 7]);
+    const { direct, indirect } = readNames(result);
+    const named = new Map([...direct.get(NameKind.func)].map(([index, name]) => [name, index]));
+    for (let at = 0; at < 150; at++) assert.equal(decodeBody(result.bodies[named.get(`f${at}`)]).code[0].constant, at);
+    assert.equal(indirect.get(NameKind.local).get(named.get('run')).get(0), 'slot');
+    if (goal === 'raw') assert.equal(named.get('f149'), 0);
+    assert.ok(encodeModule(result).length <= encodeModule(module).length);
+  }
+});
+
+test('similar functions end up side by side', async () => {
+  const family = (at) => times(8, (step) => `i32.const ${1000 * (at % 3) + 300 + step} i32.xor`);
+  const module = await moduleOf(times(12, (at) => `(func (param i32) (result i32) local.get 0 ${family(at)})`));
+  const families = (await packed(module, { effort: 'fast' })).bodies.map((body) => decodeBody(body).code[1].constant);
+  assert.equal(families.filter((each, at) => each !== families[at - 1]).length, 3);
+});
+
+const DATA = `(data (i32.const 200) "c${'\\00'.repeat(40)}d\\00") (data (i32.const 16) "\\00a") (data (i32.const 20) "b")`;
+
+test('data is cut by the room that there is, and memory starts the same', async () => {
+  const module = await moduleOf(`(memory (export "memory") 1) ${DATA}`);
+  for (const [growth, starts] of [
+    [-Infinity, [17, 200, 241]],
+    [0, [17, 200]],
+    [1000, [17]],
+  ]) {
+    const result = recutData(module, growth);
+    assert.deepEqual(
+      result.data.map(({ offset }) => offset[0].constant),
+      starts,
+    );
+    assert.deepEqual(exportsOf(result).memory.buffer, exportsOf(module).memory.buffer);
+  }
+});
+
+test('data stays as it is where more than a fresh memory could tell', async () => {
+  for (const fields of [
+    '(import "" "" (memory 1))',
+    '(memory 1) (data "passive")',
+    '(memory 1) (data (i32.const 16) "overlap")',
+    '(memory 1) (data (i32.const 65536) "\\00")',
+    '(import "" "" (global i32)) (memory 1) (data (global.get 0) "x")',
+    '(memory 1) (func data.drop 2)',
+  ]) {
+    const module = await moduleOf(`${fields} ${DATA}`);
+    assert.deepEqual((await packed(module, {}, 10_000)).data, module.data, fields);
+  }
+});
+
+test('generated programs behave the same once packed', async () => {
+  const stage = async (bytes, { effort }) => ({ bytes: encodeModule(await packed(decodeModule(bytes), { effort })) });
+  for (let seed = 0; seed < 40; seed++) assert.equal(await checkProgram(seed, undefined, stage), undefined);
+});
