@@ -7,11 +7,12 @@ import { blockSignature } from '../wasm/signature.js';
 import { type BlockType, type Signature, VOID } from '../wasm/types.js';
 import { Code } from './code.js';
 import { type Node, Scope } from './node.js';
+import { findZeroStores } from './zeros.js';
 
 /** A `try_table` clause is three numbers, of which the last is its label. */
 const isClauseLabel = (at: number): boolean => at % 3 === 2;
 
-function labelsOf({ op, index, list }: Instr): readonly number[] | undefined {
+export function labelsOf({ op, index, list }: Instr): readonly number[] | undefined {
   if (op === O.tryTable) return list.filter((_, at) => isClauseLabel(at));
   if (op === O.brTable) return [...list, index];
   return op.space === 'label' ? [index] : undefined;
@@ -54,7 +55,7 @@ function append(code: Code, each: Instr, open: Scope[]): void {
   }
 }
 
-/** Gives each web a local of its own, and leaves out the writes that nothing reads. */
+/** Gives each web a local of its own, and leaves out the writes that nothing reads or that change nothing. */
 export function link(body: Body, signature: Signature, module: Declarations): Code {
   const { params, results } = signature;
   const code = new Code(module, params.length);
@@ -63,13 +64,15 @@ export function link(body: Body, signature: Signature, module: Declarations): Co
   (webs?.types ?? [...params, ...body.locals]).forEach((type, local) => {
     code.addLocal(type, !webs || local < params.length || webs.readsZero[local] === 1);
   });
+  const zeroStores = webs && findZeroStores(body.code, webs);
+  for (const at of zeroStores ?? []) code.locals[webs?.webAt[at] as number].readsEntry = true;
   const open = [code.root];
   for (let at = 0; at < body.code.length - 1; at++) {
     const each = body.code[at];
     const web = webs ? webs.webAt[at] : -1;
     if (each.op === O.return) code.branch(O.br, code.root, code.root.end);
     else if (web < 0) append(code, each, open);
-    else if (webs?.reads[web]) code.insert(instr(each.op, web), code.root.end);
+    else if (webs?.reads[web] && !zeroStores?.has(at)) code.insert(instr(each.op, web), code.root.end);
     else if (each.op === O.localSet) code.insert(plain(O.drop), code.root.end);
   }
   return code;

@@ -4,16 +4,13 @@
  *
  *   local.set 2; call $log; local.get 0; local.get 2; i32.add   →   call $log; local.get 0; i32.add
  */
-import { instr, plain, sameInstr } from '../wasm/instr.js';
+import { instr, plain } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import type { Code } from './code.js';
 import { Liveness } from './liveness.js';
 import { canOpenEarlier, hoist, openEarlier } from './motion.js';
 import type { Node } from './node.js';
 import { operandStart, REACH, someNode } from './walk.js';
-
-/** How far to look for a second use of a stored constant. */
-const NEAR = 16;
 
 /** A place that pushes the stored value again. */
 interface Reader {
@@ -45,16 +42,15 @@ function bringToTop(code: Code, set: Node, reader: Reader): boolean {
   if (blocks.length > 0 && !(start && canOpenEarlier(code, blocks, start))) return false;
   const above = start?.prev;
   const onTop =
-    height === 0 || (start && hoist(code, operands, node, start)) || (height === 1 && swapOperands(code, reader));
+    height === 0 || (height === 1 && swapOperands(code, reader)) || (start && hoist(code, operands, node, start));
   if (onTop && above) openEarlier(code, blocks, above.next);
-  return onTop;
+  return onTop === true;
 }
 
 /** The places after `set` that push its value again, and before which nothing has dug below it. */
 function* readersOf(code: Code, set: Node, liveness: Liveness): Generator<Reader> {
   const local = set.instr.index;
-  const constant = set.prev.op.immediate === 'i32' || set.prev.op.immediate === 'i64' ? set.prev.instr : undefined;
-  const last = Math.max(liveness.lastPosition(local), constant ? set.position + NEAR : 0);
+  const last = liveness.lastPosition(local);
   const blocks: Node[] = [];
   let operands = set.next;
   let height = 0;
@@ -66,7 +62,7 @@ function* readersOf(code: Code, set: Node, liveness: Liveness): Generator<Reader
       continue;
     }
     if (height === 0) operands = node;
-    if (node.reads(local) || (constant && height === 0 && sameInstr(node.instr, constant))) {
+    if (node.reads(local)) {
       if (code.locals[local].writes > 1 && someNode(set.next, node, (each) => each.writes(local))) return;
       yield { node, operands, height, blocks };
     }

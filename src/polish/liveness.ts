@@ -15,7 +15,7 @@ export class Liveness {
   constructor(private readonly code: Code) {
     code.number();
     const { root, locals } = code;
-    this.from = Int32Array.from(locals, ({ readsEntry }) => (readsEntry ? 0 : -1));
+    this.from = new Int32Array(locals.map(({ readsEntry }) => (readsEntry ? 0 : -1)));
     this.to = new Int32Array(locals.length);
     const loops: Scope[] = [];
     for (let node = root.open.next; node !== root.end; node = node.next) {

@@ -7,14 +7,15 @@ import type { Signature } from '../wasm/types.js';
 import { removeBlocks } from './blocks.js';
 import { simplifyBranches } from './branches.js';
 import type { Code } from './code.js';
+import { shareConstants } from './constants.js';
 import { link, unlink } from './convert.js';
+import { storeCopiesEarly } from './copies.js';
 import { removeDeadCode } from './dead-code.js';
 import { leaveDropped } from './drops.js';
 import { simplifyIfs } from './ifs.js';
 import { keepOnStack } from './keep-on-stack.js';
 import { tightenLoops, unsealLoops } from './loops.js';
 import { useResults } from './results.js';
-import { removeZeroStores } from './zeros.js';
 
 const CONTROL_PASSES = [tightenLoops, simplifyBranches, removeDeadCode, removeBlocks, simplifyIfs];
 const CONTROL_ROUNDS = 8;
@@ -26,14 +27,16 @@ function simplifyControl(code: Code): void {
   }
 }
 
-export function polish(body: Body, signature: Signature, module: Declarations, _goal: Goal): Body {
-  const code = link(removeZeroStores(body, signature), signature, module);
+export function polish(body: Body, signature: Signature, module: Declarations, goal: Goal): Body {
+  const code = link(body, signature, module);
   removeDeadCode(code);
   simplifyControl(code);
-  useResults(code);
+  useResults(code, goal);
   keepOnStack(code);
+  storeCopiesEarly(code);
   simplifyControl(code);
   leaveDropped(code);
   unsealLoops(code);
-  return assignLocals(unlink(code), signature);
+  const polished = assignLocals(unlink(code), signature);
+  return goal === 'raw' ? shareConstants(polished, signature) : polished;
 }

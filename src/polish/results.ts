@@ -5,6 +5,8 @@
  *   block; A; local.set 0; B; br_if 0; C; local.set 0; end; local.get 0
  *     →   block (result i32); A; B; br_if 0; drop; C; end
  */
+
+import type { Goal } from '../options.js';
 import { instr, plain } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import { hasOneByteForm } from '../wasm/types.js';
@@ -12,8 +14,8 @@ import type { Code } from './code.js';
 import { keepValue } from './keep-on-stack.js';
 import { Liveness } from './liveness.js';
 import { canOpenEarlier, openEarlier } from './motion.js';
-import type { Node, Scope } from './node.js';
-import { operandStart, REACH, sequenceEnd, someNode } from './walk.js';
+import { isConstant, type Node, type Scope } from './node.js';
+import { findDominator, operandStart, REACH, sequenceEnd, someNode } from './walk.js';
 
 /** How many constructs, each the last item of the one around it, may get a result together. */
 const NESTING = 6;
@@ -42,25 +44,11 @@ class Carrier {
     private readonly code: Code,
     private readonly local: number,
     private readonly liveness: Liveness,
+    private readonly goal: Goal,
   ) {}
 
   private isWritten(first: Node, stop: Node): boolean {
     return someNode(first, stop, (node) => node.writes(this.local));
-  }
-
-  /** The last store before `point`, if it is the same on every way there. */
-  private storeBefore(point: Node): Node | undefined {
-    let depth = 0;
-    for (let node = point.prev, steps = REACH; steps > 0 && node !== this.code.root.open; node = node.prev, steps--) {
-      const { scope, op } = node;
-      if (node.writes(this.local)) return depth === 0 ? node : undefined;
-      if (!scope) continue;
-      if (node === scope.end) depth++;
-      else if (depth > 0) depth -= Number(op.opens);
-      else if (op === O.else) node = scope.open;
-      else if (op !== O.block && op !== O.if) return undefined;
-    }
-    return undefined;
   }
 
   /** Leaves on top at `point` what a store or an earlier exit has taken off the stack. Gives that store or `drop`. */
@@ -95,8 +83,9 @@ class Carrier {
 
   /** Pushes the local's value before `point`: as the constant that it holds, if that lets a store go. */
   private push(point: Node): void {
-    const store = this.storeBefore(point);
-    const constant = store?.op === O.localSet && store.prev.op.name.endsWith('.const') ? store.prev : undefined;
+    const writes = (node: Node): boolean => node.writes(this.local);
+    const store = findDominator(point, REACH, writes, writes);
+    const constant = store?.op === O.localSet && isConstant(store.prev.op) ? store.prev : undefined;
     const pushed = this.code.insert(constant?.instr ?? instr(O.localGet, this.local), point);
     if (store && constant) this.copies.set(store, [...(this.copies.get(store) ?? []), pushed]);
   }
@@ -124,14 +113,23 @@ class Carrier {
     this.code.retype(scope, this.code.locals[this.local].type);
     if (!exits.every((exit) => this.supply(exit, nesting))) return false;
     if (scope.open.op === O.if && !scope.otherwise) {
+      // A compressor pays more for the new arm than it gains.
+      if (this.goal !== 'raw') return false;
       this.code.addElse(scope, scope.end);
       this.push(scope.end);
     }
     return true;
   }
 
+  /** Stores the result, unless it can stay on the stack. */
+  receive({ end }: Scope): void {
+    const set = this.code.insert(instr(O.localSet, this.local), end.next);
+    this.tidy();
+    keepValue(this.code, set, this.liveness);
+  }
+
   /** Removes the stores that nothing reads any more. */
-  tidy(): void {
+  private tidy(): void {
     const { code, local, liveness } = this;
     for (const [store, copies] of this.copies) {
       if (store.removed || liveness.isLive(local, store.next)) {
@@ -172,25 +170,23 @@ function candidatesOf(scope: Scope): number[] {
   return [...counts].sort((a, b) => b[1] - a[1]).map(([local]) => local);
 }
 
-function giveResult(code: Code, scope: Scope, liveness: Liveness): void {
+function giveResult(code: Code, scope: Scope, liveness: Liveness, goal: Goal): void {
   let tries = CANDIDATES;
   for (const local of candidatesOf(scope)) {
     if (!hasOneByteForm(code.locals[local].type) || !liveness.isLive(local, scope.end.next)) continue;
     const kept = code.attempt(() => {
-      const carrier = new Carrier(code, local, liveness);
+      const carrier = new Carrier(code, local, liveness, goal);
       if (!carrier.carry(scope, NESTING)) return false;
-      const set = code.insert(instr(O.localSet, local), scope.end.next);
-      carrier.tidy();
-      keepValue(code, set, liveness);
+      carrier.receive(scope);
       return code.saved + carrier.freeDrops() > 0;
     });
     if (kept || --tries === 0) return;
   }
 }
 
-export function useResults(code: Code): void {
+export function useResults(code: Code, goal: Goal): void {
   const liveness = new Liveness(code);
   for (let node = code.root.open.next; node !== code.root.end; node = node.next) {
-    if (node === node.scope?.end && canTakeResult(node.scope)) giveResult(code, node.scope, liveness);
+    if (node === node.scope?.end && canTakeResult(node.scope)) giveResult(code, node.scope, liveness, goal);
   }
 }

@@ -55,3 +55,27 @@ export function someNode(first: Node, stop: Node, test: (node: Node) => boolean)
   for (let node = first, steps = REACH; node !== stop; node = node.next) if (--steps < 0 || test(node)) return true;
   return false;
 }
+
+/**
+ * The nearest node that `matches` among those that run once before each run of `point`, unless a node that `blocks`
+ * may run in between.
+ */
+export function findDominator(
+  point: Node,
+  reach: number,
+  matches: (node: Node) => boolean,
+  blocks: (node: Node) => boolean,
+): Node | undefined {
+  let depth = 0;
+  for (let node = point.prev, steps = reach; steps > 0; node = node.prev, steps--) {
+    const { scope, op } = node;
+    if (!scope) {
+      if (depth === 0 && matches(node)) return node;
+      if (blocks(node)) return undefined;
+    } else if (node === scope.end) depth++;
+    else if (depth > 0) depth -= Number(op.opens);
+    else if (op === O.else) node = scope.open;
+    else if ((op !== O.block && op !== O.if) || node.prev === scope.end) return undefined;
+  }
+  return undefined;
+}
