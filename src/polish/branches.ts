@@ -30,6 +30,11 @@ export class Destinations {
     return this.last.get(label) ?? label;
   }
 
+  /** To be called when the end of `scope` moves. */
+  forget(scope: Scope): void {
+    this.last.delete(scope);
+  }
+
   /** Where running on from `node` leads, if that is a label. */
   from(node: Node): Scope | undefined {
     const label = labelAt(node);

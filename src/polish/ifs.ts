@@ -20,7 +20,7 @@ function swapArms(code: Code, { open, end }: Scope, otherwise: Node): void {
   code.move(first, otherwise, end);
 }
 
-function simplifyTwoArms(code: Code, scope: Scope, otherwise: Node): boolean {
+function simplifyTwoArms(code: Code, scope: Scope, otherwise: Node, destinations: Destinations): boolean {
   const { open, end, branches } = scope;
   const cost = negationCost(open);
   if (otherwise.next === end) {
@@ -28,6 +28,7 @@ function simplifyTwoArms(code: Code, scope: Scope, otherwise: Node): boolean {
   } else if (otherwise.prev.op.ends && branches.size === 0) {
     const [last, rest] = [end.prev, end.next];
     code.moveEnd(scope, otherwise);
+    destinations.forget(scope);
     code.removeElse(scope);
     code.retype(scope, VOID);
     if (last.op.ends) removeRest(code, rest);
@@ -94,7 +95,7 @@ export function simplifyIfs(code: Code): boolean {
   const destinations = new Destinations(code);
   return code.rewrite(({ op, scope }) => {
     if (op !== O.if || !scope || scope.pinned) return false;
-    if (scope.otherwise) return simplifyTwoArms(code, scope, scope.otherwise);
+    if (scope.otherwise) return simplifyTwoArms(code, scope, scope.otherwise, destinations);
     return removeTrivial(code, scope) || branchAround(code, scope) || pairWithRest(code, scope, destinations);
   });
 }

@@ -25,12 +25,13 @@ interface Reader {
 /** Swaps the operands of the binary op whose second operand starts with the reader. */
 function swapOperands(code: Code, { node, operands }: Reader): boolean {
   let user = node.next;
-  for (let height = 1, steps = REACH; user.pops <= height; user = user.after) {
+  let height = 1;
+  for (let steps = REACH; user.pops <= height; user = user.after) {
     if (user.closes || user.op.ends || --steps < 0) return false;
     height += user.pushes - user.pops;
   }
   const { swapped } = user.op;
-  if (!swapped || !hoist(code, node, user, operands)) return false;
+  if (!swapped || height !== 1 || !hoist(code, node, user, operands)) return false;
   code.replace(user, plain(swapped));
   return true;
 }
