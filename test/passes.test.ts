@@ -3,6 +3,7 @@ import { test } from 'node:test';
 import { Budget } from '#src/ir/budget.js';
 import { foldOffsets } from '#src/passes/fold-offsets.js';
 import { forwardLoads } from '#src/passes/forward-loads.js';
+import { mergeBranches } from '#src/passes/merge-branches.js';
 import { mergeTails } from '#src/passes/merge-tails.js';
 import { numberValues } from '#src/passes/number-values.js';
 import { threadBranches } from '#src/passes/thread-branches.js';
@@ -87,6 +88,15 @@ test('a dispatch loop that only jumps forward stops being a loop', async () => {
       (call $f (i32.const 2)))`;
   assert.equal(await countAfter(nothing, 'phi', body), 1);
   assert.equal(await countAfter((func) => threadBranches(func, new Budget(1e6)), 'phi', body), 0);
+});
+
+test('two bounds on one value share a branch, unless something happens between them', async () => {
+  const exit = (test: string, bound: number, local = '$p') =>
+    `(br_if 0 (i32.${test} (local.get ${local}) (i32.const ${bound})))`;
+  const branches = (...tests: string[]) => countAfter(mergeBranches, 'branch', `(block ${tests.join('')} ${load(0)})`);
+  assert.equal(await branches(exit('lt_s', 0), exit('gt_s', 99)), 1);
+  assert.equal(await branches(exit('lt_s', 0), exit('gt_s', 99, '$q')), 2);
+  assert.equal(await branches(exit('lt_s', 0), load(4), exit('gt_s', 99)), 2);
 });
 
 test('tails that differ in an operand merge, unless it is a constant divisor', async () => {

@@ -67,3 +67,8 @@ export function isUnconditional(edge: Edge): boolean {
 export function translate(value: Value, { to, slot }: Edge): Value {
   return value.op === Ir.phi && value.block === to ? value.args[slot] : value;
 }
+
+/** Whether two edges lead to one block with the same values for its phis. */
+export function sameDestination(a: Edge, b: Edge): boolean {
+  return a.to === b.to && a.to.phis.every(({ args }) => args[a.slot] === args[b.slot]);
+}

@@ -5,7 +5,7 @@
  *   branch 1, A, B;  A: jump C;  C: …   →   …
  */
 import { reversePostorder } from '../ir/dominators.js';
-import { detach, edgeArgs, edgeTaken, keepOnly, redirect, translate } from '../ir/edges.js';
+import { detach, edgeArgs, edgeTaken, keepOnly, redirect, sameDestination, translate } from '../ir/edges.js';
 import { type Block, type Edge, type Func, Ir, type Value } from '../ir/ir.js';
 import { removeAll, removeTrivialPhis } from '../ir/phis.js';
 import { instr } from '../wasm/instr.js';
@@ -21,10 +21,6 @@ export function removeUnreachableBlocks(func: Func): void {
   for (const block of dead) for (const edge of block.succs) if (reachable.has(edge.to)) detach(edge);
   removeAll(dead.flatMap((block) => [...block.phis, ...block.instructions(), block.terminator]));
   func.blocks = order;
-}
-
-function sameDestination(a: Edge, b: Edge): boolean {
-  return a.to === b.to && a.to.phis.every(({ args }) => args[a.slot] === args[b.slot]);
 }
 
 /** Makes the edges of a switch that do the same thing one edge. */
