@@ -1,13 +1,18 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { Budget } from '#src/ir/budget.js';
+import { optimizeWith } from '#src/optimize.js';
 import { foldOffsets } from '#src/passes/fold-offsets.js';
+import { formSwitches } from '#src/passes/form-switches.js';
 import { forwardLoads } from '#src/passes/forward-loads.js';
 import { mergeBranches } from '#src/passes/merge-branches.js';
 import { mergeTails } from '#src/passes/merge-tails.js';
 import { numberValues } from '#src/passes/number-values.js';
 import { threadBranches } from '#src/passes/thread-branches.js';
+import { decodeBody } from '#src/wasm/decode-code.js';
+import { decodeModule } from '#src/wasm/decode-module.js';
 import { liftLast, tidied, valuesNamed } from './support/ssa.js';
+import { wat } from './support/wat.js';
 
 const HOST = '(import "env" "f" (func $f (param i32)))';
 
@@ -97,6 +102,29 @@ test('two bounds on one value share a branch, unless something happens between t
   assert.equal(await branches(exit('lt_s', 0), exit('gt_s', 99)), 1);
   assert.equal(await branches(exit('lt_s', 0), exit('gt_s', 99, '$q')), 2);
   assert.equal(await branches(exit('lt_s', 0), load(4), exit('gt_s', 99)), 2);
+});
+
+test('a chain of tests becomes a switch if its constants lie close together', async () => {
+  const when = (n: number) => `(if (i32.eq (local.get $p) (i32.const ${n})) (then ${load(n + 9)} return))`;
+  const chain = (...constants: number[]) => constants.map(when).join('');
+  assert.equal(await countAfter(formSwitches, 'branch', chain(-1, 3, 1, 3, 2, 5)), 0);
+  assert.equal(await countAfter(formSwitches, 'branch', chain(1, 2, 3, 4, 5, 900)), 1);
+  assert.equal(await countAfter(formSwitches, 'branch', chain(1, 20, 40, 60, 80)), 5);
+});
+
+test('a switch made from tests gives the same answers, also where the subtraction wraps', async () => {
+  for (const low of [-2, 0, 2, 2 ** 31 - 8, -(2 ** 31)]) {
+    const cases = [3, 0, 7, 3, 1, 4].map(
+      (step, at) => `(br_if 0 (i32.const ${at}) (i32.eq (local.get 0) (i32.const ${low + step}))) drop`,
+    );
+    const input = await wat(`(module (func (export "f") (param i32) (result i32) ${cases.join(' ')} (i32.const 9)))`);
+    const { bytes } = await optimizeWith(input, { fallbacks: false, without: ['binaryen', 'folds', 'keep-smaller'] });
+    assert.ok(decodeBody(decodeModule(bytes).bodies[0]).code.some(({ op }) => op.name === 'br_table'));
+    const [before, after] = [input, bytes].map(
+      (module) => new WebAssembly.Instance(new WebAssembly.Module(module)).exports.f,
+    );
+    for (let x = low - 3; x < low + 12; x++) assert.equal(after(x), before(x));
+  }
 });
 
 test('tails that differ in an operand merge, unless it is a constant divisor', async () => {

@@ -6,7 +6,7 @@
  */
 import { relationOf } from '../analysis/guards.js';
 import { reversePostorder } from '../ir/dominators.js';
-import { detach, edgeArgs } from '../ir/edges.js';
+import { detach, sameDestination } from '../ir/edges.js';
 import { type Block, type Edge, type Func, Ir, type Value } from '../ir/ir.js';
 import { plain } from '../wasm/instr.js';
 import { O, op } from '../wasm/ops.js';
@@ -34,10 +34,9 @@ function merge(func: Func, onward: Edge): Block | undefined {
   const { from: first, to: second } = onward;
   const early = first.succs[first.succs[0] === onward ? 1 : 0];
   if (boundedBy(second) !== boundedBy(first) || second.succs[0].to === second.succs[1].to) return undefined;
-  const late = second.succs.find(({ to }) => to === early.to);
+  const late = second.succs.find((edge) => sameDestination(edge, early));
   const instructions = late && speculable(second, 1);
   if (!instructions) return undefined;
-  if (edgeArgs(early).some((arg, at) => arg !== late.to.phis[at].args[late.slot])) return undefined;
 
   const { terminator } = first;
   const earlyCondition = conditionOf(func, early, terminator);

@@ -6,6 +6,7 @@ import { assertValid } from '../ir/verify.js';
 import type { Part, Settings } from '../options.js';
 import { removeDeadCode } from '../passes/dead-code.js';
 import { foldOffsets } from '../passes/fold-offsets.js';
+import { formSwitches } from '../passes/form-switches.js';
 import { forwardLoads } from '../passes/forward-loads.js';
 import { ifToSelect } from '../passes/if-to-select.js';
 import { mergeBranches } from '../passes/merge-branches.js';
@@ -52,6 +53,7 @@ export function optimizeSsa(func: Func, { settings, features, fired, budget }: S
     ['passes', () => forwardLoads(func, goal)],
     ['folds', () => mergeBranches(func)],
     ['folds', () => combine(func, { features, goal, fastMath, trapsNeverHappen, fired })],
+    ['passes', () => formSwitches(func)],
     ['folds', () => ifToSelect(func)],
   );
   // Last, since the phis that merging makes would hide constants from the folds.
