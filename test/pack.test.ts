@@ -140,6 +140,20 @@ test('calls, tables, references, exports, the start and names follow functions t
   }
 });
 
+test('globals with long indices are sorted, after those that they read, and their users follow', async () => {
+  const globals = times(300, (at) => `(global $g${at} i32 (i32.const ${300 - at}))`);
+  const users = '(export "g" (global $g290)) (func (export "run") (result i32) global.get $g200)';
+  const result = await packed(await moduleOf(`${globals} ${users}`));
+  const { g, run } = exportsOf(result);
+  assert.deepEqual([g.value, run()], [10, 100]);
+  const names = readNames(result).direct.get(NameKind.global);
+  assert.deepEqual([names.get(127), names.get(128)], ['g127', 'g299']);
+
+  const reader = `${globals} (global $late i64 (i64.const 63)) (global i64 (global.get $late))`;
+  const { globals: sorted } = await packed(await moduleOf(reader));
+  assert.equal(sorted[sorted.at(-1).init[0].index].init[0].constant, 63n);
+});
+
 test('similar functions end up side by side', async () => {
   const family = (at) => times(8, (step) => `i32.const ${1000 * (at % 3) + 300 + step} i32.xor`);
   const module = await moduleOf(times(12, (at) => `(func (param i32) (result i32) local.get 0 ${family(at)})`));

@@ -5,9 +5,10 @@ import { encodeModule } from '../wasm/encode-module.js';
 import { firstBodyIndex, type Module } from '../wasm/module.js';
 import { recutData } from './data-segments.js';
 import { orderFunctions } from './order-functions.js';
+import { orderGlobals } from './order-globals.js';
 import { packCode } from './pack-code.js';
 import { PLANS, RAW_PLAN } from './plans.js';
-import { renumberingOf, renumberModule } from './renumber.js';
+import { movesOf, renumberModule } from './renumber.js';
 import { shardsOf } from './shards.js';
 import { surveyShard } from './survey.js';
 
@@ -32,7 +33,10 @@ export async function pack(
   const surveys = shardsOf(module, SURVEY_BYTES).map((shard) => pool.run(urlOf('./survey.js'), surveyShard, shard));
   const functions = (await Promise.all(surveys)).flat();
   const task = { functions, first: firstBodyIndex(module), bySimilarity: goal !== 'raw', growth: roomIn(module) };
-  const moved = renumberingOf(module, await pool.run(urlOf('./order-functions.js'), orderFunctions, task));
+  const moved = {
+    func: movesOf(module.functions.length, await pool.run(urlOf('./order-functions.js'), orderFunctions, task)),
+    global: movesOf(module.globals.length, orderGlobals(module)),
+  };
   const ordered = renumberModule(module, moved);
 
   const plan = goal === 'raw' ? RAW_PLAN : PLANS[effort];
