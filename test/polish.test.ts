@@ -8,7 +8,8 @@ import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeBody } from '#src/wasm/encode-code.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
 import { firstBodyIndex, functionType } from '#src/wasm/module.js';
-import { checkProgram } from './fuzz/programs.ts';
+import { Random } from './fuzz/random.ts';
+import { PRELUDE, stackFunction } from './support/stack-code.ts';
 import { wat } from './support/wat.ts';
 
 function polishModule(bytes, goal) {
@@ -27,7 +28,7 @@ function assemble(code) {
   return wat(`(module
     (import "" "f" (func $f)) (import "" "g" (func $g))
     (import "" "make" (func $make (result i32))) (import "" "use" (func $use (param i32)))
-    (memory 1) (func (param i32 i32) ${text}))`);
+    (memory 1) (global (mut i32) (i32.const 0)) (func (param i32 i32) ${text}))`);
 }
 
 async function assertBecomes(before, after, goal = 'raw') {
@@ -85,6 +86,13 @@ cases('blocks and ifs', [
     'block get 0 f32.load get 1 f32.load f32.lt br_if 0 $f end $g',
     'get 0 f32.load get 1 f32.load f32.lt i32.eqz if $f end $g',
   ],
+  [
+    'an arm that has lost its else does not fall out',
+    `block get 0 br_table 0 1 0 1 end block get 1 br_if 0
+     get 0 if get 1 if $f br 2 end unreachable else $g end end $f`,
+    `block get 0 br_table 0 1 0 1 end get 1 i32.eqz if
+     get 0 if get 1 if $f br 2 end unreachable end $g end $f`,
+  ],
   ['no else after an arm that leaves', 'get 0 if unreachable else $f end $g', 'get 0 if unreachable end $f $g'],
 ]);
 
@@ -123,6 +131,7 @@ cases('values on the stack', [
   ['a load does not pass a call', '$make set 1 get 0 i32.load get 1 i32.store'],
   ['operands swap', '$make set 1 get 0 i32.load get 1 i32.lt_u $use', '$make get 0 i32.load i32.gt_u $use'],
   ['not past another store', '$make set 1 get 0 if $make tee 1 $use end get 1 $use'],
+  ['only the operands of one op swap', '$make $make set 0 memory.size get 0 global.set 0 i32.lt_u $use'],
   ['a drop before a branch', 'get 0 if $make drop $f unreachable end', 'get 0 if $make $f unreachable end'],
 ]);
 
@@ -178,6 +187,11 @@ test('short forms of constants have the same bits', async () => {
 cases('exceptions and references', [
   ['a handler sees the store', 'try i32.const 1 set 0 $f i32.const 2 set 0 $g catch_all get 0 $use end'],
   [
+    'a copy to a wider type stays where it is',
+    `(param (ref func) funcref) (result (ref func)) get 2 get 2 set 3
+     loop get 3 ref.is_null ref.null func set 3 br_if 0 end`,
+  ],
+  [
     'a non-nullable local is not set inside a block that it outlives',
     `(local (ref func)) ref.null func ref.as_non_null set 2
      block get 2 ref.is_null br_table 0 1 0 1 end get 0 if get 2 ref.is_null $use end`,
@@ -195,7 +209,41 @@ test('20,000 nested ifs and a 50,000-deep expression', async () => {
   assert.ok(Buffer.from(bodies[0]).equals(decodeModule(await assemble(after)).bodies[0]));
 });
 
-test('generated programs behave the same', async () => {
-  const optimizer = async (bytes, { goal }) => ({ bytes: polishModule(bytes, goal) });
-  for (let seed = 1; seed <= 100; seed++) assert.equal(await checkProgram(seed, 30, optimizer), undefined);
+/** Everything that can be seen of some runs of each function. A run that goes on for long is ended by a trap. */
+function behaviourOf(bytes) {
+  const seen = [];
+  let random = new Random(0);
+  let fuel = 0;
+  const trap = new WebAssembly.Instance(new WebAssembly.Module(TRAP)).exports.trap;
+  const next = () => {
+    if (--fuel < 0) trap();
+    if (random.percent(3)) throw new Error('thrown');
+    return random.below(3);
+  };
+  const host = { next, log: (value) => seen.push(value) && next() };
+  const { state, ...functions } = new WebAssembly.Instance(new WebAssembly.Module(bytes), { host }).exports;
+  for (const [name, run] of Object.entries(functions)) {
+    for (let seed = 0; seed < 12; seed++) {
+      [random, fuel] = [new Random(seed), 60];
+      try {
+        seen.push(name, run(seed % 2, seed % 3));
+      } catch (error) {
+        seen.push(name, error.name);
+      }
+      seen.push(state.value);
+    }
+  }
+  return seen.join(' ');
+}
+
+const TRAP = await wat('(module (func (export "trap") unreachable))');
+
+test('random stack code behaves the same', async () => {
+  for (let seed = 1; seed <= 40; seed++) {
+    const random = new Random(seed);
+    const functions = Array.from({ length: 50 }, (_, at) => stackFunction(random, `f${at}`));
+    const input = await wat(`(module ${PRELUDE} ${functions.join('\n')})`);
+    const once = polishModule(input, seed % 2 ? 'raw' : 'brotli');
+    assert.equal(behaviourOf(polishModule(once, 'raw')), behaviourOf(input), `seed ${seed}`);
+  }
 });
