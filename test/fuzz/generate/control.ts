@@ -2,9 +2,9 @@
 import { instr } from '#src/wasm/instr.js';
 import { O, op } from '#src/wasm/ops.js';
 import { I32, type ValType } from '#src/wasm/types.js';
-import { END, effect, get, i32, jump, type Label, named, type Part, type Tree, tree, value } from '../tree.js';
+import { END, effect, get, i32, jump, type Label, named, type Part, set, type Tree, tree, value } from '../tree.js';
 import { condition } from './arithmetic.js';
-import { returnOrTailCall } from './calls.js';
+import { log, returnOrTailCall } from './calls.js';
 import { expression, values } from './expressions.js';
 import { countedLoop, dispatchLoop, guardedLoop } from './loops.js';
 import type { Scope } from './scope.js';
@@ -97,18 +97,24 @@ function switchCases(scope: Scope, results: Types): Part[] {
   return [...head, ...bodies, values(scope, results), END];
 }
 
-/** A try's body that may well throw, between writes that its handler can see. */
-function throwing(scope: Scope, results: Types): Part[] {
+/** A try's body that may well throw, between two writes to `witness`, which its handler reads. */
+function throwing(scope: Scope, results: Types, witness: number): Part[] {
   const raise = [condition(scope), scope.open(O.if), scope.leaf(I32), named('throw', 0), END];
   const mayRaise = scope.random.percent(50) ? raise : [scope.leaf(I32), named('call', 1), named('drop')];
-  return [statements(scope, 0, 2), effect(...mayRaise), ...arm(scope, results)];
+  const write = (): Tree => effect(expression(scope, I32, 1), set(witness));
+  const read = effect(...(scope.random.percent(50) ? [log(get(witness))] : []));
+  return [statements(scope, 0, 2), write(), read, effect(...mayRaise), write(), ...arm(scope, results)];
 }
 
 function legacyTry(scope: Scope, results: Types): Part[] {
+  const witness = scope.variable(I32);
   const label = scope.open(O.try, results);
-  const body = scope.inside([label], () => throwing(scope, results));
+  const body = scope.inside([label], () => throwing(scope, results, witness));
   if (scope.random.percent(15)) return [label, ...body, { ...jump(O.delegate, scope.target()), closes: true }];
-  const handler = (params: Types): Part[] => scope.inside([label], () => arm(scope, results, params));
+  const handler = (params: Types): Part[] => [
+    log(get(witness)),
+    ...scope.inside([label], () => arm(scope, results, params)),
+  ];
   scope.handlers.push(label);
   const tagged = scope.random.percent(60) ? [named('catch', 0), ...handler([I32])] : [];
   const others = scope.random.percent(70) ? [named('catch_all'), ...handler([])] : [];
@@ -117,6 +123,7 @@ function legacyTry(scope: Scope, results: Types): Part[] {
 }
 
 function tryTable(scope: Scope, results: Types): Part[] {
+  const witness = scope.variable(I32);
   const tagged = scope.random.percent(50);
   const [done, caught] = [scope.open(O.block, results), scope.open(O.block, tagged ? [I32] : [])];
   const label: Label = { opener: undefined, carries: results };
@@ -125,7 +132,7 @@ function tryTable(scope: Scope, results: Types): Part[] {
     targets: [caught],
     encode: ([depth]: number[]) => instr(O.tryTable, type, 0, 0, 0, [tagged ? 0 : 2, 0, depth]),
   };
-  const body = scope.inside([label], () => throwing(scope, results));
+  const body = scope.inside([label], () => throwing(scope, results, witness));
   return [
     done,
     caught,
@@ -135,6 +142,7 @@ function tryTable(scope: Scope, results: Types): Part[] {
     END,
     jump(O.br, done),
     END,
+    log(get(witness)),
     ...arm(scope, results, caught.carries),
     END,
   ];

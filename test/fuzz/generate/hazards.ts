@@ -1,0 +1,49 @@
+/** Near misses: code that looks as if it could be forwarded, shared or moved, and often cannot be. */
+import { instr } from '#src/wasm/instr.js';
+import { op } from '#src/wasm/ops.js';
+import { I32 } from '#src/wasm/types.js';
+import { effect, get, i32, named, type Part, set, type Tree, value } from '../tree.js';
+import { log } from './calls.js';
+import { expression } from './expressions.js';
+import type { Scope } from './scope.js';
+
+const BINARY = 'add sub mul shl lt_s lt_u le_s ge_u eq'.split(' ').map((name) => named(`i32.${name}`));
+
+/** Stores and loads on one base, whose bytes touch or overlap. */
+function crowdedAccesses(scope: Scope): Tree {
+  const { random } = scope;
+  const base = get(random.pick(scope.pointers));
+  const first = random.between(3, 4);
+  const at = (name: string, offset: number): Part => instr(op(`i32.${name}`), 0, 0, offset);
+  const near = (): number => first + random.pick([-3, -2, -1, 0, 1, 2, 3, 3, 4]);
+  const store = (name: string, offset: number): Tree =>
+    effect(base, value(I32, random.percent(50) ? i32(random.int32()) : scope.leaf(I32)), at(name, offset));
+  const others = random.list(1, 2, () => store(random.pick(['store', 'store8', 'store16']), near()));
+  const load = random.percent(70) ? at('load', first) : at(random.pick(['load', 'load8_s', 'load16_u']), near());
+  return effect(store('store', first), ...others, log(value(I32, base, load)));
+}
+
+/** One computation twice, with the operands in the other order. */
+function mirrored(scope: Scope): Tree {
+  const [a, b] = [scope.leaf(I32), expression(scope, I32, 1)];
+  const [first, other] = [scope.random.pick(BINARY), scope.random.pick(BINARY)];
+  return effect(log(value(I32, a, b, first)), log(value(I32, b, a, scope.random.percent(70) ? first : other)));
+}
+
+/** A value goes through a local and meets another. They may change places only if neither disturbs the other. */
+function crossing(scope: Scope): Tree {
+  const { random } = scope;
+  const touch = (): Tree =>
+    random.choose(
+      [3, () => value(I32, scope.leaf(I32), named('call', 1))],
+      [2, () => value(I32, named('global.get', 0))],
+      [2, () => value(I32, get(random.pick(scope.pointers)), named('i32.load'))],
+      [2, () => expression(scope, I32, 1)],
+    );
+  const local = scope.newLocal(I32);
+  return effect(touch(), set(local), log(value(I32, touch(), get(local), random.pick(BINARY))));
+}
+
+export function hazard(scope: Scope): Tree {
+  return scope.random.pick([crowdedAccesses, mirrored, crossing])(scope);
+}
