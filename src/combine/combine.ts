@@ -13,12 +13,14 @@ import { Effect } from '../wasm/effects.js';
 import { plain } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import { type Feature, I32 } from '../wasm/types.js';
+import { BUILT_IN } from './built-in.js';
 import { Conditions } from './conditions.js';
 import { costOf } from './cost.js';
 import { Draft, isEffectfulDraft, type Node, withOperand } from './draft.js';
 import { swappedOp } from './language/spellings.js';
 import { Meta } from './language/terms.js';
-import { choicePosition, INTO_CHOICE, type Plan, Planner } from './planner.js';
+import { narrowPhis } from './narrow-phis.js';
+import { choicePosition, type Plan, Planner } from './planner.js';
 
 export interface CombineContext {
   features: ReadonlySet<Feature>;
@@ -33,7 +35,6 @@ export interface CombineContext {
 const REWRITES_PER_VALUE = 8;
 /** How far above a changed operand a pattern's root may be. */
 const PATTERN_DEPTH = 3;
-const DECIDED_CONDITION = 'a decided condition is a constant';
 const TEST = plain(Meta.test);
 
 class Combiner {
@@ -49,8 +50,11 @@ class Combiner {
     private readonly context: CombineContext,
   ) {
     this.dominators = new Dominators(func);
-    this.facts = new Facts(func, this.dominators);
     this.demanded = new DemandedBits(this.dominators.order, func.valueCount);
+    const narrowed = narrowPhis(func, this.demanded);
+    if (narrowed > 0) this.demanded = new DemandedBits(this.dominators.order, func.valueCount);
+    this.count(new Array(narrowed).fill(BUILT_IN.narrowPhis));
+    this.facts = new Facts(func, this.dominators);
     this.conditions = new Conditions(func, this.facts);
     this.planner = new Planner(func, context, this.conditions, this.demanded);
   }
@@ -93,7 +97,7 @@ class Combiner {
       this.replace(value, this.realize(plan, value), plan);
       return true;
     }
-    if (op === O.select && this.simplifyCondition(value, 2, block)) return true;
+    if (op === O.select) return this.simplifyCondition(value, 2, block) || this.selectIntoPhi(value);
     return this.intoPhi(value) || (op === O.i32Eqz && this.simplifyCondition(value, 0, block));
   }
 
@@ -118,7 +122,7 @@ class Combiner {
     if (condition.isConstant) return false;
     const { umin, umax } = this.facts.at(condition, block);
     if (umin > 0n || umax === 0n) {
-      this.count([DECIDED_CONDITION]);
+      this.count([BUILT_IN.decidedCondition]);
       this.setOperand(user, position, this.func.constant(I32, umin > 0n ? 1 : 0), []);
       return true;
     }
@@ -147,10 +151,30 @@ class Combiner {
       inputs.push(result);
     }
     if (gain <= 0) return false;
-    this.count([INTO_CHOICE]);
-    this.replace(value, this.func.addPhi(block, value.type, inputs), { absorbed: [], isPartial: false });
-    this.remove(phi, []);
+    this.mergeAt(phi, value, inputs);
     return true;
+  }
+
+  /** `sel(phi(1, 0), a, b)` is `phi(a, b)`, if both are there before the paths meet. */
+  private selectIntoPhi(select: Value): boolean {
+    const [a, b, phi] = select.args;
+    if (phi.op !== Ir.phi || phi.users.length > 1 || !phi.args.every((arg) => arg.isConstant)) return false;
+    const isEarlier = ({ block }: Value): boolean =>
+      !block || (block !== phi.block && this.dominators.dominates(block, phi.block as Block));
+    if (!isEarlier(a) || !isEarlier(b)) return false;
+    this.mergeAt(
+      phi,
+      select,
+      phi.args.map(({ instr }) => (instr.constant === 0 ? b : a)),
+    );
+    return true;
+  }
+
+  /** Replaces a phi and its only user by one phi of `inputs`. */
+  private mergeAt(phi: Value, user: Value, inputs: readonly Value[]): void {
+    this.count([BUILT_IN.intoChoice]);
+    this.replace(user, this.func.addPhi(phi.block as Block, user.type, inputs), { absorbed: [], isPartial: false });
+    this.remove(phi, []);
   }
 
   private revisit(value: Value, depth: number): void {

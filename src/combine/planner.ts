@@ -11,6 +11,7 @@ import { type Block, type Func, Ir, Value } from '../ir/ir.js';
 import { conflictsOf, Effect, isObservable } from '../wasm/effects.js';
 import { type Bits, type Instr, instr, plain, sameInstr } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
+import { BUILT_IN } from './built-in.js';
 import type { CombineContext } from './combine.js';
 import type { Conditions } from './conditions.js';
 import { gainOf, mayGain } from './cost.js';
@@ -37,11 +38,6 @@ const MATCHES_PER_ROOT = 96;
 const MAX_TRAP_DISTANCE = 24;
 /** Facts seldom make these constant, and they are the most common. */
 const SELDOM_CONSTANT = new Set(['add', 'sub', 'xor']);
-
-/** The two folds that are not identities of fixed ops. */
-const CONSTANT_FOLDING = 'constants are computed';
-const KNOWN_RESULT = 'a known result is a constant';
-export const INTO_CHOICE = 'an op moves into a select or phi';
 
 function trapCanMove(from: Value, to: Value): boolean {
   let between = from.next;
@@ -118,13 +114,16 @@ export class Planner {
     const { op, type, args } = node;
     const { shape, verb } = partsOf(op);
     if (args.every((arg) => arg.isConstant) && shape && op.width === 0) {
-      const plan = this.price(node, this.start(draft(this.func, node.instr, type, args), CONSTANT_FOLDING));
+      const plan = this.price(node, this.start(draft(this.func, node.instr, type, args), BUILT_IN.constants));
       return plan.node.isConstant && plan.gain >= 0 ? plan : undefined;
     }
     if (!shape || op.effects !== 0 || !isInteger(type) || SELDOM_CONSTANT.has(verb)) return undefined;
     const fact = this.conditions.factOf(node, block);
     if (!isExact(fact)) return undefined;
-    const plan = this.price(node, this.start(this.func.constant(type, constantBits(type, fact.umin)), KNOWN_RESULT));
+    const plan = this.price(
+      node,
+      this.start(this.func.constant(type, constantBits(type, fact.umin)), BUILT_IN.knownResult),
+    );
     return plan.gain >= 0 ? plan : undefined;
   }
 
@@ -136,7 +135,7 @@ export class Planner {
     const [a, b, condition] = choice.args;
     const isShared = choice instanceof Value && choice.users.length > 1;
     if ((isShared && !(a.isConstant && b.isConstant)) || this.matchesLeft-- <= 0) return undefined;
-    const plan = this.start(node, INTO_CHOICE);
+    const plan = this.start(node, BUILT_IN.intoChoice);
     const arms = [a, b].map((arm) => withOperand(this.func, node, position, arm));
     if (arms.some(isEffectfulDraft)) return undefined;
     const simplified = arms.map((arm) => this.simplified(arm, plan, block, depth));

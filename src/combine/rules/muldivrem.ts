@@ -42,7 +42,8 @@ export const muldivrem: Rule[] = [
       'x %u C + x /u C %u K * C => x %u (C * K) if fitsU(C * K)',
       'x %u C + x /u C * C => x if C != 0',
     ],
-    'digits recombine across masks and shifts': [
+    'remainders merge with masks and shifts': [
+      'x %u C & K => x & K if C != 0, pow2(K + 1), C & K == 0',
       'x %u C + (x /u C & K) * C => x %u (C * (K + 1)) if pow2(K + 1), fitsU(C * (K + 1))',
       each('+ |', (op) => `(x & ~(-1 << C)) ${op} ((x >>u C) %u K << C) => x %u (K << C) if fitsU(K << C)`),
     ],
@@ -85,10 +86,7 @@ export const muldivrem: Rule[] = [
       '-(x /s C) => x /s -C if C != 1, C != -1, C != MIN',
     ],
     'a power of two leaves a masked remainder': ['x %u C => x & C - 1 if pow2(C)', 'x %u (1 << n) => x & ~(-1 << n)'],
-    'a remainder of a remainder is one': [
-      'x %u C %u K => x %u K if C != 0, C %u K == 0',
-      'x %u C & K => x & K if C != 0, pow2(K + 1), C & K == 0',
-    ],
+    'a remainder of a remainder is one': ['x %u C %u K => x %u K if C != 0, C %u K == 0'],
     'a signed remainder of a remainder is one': 'x %s C %s K => x %s K if C >s 0, K >s 0, C %s K == 0',
     'the sign of a modulus does not matter': ['x %s -1 => 0', 'x %s C ~> x %s -C if C <s 0, C != MIN'],
     'divisibility by a power of two is a mask': '!(x %s C) => !(x & C - 1) if pow2(C)',

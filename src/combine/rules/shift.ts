@@ -73,7 +73,6 @@ export const shift: Rule[] = [
       'x >>s n ~> x >>u n if x >=s 0',
       'x >>s C ~> x >>u C if USED & ~(-1 >>u C) == 0',
     ],
-    'a shift of unread bits is zero': ['x << C => 0 if USED >>u C == 0', 'x >>u C => 0 if USED << C == 0'],
     'opposite shifts are a rotate': [
       each('| + ^', (op) => `(x << C) ${op} (x >>u N - C) => rotl(x, C) if C - 1 <u N - 1`),
       each('N 0', (whole) => [
