@@ -1,5 +1,5 @@
 /** Runs Z3. Its limits count steps and not seconds, so a proof goes the same way on any machine. */
-import { init } from 'z3-solver';
+import { init, type Z3_context } from 'z3-solver';
 
 export type Answer = { kind: 'unsat' | 'unknown' } | { kind: 'sat'; model: Map<string, string> };
 
@@ -29,7 +29,7 @@ export type Method = keyof typeof METHODS;
 
 /** A context is costly to make, and only gives its memory back when it is deleted. */
 const PROBLEMS_PER_CONTEXT = 200;
-let context;
+let context: Z3_context | undefined;
 let problems = 0;
 
 function tacticFor(method: Method) {
