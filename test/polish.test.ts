@@ -220,7 +220,7 @@ function behaviourOf(bytes) {
     if (random.percent(3)) throw new Error('thrown');
     return random.below(3);
   };
-  const host = { next, log: (value) => seen.push(value) && next() };
+  const host = { next, log: (a, b) => seen.push(a, b) && next() };
   const { state, ...functions } = new WebAssembly.Instance(new WebAssembly.Module(bytes), { host }).exports;
   for (const [name, run] of Object.entries(functions)) {
     for (let seed = 0; seed < 12; seed++) {

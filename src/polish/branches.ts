@@ -42,7 +42,7 @@ export class Destinations {
   }
 }
 
-export function isPlainBranch({ op }: Node): boolean {
+function isPlainBranch({ op }: Node): boolean {
   return op === O.br || op === O.brIf || op === O.brTable;
 }
 
@@ -109,6 +109,7 @@ export function simplifyBranches(code: Code): boolean {
   });
 }
 
+/** Sends all branches to `from` to `to` instead. */
 export function redirect(code: Code, from: Scope, to: Scope): void {
   for (const branch of [...from.branches]) {
     code.retarget(

@@ -7,7 +7,7 @@ import { effectsOf, signatureOf } from '../wasm/signature.js';
 import { type BlockType, type ValType, VOID } from '../wasm/types.js';
 import { Node, Scope } from './node.js';
 
-export interface Local {
+interface Local {
   type: ValType;
   reads: number;
   writes: number;

@@ -33,7 +33,7 @@ function setType(scope: Scope, { params, results }: Signature, written: BlockTyp
 }
 
 /** The type of a function with several results. It equals no other scope's. */
-export const UNNAMED_TYPE: BlockType = 0;
+const UNNAMED_TYPE: BlockType = 0;
 
 function append(code: Code, each: Instr, open: Scope[]): void {
   const { op } = each;

@@ -52,6 +52,7 @@ function removeDead(code: Code, node: Node): boolean {
   return true;
 }
 
+/** Takes away a construct, and what follows it if its code never falls out. */
 export function unwrapAndTrim(code: Code, scope: Scope): void {
   const { prev, next } = scope.end;
   code.unwrap(scope);

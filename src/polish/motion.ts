@@ -10,7 +10,7 @@ import { someNode } from './walk.js';
 const SPECULATED = 3;
 
 /** Whether the straight-line code `first..stop` may change places with all of `from..to`. */
-export function commute(code: Code, first: Node, stop: Node, from: Node, to: Node): boolean {
+function commute(code: Code, first: Node, stop: Node, from: Node, to: Node): boolean {
   let effects = 0;
   let length = 0;
   const read = new Set<number>();

@@ -1,5 +1,5 @@
 /** Stack code as a doubly linked list, with branch targets as pointers, so that every edit takes constant time. */
-import type { Effects } from '../wasm/effects.js';
+import { Effect, type Effects } from '../wasm/effects.js';
 import type { Instr } from '../wasm/instr.js';
 import { O, type Op } from '../wasm/ops.js';
 import { type BlockType, VOID } from '../wasm/types.js';
@@ -69,8 +69,9 @@ export class Node {
     return this.targets[this.targets.length - 1];
   }
 
+  /** Of the ops that name a label, `rethrow` alone does not go there. */
   private get carried(): number {
-    return this.targets.length > 0 && this.op.effects === O.br.effects ? this.target.arity : 0;
+    return this.targets.length > 0 && !(this.effects & Effect.throws) ? this.target.arity : 0;
   }
 
   get pops(): number {

@@ -31,10 +31,10 @@ export function itemHolding(node: Node, end: Node): Node | undefined {
   return item;
 }
 
-/** The first of the items that make the top `count` values before `node`, and touch nothing below them. */
-export function operandStart(node: Node, count = 1): Node | undefined {
+/** The first of the items that make the top value before `node`, and touch nothing below it. */
+export function operandStart(node: Node): Node | undefined {
   let item: Node | undefined = node;
-  for (let needed = count, steps = REACH; needed > 0; steps--) {
+  for (let needed = 1, steps = REACH; needed > 0; steps--) {
     item = item.before;
     if (!item || steps === 0 || item.pushes > needed) return undefined;
     needed += item.pops - item.pushes;
