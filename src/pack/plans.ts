@@ -12,9 +12,9 @@ export interface Plan {
   judged: boolean;
 }
 
-const FIRST: Search = { blank: true, deals: 2, phases: 3, trades: 1, horizon: 24 };
+const FIRST: Search = { blank: true, deals: 2, phases: 3, trades: 1, horizon: 16 };
 const LAST: Search = { ...FIRST, blank: false, deals: 0, trades: 2 };
-const THOROUGH: Search = { blank: false, deals: 2, phases: 4, trades: 2, horizon: 48 };
+const THOROUGH: Search = { blank: false, deals: 2, phases: 4, trades: 2, horizon: 24 };
 const THOROUGH_ROUND: Step[] = ['rearrange', THOROUGH, 'rearrange', { ...THOROUGH, deals: 0 }];
 
 export const PLANS: Readonly<Record<Effort, Plan>> = {

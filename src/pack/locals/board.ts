@@ -14,6 +14,8 @@ const FREQUENCY_WEIGHTS = [0.15, 0.4, 0.4];
 const KINDS = FREQUENCY_WEIGHTS.length;
 /** How much of its loss counts against taking the index that an unset neighbour wants. */
 const COURTESY = 0.6;
+/** Slight, so that it settles ties and never outweighs a copy. */
+const FIRST_TASTE = 0.15;
 const MAX_REGRET_PER_USE = 30;
 
 /** One function on the board. Webs are numbered as in its frame. */
@@ -74,7 +76,7 @@ export class Board {
   preferCommonSlots(): void {
     this.frequencyBits.forEach((_, at) => {
       const index = Math.floor(at / KINDS);
-      this.frequencyBits[at] = -0.3 * Math.log2(index < COMMON_SLOTS ? COMMON_SLOTS - index : index + 1);
+      this.frequencyBits[at] = -FIRST_TASTE * Math.log2(index < COMMON_SLOTS ? COMMON_SLOTS - index : index + 1);
     });
   }
 

@@ -15,9 +15,6 @@ import { HOLES_PER_WINDOW, type Shapes, WINDOW_SIZES } from './shapes.js';
 export const UNSET = 0xfe;
 /** The index of the web that is being scored. */
 const SCORED = 0xff;
-/** The chance that a web without an index will get the one that a copy needs. */
-const UNSET_CHANCE = 0.6;
-const BITS_PER_WINDOW = 1.13;
 const LOW_BITS = 0x01010101;
 
 /** From one bit for each hole, to the lowest bit of each hole's byte. */
@@ -32,9 +29,12 @@ export class Copies {
   /** By window. */
   private readonly tuples: Int32Array;
   private readonly offsets: Int32Array;
-  /** By web, two numbers for each of its windows: the window and its holes there; then the fields that `pack` joins. */
+  /** By web, two numbers for each of its windows: the window and its holes there; then a byte each for its size, its
+   * weight in sixteenths, and how far to scan ahead and back. */
   private readonly entries: Lists;
+  /** By size of window. */
   private readonly values: Float64Array[];
+  private readonly chances = new Float64Array(WINDOW_SIZES.map(({ chance }) => chance));
   /** By index: the stamp of the last scan that met it, and the distance back to it. */
   private readonly metIn = new Float64Array(0x100);
   private readonly distances = new Int32Array(0x100);
@@ -45,7 +45,7 @@ export class Copies {
     const { starts, items } = windows;
     const entries = new ListsBuilder();
     shapes.forEach(({ size, holes, leadBits }, shape) => {
-      const weight = Math.round(16 * BITS_PER_WINDOW * Math.sqrt(leadBits));
+      const weight = Math.round(16 * WINDOW_SIZES[size].worth * Math.sqrt(leadBits));
       for (let window = starts[shape]; window < starts[shape + 1]; window++) {
         const first = text.holesBefore[items[window]];
         const back = Math.min(horizon, window - starts[shape]);
@@ -95,7 +95,7 @@ export class Copies {
     const fixed = ~(own | Math.imul(unset, 0xff));
     const values = this.values[fields >>> 24];
     let weight = ((fields >>> 16) & 0xff) / 16;
-    for (let rest = unset; rest !== 0; rest &= rest - 1) weight *= UNSET_CHANCE;
+    for (let rest = unset; rest !== 0; rest &= rest - 1) weight *= this.chances[fields >>> 24];
     this.stamp += 2;
     const { stamp } = this;
 

@@ -19,7 +19,7 @@ function dealFunction(board: Board, player: Player, original: Int32Array, phases
       board.weigh(player, web);
       board.move(player, web, UNSET);
       // A web with many neighbours takes its index away from all of them.
-      urgency[web] = (regrets[web] + 0.1) / Math.sqrt(starts[web + 1] - starts[web] + 1);
+      urgency[web] = (regrets[web] + player.uses[web] / 2) / Math.sqrt(starts[web + 1] - starts[web] + 1);
     }
     waiting.sort((a, b) => urgency[b] - urgency[a]);
     for (const web of waiting.splice(0, Math.ceil(waiting.length / phase))) {

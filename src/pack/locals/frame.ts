@@ -22,7 +22,7 @@ const SPARE_OTHERS = 2;
 /** Each type starts at a multiple of this, so that it starts at the same index in many functions. */
 const GROUP_ALIGNMENT = 4;
 /** Any function that declares an i32 can use the indices below this, whatever parameters it has. */
-export const COMMON_SLOTS = 8;
+export const COMMON_SLOTS = 12;
 
 /** Groups the locals in use by type, with spare ones in each group. Gives the new index of each old one. */
 function layOut({ locals, code }: Body, params: readonly ValType[]): { slots: ValType[]; moved: number[] } {

@@ -18,12 +18,15 @@ import type { Frame } from './frame.js';
 export const HOLES_PER_WINDOW = 4;
 const HOLE_BITS = 4;
 
-/** A window runs until it would take `bits` to spell out. For `reach`, see `copyValues`. */
+/**
+ * A window runs until it would take `bits` to spell out. `reach` is for `copyValues`, and `worth` scales those. `chance`
+ * is how likely a web without an index is to get the one that a copy needs. All are fitted to real modules.
+ */
 export const WINDOW_SIZES = [
-  { bits: 13, reach: 14 },
-  { bits: 21, reach: 26 },
-  { bits: 30, reach: 36 },
-  { bits: 46, reach: 40 },
+  { bits: 13, reach: 14, worth: 1.1, chance: 0.45 },
+  { bits: 21, reach: 26, worth: 1.1, chance: 0.45 },
+  { bits: 30, reach: 36, worth: 1.1, chance: 0.75 },
+  { bits: 46, reach: 40, worth: 0.8, chance: 0.75 },
 ] as const;
 
 export interface Shape {
