@@ -68,7 +68,7 @@ test('the checker refuses a renumbering that changes what a read sees', async ()
     [`${set1} try ${set2} call $f catch_all ${get1} end`, [2, 1, 2], [1, 1, 1]],
     [`${set1} block try_table (catch_all 0) ${set2} call $f end return end ${get1}`, [2, 1, 2], [1, 1, 1]],
   ]) {
-    assert.doesNotThrow(await verdict(text, right), text);
+    assert.equal((await verdict(text, right))(), true, text);
     assert.throws(await verdict(text, wrong), /renumbering locals/, text);
   }
 });

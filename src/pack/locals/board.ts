@@ -16,10 +16,11 @@ const KINDS = FREQUENCY_WEIGHTS.length;
 const COURTESY = 0.6;
 /** Slight, so that it settles ties and never outweighs a copy. */
 const FIRST_TASTE = 0.15;
+/** The regret of a web that has only one free index. */
 const MAX_REGRET_PER_USE = 30;
 
 /** One function on the board. Webs are numbered as in its frame. */
-export class Player {
+export class FunctionState {
   /** The webs that may change their index. */
   readonly movable: number[];
   /** By `KINDS * web + kind`, and in all by web. */
@@ -50,7 +51,7 @@ export class Player {
 }
 
 export class Board {
-  readonly players: Player[] = [];
+  readonly functions: FunctionState[] = [];
   /** By index, as `weigh` left them: the bits saved, and what its present holders would lose (0 if it is free). */
   readonly gains: Float64Array;
   readonly tolls = new Float64Array(ONE_BYTE_INDICES);
@@ -61,14 +62,14 @@ export class Board {
   constructor(frames: readonly Frame[], horizon: number, goal: Goal) {
     let webCount = 0;
     for (const frame of frames) {
-      this.players.push(new Player(frame, webCount));
+      this.functions.push(new FunctionState(frame, webCount));
       webCount += frame.indices.length;
     }
     this.copies = new Copies(findShapes(frames), webCount, horizon, goal);
     this.gains = this.copies.gains;
-    for (const player of this.players) {
-      const { indices } = player.frame;
-      for (let web = 0; web < indices.length; web++) this.move(player, web, indices[web]);
+    for (const state of this.functions) {
+      const { indices } = state.frame;
+      for (let web = 0; web < indices.length; web++) this.move(state, web, indices[web]);
     }
   }
 
@@ -82,7 +83,7 @@ export class Board {
 
   preferFrequentSlots(): void {
     const counts = this.frequencyBits.fill(1);
-    for (const { frame, accesses } of this.players) {
+    for (const { frame, accesses } of this.functions) {
       for (let at = 0; at < accesses.length; at++) {
         const index = frame.indices[Math.floor(at / KINDS)];
         if (index < ONE_BYTE_INDICES) counts[KINDS * index + (at % KINDS)] += accesses[at];
@@ -91,19 +92,19 @@ export class Board {
     counts.set(counts.map((count, at) => FREQUENCY_WEIGHTS[at % KINDS] * Math.log2(count)));
   }
 
-  move({ frame, firstWeb }: Player, web: number, index: number): void {
+  move({ frame, firstWeb }: FunctionState, web: number, index: number): void {
     frame.indices[web] = index;
     this.copies.write(firstWeb + web, index);
   }
 
   /** Fills `gains` and `tolls`, and gives the best free index or -1. It must be followed by a `move` of the web. */
-  weigh(player: Player, web: number): number {
+  weigh(state: FunctionState, web: number): number {
     const { gains, tolls, frequencyBits } = this;
-    const { accesses, wishes, regrets } = player;
-    const { webs, neighbours, slots, indices } = player.frame;
+    const { accesses, wishes, regrets } = state;
+    const { webs, neighbours, slots, indices } = state.frame;
     const count = Math.min(slots.length, ONE_BYTE_INDICES);
     const lowest = webs.readsZero[web] ? webs.paramCount : 0;
-    this.copies.score(player.firstWeb + web);
+    this.copies.score(state.firstWeb + web);
     for (let index = 0; index < count; index++) {
       tolls[index] = index >= lowest && slots[index] === webs.types[web] ? 0 : Infinity;
     }
@@ -127,7 +128,7 @@ export class Board {
       best = index;
     }
     wishes[web] = best;
-    if (best >= 0) regrets[web] = Math.min(top - second, MAX_REGRET_PER_USE * player.uses[web]);
+    if (best >= 0) regrets[web] = Math.min(top - second, MAX_REGRET_PER_USE * state.uses[web]);
     return best;
   }
 }

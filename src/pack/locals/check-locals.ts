@@ -13,6 +13,8 @@ import type { Signature } from '../../wasm/types.js';
 /** One bit for each fact. All hold where no path leads. */
 type Facts = bigint;
 const UNREACHED: Facts = -1n;
+/** A lost fact may take a pass to get out of each loop, which would be quadratic without a limit. */
+const MAX_PASSES = 32;
 
 interface Scope {
   opener: Instr | undefined;
@@ -127,10 +129,13 @@ function checkOnce(before: Body, after: Body, table: FactTable, loops: Map<numbe
   return again;
 }
 
-/** Throws unless `after` is `before` with other local indices, and each read sees the same definitions. */
-export function checkLocals(before: Body, after: Body, signature: Signature): void {
+/**
+ * Throws unless `after` is `before` with other local indices, and each read sees the same definitions. Gives false if
+ * loops nest too deeply to tell.
+ */
+export function checkLocals(before: Body, after: Body, signature: Signature): boolean {
   const table = new FactTable(before, after, signature);
-  if (table.aboutOld.length === 0) return;
   const loops = new Map<number, Scope['label']>();
-  while (checkOnce(before, after, table, loops));
+  for (let pass = 0; pass < MAX_PASSES; pass++) if (!checkOnce(before, after, table, loops)) return true;
+  return false;
 }

@@ -40,7 +40,6 @@ export function chooseLocals(
   return frames.map((frame, at) => {
     if (!frame) return bodies[at];
     const body = bodyOf(frame);
-    checkLocals(bodies[at], body, signatures[at]);
-    return body;
+    return checkLocals(bodies[at], body, signatures[at]) ? body : bodies[at];
   });
 }

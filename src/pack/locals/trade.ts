@@ -1,6 +1,6 @@
 /** Improves the indices one web at a time. A web may take an index from its neighbours, if it gains more than they lose. */
 import { ONE_BYTE_INDICES } from '../../flow/assign-locals.js';
-import type { Board, Player } from './board.js';
+import type { Board, FunctionState } from './board.js';
 
 /** Those that are driven out can also take the index that has just come free, so their regrets overstate the loss. */
 const TOLL_SHARE = 0.3;
@@ -10,7 +10,7 @@ const HOPELESS_BITS = 3;
 const EVICTIONS_PER_USE = 16;
 
 /** The taken index that looks better than `free` by most, or -1. */
-function covetedIndex({ gains, tolls }: Board, { frame }: Player, free: number): number {
+function covetedIndex({ gains, tolls }: Board, { frame }: FunctionState, free: number): number {
   let best = -1;
   let hope = gains[free];
   for (let index = Math.min(frame.slots.length, ONE_BYTE_INDICES) - 1; index >= 0; index--) {
@@ -22,31 +22,31 @@ function covetedIndex({ gains, tolls }: Board, { frame }: Player, free: number):
   return best;
 }
 
-function tradeWeb(board: Board, player: Player, web: number): void {
+function tradeWeb(board: Board, state: FunctionState, web: number): void {
   const { gains } = board;
-  const { neighbours, indices } = player.frame;
-  const free = board.weigh(player, web);
-  const coveted = covetedIndex(board, player, free);
-  board.move(player, web, coveted < 0 ? free : coveted);
+  const { neighbours, indices } = state.frame;
+  const free = board.weigh(state, web);
+  const coveted = covetedIndex(board, state, free);
+  board.move(state, web, coveted < 0 ? free : coveted);
   if (coveted < 0) return;
   let gain = gains[coveted] - gains[free];
-  let allowance = EVICTIONS_PER_USE * player.uses[web];
+  let allowance = EVICTIONS_PER_USE * state.uses[web];
   const evicted: number[] = [];
   for (let item = neighbours.starts[web]; item < neighbours.starts[web + 1] && gain > -HOPELESS_BITS; item++) {
     const other = neighbours.items[item];
     if (indices[other] !== coveted) continue;
-    allowance -= player.uses[other];
-    const refuge = allowance < 0 ? -1 : board.weigh(player, other);
+    allowance -= state.uses[other];
+    const refuge = allowance < 0 ? -1 : board.weigh(state, other);
     gain += refuge < 0 ? -Infinity : gains[refuge] - gains[coveted];
     if (allowance >= 0) evicted.push(other);
-    if (refuge >= 0) board.move(player, other, refuge);
+    if (refuge >= 0) board.move(state, other, refuge);
   }
   if (gain > 0) return;
-  for (const other of evicted) board.move(player, other, coveted);
-  board.move(player, web, free);
+  for (const other of evicted) board.move(state, other, coveted);
+  board.move(state, web, free);
 }
 
 export function trade(board: Board): void {
   board.preferFrequentSlots();
-  for (const player of board.players) for (const web of player.movable) tradeWeb(board, player, web);
+  for (const state of board.functions) for (const web of state.movable) tradeWeb(board, state, web);
 }
