@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { optimizeWith } from '#src/optimize.js';
+import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { NameKind, readNames } from '#src/wasm/names.js';
 import { wat } from './support/wat.js';
@@ -56,4 +57,13 @@ test('functions that share a name keep it', async () => {
   const names = ['drop', 'drop', 'drop_1', 'ns::f(int)', 'ns::f(int)'];
   const { bytes } = await optimize(names.map(named).join(''));
   assert.deepEqual([...readNames(decodeModule(bytes)).direct.get(NameKind.func).values()].sort(), names);
+});
+
+test('a throw stays a throw where two imported tags may be the same one', async () => {
+  const { bytes } = await optimize(`
+    (import "env" "a" (tag $a)) (import "env" "b" (tag $b))
+    (func (export "f") (result i32)
+      (block $same (block $other (try_table (catch $a $same) (catch_all $other) (throw $b))) (return (i32.const 0)))
+      (i32.const 1))`);
+  assert.ok(decodeBody(decodeModule(bytes).bodies[0]).code.some(({ op }) => op.name === 'throw'));
 });

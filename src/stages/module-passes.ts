@@ -6,7 +6,8 @@ import { whyUnliftable } from '../lift/liftable.js';
 import { decodeBody } from '../wasm/decode-code.js';
 import { decodeModule } from '../wasm/decode-module.js';
 import { encodeModule } from '../wasm/encode-module.js';
-import { firstBodyIndex, functionType, type Module } from '../wasm/module.js';
+import { firstBodyIndex, functionType, importCount, type Module } from '../wasm/module.js';
+import { O } from '../wasm/ops.js';
 import { whyNotForBinaryen } from './binaryen-limits.js';
 import { markDuplicateNames, unmarkDuplicateNames } from './binaryen-names.js';
 import { addFallback, type Context } from './context.js';
@@ -71,6 +72,7 @@ export function runRequestedPasses(module: Module, context: Context): Promise<Mo
 
 /** The functions that our SSA cannot take get Binaryen's function passes instead. */
 function unliftedFunctions(module: Module): NonNullable<PassJob['functions']> {
+  const tagsMayAlias = importCount(module, 'tag') > 1;
   return module.bodies.flatMap((bytes, at) => {
     const index = firstBodyIndex(module) + at;
     if (bytes.length > MAX_BYTES_FOR_ANY_PASS) return [];
@@ -80,6 +82,8 @@ function unliftedFunctions(module: Module): NonNullable<PassJob['functions']> {
     // It turns abs(x * x) into x * x, which can leave the sign bit of a NaN set.
     if (body.code.some(({ op }) => op.name === 'f32.abs' || op.name === 'f64.abs'))
       skipped.push('optimize-instructions');
+    // It turns a throw into a branch to its handler, as if two imports could not be the same tag.
+    if (tagsMayAlias && body.code.some(({ op }) => op === O.tryTable)) skipped.push('remove-unused-brs');
     return [{ index, skipped }];
   });
 }
