@@ -6,6 +6,7 @@ import { printFunc } from '#src/ir/print.js';
 import { assertValid } from '#src/ir/verify.js';
 import { lift } from '#src/lift/lift.js';
 import { ifToSelect } from '#src/passes/if-to-select.js';
+import { reuseTested } from '#src/passes/reuse-tested.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { functionType } from '#src/wasm/module.js';
@@ -106,4 +107,11 @@ test('an if becomes a select only if its arms are cheap and cannot trap', async 
   assert.match(await choice('(i32.clz (get $y))'), /select/);
   assert.doesNotMatch(await choice('(i32.load (get $x))'), /select/);
   assert.doesNotMatch(await choice('(i32.reinterpret_f32 (f32.sqrt (get $f)))'), /select/);
+});
+
+test('a phi takes a tested value only for the constant that it was shown to equal', async () => {
+  const merged = (constant) => `(block (br_if 0 (i32.eq (get $x) (i32.const 7)) (local.set $i (i32.const ${constant})))
+    (i32.store (get $y) (local.tee $i (get $x)))) (get $i)`;
+  assert.match(await after(merged(7), {}, reuseTested), /return v0/);
+  assert.match(await after(merged(8), {}, reuseTested), /\(8\)/);
 });

@@ -82,11 +82,11 @@ export class Facts {
     this.guards = findGuards(func);
   }
 
-  /** What is known of an integer while `block` runs. */
-  at(value: Value, block: Block): Fact {
+  /** What is known of an integer while `block` runs, or as it leaves by `exit`. */
+  at(value: Value, block: Block, exit?: Edge): Fact {
     this.steps = STEPS_PER_QUESTION;
     this.trail.length = 0;
-    return this.guarded(value, block, undefined);
+    return this.guarded(value, block, exit);
   }
 
   /** The answer of a comparison, where a branch that leads to `block` has compared the same two values. */

@@ -37,6 +37,12 @@ const REWRITES_PER_VALUE = 8;
 const PATTERN_DEPTH = 3;
 const TEST = plain(Meta.test);
 
+/** Patterns expect `!x` for `x == 0` and `x >=s 0` for `x >s -1`, so these go before their users. */
+function isZeroOrSignTest({ op, args }: Value): boolean {
+  if (!op.negated || !args[1].isConstant) return false;
+  return Number(args[1].instr.constant) === (op.swapped === op ? 0 : -1);
+}
+
 class Combiner {
   private readonly dominators: Dominators;
   private readonly facts: Facts;
@@ -65,10 +71,12 @@ class Combiner {
     const limit = this.func.valueCount * REWRITES_PER_VALUE;
     let rewrites = 0;
     for (const block of this.dominators.order) {
+      const early: Value[] = [];
       for (let value: Value | undefined = block.first; value; value = value.next) {
         this.normalize(value);
-        work.push(value);
+        (isZeroOrSignTest(value) ? early : work).push(value);
       }
+      for (const value of early) work.push(value);
       for (let value = work.pop(); value; value = work.pop()) {
         if (value.block && rewrites < limit && this.visit(value, value.block)) rewrites++;
       }
@@ -178,8 +186,8 @@ class Combiner {
   }
 
   private revisit(value: Value, depth: number): void {
-    if (depth > 1 && value.users.length <= 2) for (const user of value.users) this.revisit(user, depth - 1);
     this.work.push(value);
+    if (depth > 1 && value.users.length <= 2) for (const user of value.users) this.revisit(user, depth - 1);
   }
 
   private count(steps: readonly string[]): void {

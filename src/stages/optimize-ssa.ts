@@ -12,6 +12,7 @@ import { ifToSelect } from '../passes/if-to-select.js';
 import { mergeBranches } from '../passes/merge-branches.js';
 import { mergeTails } from '../passes/merge-tails.js';
 import { numberValues } from '../passes/number-values.js';
+import { reuseTested } from '../passes/reuse-tested.js';
 import { simplifyFlow } from '../passes/simplify-flow.js';
 import { threadBranches } from '../passes/thread-branches.js';
 import type { Feature } from '../wasm/types.js';
@@ -56,7 +57,8 @@ export function optimizeSsa(func: Func, { settings, features, fired, budget }: S
     ['passes', () => formSwitches(func)],
     ['folds', () => ifToSelect(func)],
   );
-  // Last, since the phis that merging makes would hide constants from the folds.
+  // Last, since these hide constants from the folds.
+  repeat(['passes', () => reuseTested(func)]);
   repeat(['passes', () => mergeTails(func, 'identical', goal)]);
   repeat(['passes', () => mergeTails(func, 'similar', goal)]);
 }

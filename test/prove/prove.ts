@@ -32,8 +32,10 @@ function proofOnly(problem: string | undefined, method: Method, megasteps: numbe
 function attemptsAt(instance: Instance, problem: Problem): (() => Answer)[] {
   const { refutation, premises, trapsDiffer, byValue, byChoice } = problem;
   const whole = (method: Method, megasteps: number) => () => solve(refutation, method, megasteps);
-  const inCases = (split: Split | undefined, method: Method) => () =>
-    split?.(refutation, premises).every((each) => proofOnly(each, method, EFFORT / 4) === PROVED) ? PROVED : UNKNOWN;
+  const inCases =
+    (split: Split | undefined, method: Method, megasteps = GLANCE) =>
+    () =>
+      split?.(refutation, premises).every((each) => proofOnly(each, method, megasteps) === PROVED) ? PROVED : UNKNOWN;
   const asNumbers = (sort: Sort, method: Method) => () =>
     proofOnly(refutationOverIntegers(instance, sort), method, GLANCE);
   const withAnyRounding = () => {
@@ -50,9 +52,10 @@ function attemptsAt(instance: Instance, problem: Problem): (() => Answer)[] {
     return [
       whole('algebra', GLANCE),
       inCases(byChoice, 'algebra'),
+      inCases(byChoice, 'circuit'),
       asNumbers('Real', 'reals'),
       asNumbers('Real', 'arithmetic'),
-      inCases(byValue, 'circuit'),
+      inCases(byValue, 'circuit', EFFORT / 4),
       asNumbers('Int', 'arithmetic'),
       findTrap,
       whole('circuit', EFFORT),
@@ -63,7 +66,7 @@ function attemptsAt(instance: Instance, problem: Problem): (() => Answer)[] {
     withAnyRounding,
     whole('circuit', GLANCE),
     asNumbers('Int', 'arithmetic'),
-    inCases(byValue, 'circuit'),
+    inCases(byValue, 'circuit', EFFORT / 4),
     whole('circuit', EFFORT),
   ];
 }

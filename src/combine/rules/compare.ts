@@ -87,6 +87,7 @@ export const compare: Rule[] = [
       'x != C => !x if pow2(C), x & ~C == 0',
     ],
     'a bit test is the bit': ['!!(x & 1 << n) -> low(x >>u n) & 1', '!!(x & C) -> low(x >>u ctz(C)) & 1 if pow2(C)'],
+    'a bit that is tested and put back is itself': 'wide(!!x) << C => x if x & ~(1 << C) == 0',
     'a tested mask needs no shift': [
       '!(x >>u C & M) => !(x & M << C)',
       '!(x << C & M) => !(x & M >>u C)',

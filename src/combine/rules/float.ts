@@ -93,6 +93,14 @@ export const float: Rule[] = [
       'convert_i64_s(sext(a)) => convert_i32_s(a)',
       each('s u', (sign) => `convert_i64_${sign}(zext(a)) => convert_i32_u(a)`),
     ],
+    'exact converts add as integers': each('+ -', (op) =>
+      each('s u', (sign) => {
+        const sum = `a ${op} b`;
+        const identity = (type: string): string =>
+          `${type}.convert_i32_${sign}(a) ${op} ${type}.convert_i32_${sign}(b) => convert_i32_${sign}(${sum}) if fits${sign.toUpperCase()}(${sum})`;
+        return [identity('f64'), `${identity('f32')}, ${fitsF32('a', sign)}, ${fitsF32('b', sign)}`];
+      }),
+    ),
     'a convert needs no rounding': each(ROUNDINGS, (round) =>
       each('s u', (sign) => `${round}(convert_i32_${sign}(a)) => convert_i32_${sign}(a)`),
     ),
@@ -128,16 +136,18 @@ export const float: Rule[] = [
     ]),
   }),
   ...rules([F64], {
-    'exact converts add as integers': each('+ -', (op) => [
-      `convert_i32_s(a) ${op} convert_i32_s(b) => convert_i32_s(a ${op} b) if fitsS(a ${op} b)`,
-      `convert_i32_u(a) ${op} convert_i32_u(b) => convert_i32_u(a ${op} b) if fitsU(a ${op} b)`,
-    ]),
     'a comparison of exact converts is of integers': each('s u', (sign) => [
       each('== !=', (op) => `convert_i32_${sign}(a) ${op} convert_i32_${sign}(b) => a ${op} b`),
       each('< <=', (op) => `convert_i32_${sign}(a) ${op} convert_i32_${sign}(b) => a ${op}${sign} b`),
     ]),
   }),
   ...rules([F64], {
+    'a small integer survives a float with either sign': each(TRUNCATIONS, (trunc) =>
+      each('s:u u:s', (to, from) => [
+        `i32.${trunc}_f64_${to}(f64.convert_i32_${from}(a)) => a if a >=s 0`,
+        `i32.${trunc}_f32_${to}(f32.convert_i32_${from}(a)) => a if ${fitsF32('a', 'u')}`,
+      ]),
+    ),
     'an integer survives a float that holds it': each(TRUNCATIONS, (trunc) =>
       each('s:sext u:zext', (sign, ext) => [
         `i32.${trunc}_f64_${sign}(f64.convert_i32_${sign}(a)) => a`,

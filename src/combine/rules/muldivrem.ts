@@ -40,6 +40,7 @@ export const muldivrem: Rule[] = [
     ],
     'digits recombine into one remainder': [
       'x %u C + x /u C %u K * C => x %u (C * K) if fitsU(C * K)',
+      'x %s C + x /s C %s K * C => x %s (C * K) if C >s 0, K >s 0, fitsS(C * K)',
       'x %u C + x /u C * C => x if C != 0',
     ],
     'remainders merge with masks and shifts': [
@@ -69,7 +70,10 @@ export const muldivrem: Rule[] = [
       '(x * C) /u K => x /u (K /u C) if K %u C == 0, fitsU(x * C)',
       '(x * C) >>u K => x * (C >>u K) if C >>u K << K == C, fitsU(x * C)',
     ],
-    'a signed factor and divisor reduce': '(x * C) /s K => x * (C /s K) if K >s 0, C %s K == 0, fitsS(x * C)',
+    'a signed factor and divisor reduce': [
+      '(x * C) /s K => x * (C /s K) if K >s 0, C %s K == 0, fitsS(x * C)',
+      '(x * C) /s K => x /s (K /s C) if C >s 0, K >s 0, K %s C == 0, fitsS(x * C)',
+    ],
     'rounding down first changes no quotient': ['(x - x %u y) /u y => x /u y', '(x - x %s y) /s y => x /s y'],
     'a power of two divides by shifting': ['x /u C => x >>u ctz(C) if pow2(C)', 'x /u (1 << n) => x >>u n'],
     'a choice of divisors is a choice of results': each(
@@ -94,11 +98,11 @@ export const muldivrem: Rule[] = [
   ...rules(I64_ONLY, {
     'an unsigned division of extensions is narrow': each('/u %u', (op) => [
       `zext(a) ${op} zext(b) => zext(a ${op} b)`,
-      `zext(a) ${op} C => zext(a ${op} wrap(C)) if C <=u 0xffffffff`,
+      `zext(a) ${op} C ~> zext(a ${op} wrap(C)) if C <=u 0xffffffff`,
     ]),
     'a signed division of an extension is narrow': each(
       '/s %s',
-      (op) => `sext(a) ${op} C => sext(a ${op} wrap(C)) if C == sext(wrap(C)), C != -1`,
+      (op) => `sext(a) ${op} C ~> sext(a ${op} wrap(C)) if C == sext(wrap(C)), C != -1`,
     ),
   }),
   ...rules(
