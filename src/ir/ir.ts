@@ -7,7 +7,7 @@
 import type { Effects } from '../wasm/effects.js';
 import { type Bits, constInstr, type Instr, instr, plain, zeroBits } from '../wasm/instr.js';
 import type { Declarations } from '../wasm/module.js';
-import { O, type Op, pseudoOp } from '../wasm/ops.js';
+import { isNumberConstant, O, type Op, pseudoOp } from '../wasm/ops.js';
 import { effectsOf } from '../wasm/signature.js';
 import { type Signature, type ValType, VOID } from '../wasm/types.js';
 
@@ -132,14 +132,7 @@ export class Value {
 }
 
 function isConstantOp(op: Op): boolean {
-  return (
-    op === O.i32Const ||
-    op === O.i64Const ||
-    op === O.f32Const ||
-    op === O.f64Const ||
-    op === O.v128Const ||
-    op === O.refNull
-  );
+  return isNumberConstant(op) || op === O.refNull;
 }
 
 export function removeUnordered<T>(items: T[], position: number): void {

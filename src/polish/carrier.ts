@@ -1,12 +1,12 @@
 /** Makes the exits of a construct carry the value of one local on the stack. `results.ts` decides where. */
 import type { Goal } from '../options.js';
 import { instr, plain } from '../wasm/instr.js';
-import { O } from '../wasm/ops.js';
+import { isNumberConstant, O } from '../wasm/ops.js';
 import type { Code } from './code.js';
 import { keepValue } from './keep-on-stack.js';
 import type { Liveness } from './liveness.js';
 import { canOpenEarlier, openEarlier } from './motion.js';
-import { isConstant, type Node, type Scope } from './node.js';
+import type { Node, Scope } from './node.js';
 import { findDominator, operandStart, REACH, sequenceEnd, someNode } from './walk.js';
 
 /** How many constructs, each the last item of the one around it, may get a result together. */
@@ -77,7 +77,7 @@ export class Carrier {
   private push(point: Node): void {
     const writes = (node: Node): boolean => node.writes(this.local);
     const store = findDominator(point, REACH, writes, writes);
-    const constant = store?.op === O.localSet && isConstant(store.prev.op) ? store.prev : undefined;
+    const constant = store?.op === O.localSet && isNumberConstant(store.prev.op) ? store.prev : undefined;
     const pushed = this.code.insert(constant?.instr ?? instr(O.localGet, this.local), point);
     if (store && constant) this.copies.set(store, [...(this.copies.get(store) ?? []), pushed]);
   }

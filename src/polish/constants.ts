@@ -7,10 +7,9 @@
 import { ONE_BYTE_INDICES, sortLocals } from '../flow/assign-locals.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { type Body, type Instr, instr } from '../wasm/instr.js';
-import { O } from '../wasm/ops.js';
+import { isNumberConstant, O } from '../wasm/ops.js';
 import type { Signature, ValType } from '../wasm/types.js';
 import { labelsOf } from './convert.js';
-import { isConstant } from './node.js';
 import { codeSize, shortestForm } from './short-constants.js';
 
 const DECLARATION_BYTES = 2;
@@ -57,7 +56,7 @@ function findConstants(code: readonly Instr[]): Constant[] {
   };
   code.forEach((each, at) => {
     const { op } = each;
-    if (isConstant(op) && instrSize(each) > 2) use(each, at);
+    if (isNumberConstant(op) && instrSize(each) > 2) use(each, at);
     if (op === O.end || op === O.delegate || op === O.else || op === O.catch || op === O.catchAll) {
       const { isLoop, firstExit } = open[open.length - 1];
       if (isLoop) loops--;

@@ -4,10 +4,10 @@
  *   local.get 0; call $f; local.get 0; local.set 1   →   local.get 0; local.tee 1; call $f
  */
 import { instr, sameInstr } from '../wasm/instr.js';
-import { O } from '../wasm/ops.js';
+import { isNumberConstant, O } from '../wasm/ops.js';
 import type { Code } from './code.js';
 import { Liveness } from './liveness.js';
-import { isConstant, type Node } from './node.js';
+import type { Node } from './node.js';
 import { findDominator } from './walk.js';
 
 /** An earlier copy keeps its local busy for longer, so it does not go far. */
@@ -36,6 +36,6 @@ export function storeCopiesEarly(code: Code): void {
   const liveness = new Liveness(code);
   for (let node = code.root.open.next; node !== code.root.end; node = node.next) {
     const { op } = node.prev;
-    if (node.op === O.localSet && (op === O.localGet || isConstant(op))) storeEarly(code, node, liveness);
+    if (node.op === O.localSet && (op === O.localGet || isNumberConstant(op))) storeEarly(code, node, liveness);
   }
 }

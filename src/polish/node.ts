@@ -6,10 +6,6 @@ import { type BlockType, VOID } from '../wasm/types.js';
 
 const NO_TARGETS: readonly Scope[] = [];
 
-export function isConstant(op: Op): boolean {
-  return op === O.i32Const || op === O.i64Const || op === O.f32Const || op === O.f64Const || op === O.v128Const;
-}
-
 /** A `block`, `loop`, `if` or `try`, or the function itself, which counts as a block. */
 export class Scope {
   end: Node;

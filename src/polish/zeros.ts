@@ -6,8 +6,7 @@
 import type { FlowGraph } from '../flow/graph.js';
 import type { Webs } from '../flow/webs.js';
 import type { Instr } from '../wasm/instr.js';
-import { O } from '../wasm/ops.js';
-import { isConstant } from './node.js';
+import { isNumberConstant, O } from '../wasm/ops.js';
 
 /** Locals are followed in batches, with a bit each. Each is then live from the entry on, so there is a limit. */
 const BATCH = 30;
@@ -16,7 +15,7 @@ const MOST_LOCALS = 4 * BATCH;
 function storesZero(code: readonly Instr[], at: number): boolean {
   if (code[at].op !== O.localSet && code[at].op !== O.localTee) return false;
   const source = code[at - 1];
-  return isConstant(source.op) && Number(source.constant) === 0;
+  return isNumberConstant(source.op) && Number(source.constant) === 0;
 }
 
 /** By block: the locals that may hold something other than zero on entry. `run` takes such a set through a block. */

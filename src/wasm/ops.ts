@@ -251,3 +251,7 @@ export const O = {
   i32Add: op('i32.add'),
   i32Sub: op('i32.sub'),
 } as const;
+
+export function isNumberConstant(op: Op): boolean {
+  return op === O.i32Const || op === O.i64Const || op === O.f32Const || op === O.f64Const || op === O.v128Const;
+}
