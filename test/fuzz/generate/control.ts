@@ -97,6 +97,26 @@ function switchCases(scope: Scope, results: Types): Part[] {
   return [...head, ...bodies, values(scope, results), END];
 }
 
+/** One local tested against neighbouring constants in turn, as a `switch` or a range check is often compiled. */
+function comparisonChain(scope: Scope, results: Types): Part[] {
+  const { random } = scope;
+  const local = random.percent(50) ? random.pick(scope.flags) : scope.variable(I32);
+  const labels = random.list(2, 3, () => scope.open(O.block));
+  const first = random.pick([0, 0, 1, -2, 2 ** 31 - 3]);
+  const relations = random.percent(50) ? ['eq'] : ['eq', 'ne', 'lt_s', 'gt_s', 'lt_u', 'gt_u'];
+  const test = (at: number): Tree => {
+    const holds = value(
+      I32,
+      get(local),
+      i32(first + at + random.pick([0, 0, 0, -1, 2])),
+      named(`i32.${random.pick(relations)}`),
+    );
+    return effect(holds, jump(O.brIf, random.pick(labels)));
+  };
+  const tests = [...labels.toReversed(), ...random.list(2, 7, test), statements(scope, 0, 1)];
+  return [...tests, ...cases(scope, labels, (at) => [log(i32(at))]), values(scope, results)];
+}
+
 /** A try's body that may well throw, between two writes to `witness`, which its handler reads. */
 function throwing(scope: Scope, results: Types, witness: number): Part[] {
   const raise = [condition(scope), scope.open(O.if), scope.leaf(I32), named('throw', 0), END];
@@ -155,6 +175,7 @@ export function construct(scope: Scope, results: Types): Tree {
     [10, () => conditional(scope, results)],
     [7, () => block(scope, results)],
     [2, () => switchCases(scope, results)],
+    [2, () => comparisonChain(scope, results)],
     [loops && 3, () => countedLoop(scope, results)],
     [loops && 3, () => guardedLoop(scope, results)],
     [loops && 1, () => dispatchLoop(scope, results)],

@@ -2,7 +2,7 @@
 import { instr } from '#src/wasm/instr.js';
 import { op } from '#src/wasm/ops.js';
 import { I32 } from '#src/wasm/types.js';
-import { effect, get, i32, named, type Part, set, type Tree, value } from '../tree.js';
+import { effect, get, i32, named, type Part, set, type Tree, tee, value } from '../tree.js';
 import { log } from './calls.js';
 import { expression } from './expressions.js';
 import type { Scope } from './scope.js';
@@ -44,6 +44,35 @@ function crossing(scope: Scope): Tree {
   return effect(touch(), set(local), log(value(I32, touch(), get(local), random.pick(BINARY))));
 }
 
+/** A walk up and down the stack, with no regard for trees: stores and calls happen above values that wait. */
+function stackWalk(scope: Scope): Tree {
+  const { random } = scope;
+  const locals = random.list(2, 3, () => (random.percent(50) ? scope.newLocal(I32) : scope.variable(I32)));
+  const parts: Part[] = [];
+  let height = 0;
+  for (let steps = random.between(6, 16); steps > 0 || height > 0; steps--) {
+    const [change, part] = random.choose<[number, Part]>(
+      [steps > 0 && 8, () => [1, get(random.pick(locals))]],
+      [steps > 0 && 3, () => [1, expression(scope, I32, 1)]],
+      [height > 0 && 4, () => [-1, set(random.pick(locals))]],
+      [height > 0 && 1, () => [0, tee(random.pick(locals))]],
+      [
+        height > 0 && 2,
+        () =>
+          random.pick<[number, Part]>([
+            [-1, named('call', 0)],
+            [0, named('call', 1)],
+          ]),
+      ],
+      [height > 1 && 4, () => [-1, random.pick(BINARY)]],
+      [height > 2 && 2, () => [-2, named('select')]],
+    );
+    height += change;
+    parts.push(part);
+  }
+  return effect(...parts);
+}
+
 export function hazard(scope: Scope): Tree {
-  return scope.random.pick([crowdedAccesses, mirrored, crossing])(scope);
+  return scope.random.pick([crowdedAccesses, mirrored, crossing, stackWalk])(scope);
 }

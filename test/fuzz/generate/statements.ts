@@ -73,7 +73,7 @@ function simpleStatement(scope: Scope): Tree {
     [type !== FUNCREF && 8, () => store(scope, type)],
     [type === FUNCREF && 4, () => effect(i32(random.below(2)), expression(scope, type), named('table.set'))],
     [1, () => foldable(scope, VOID, 2) ?? setFlag(scope)],
-    [6, () => hazard(scope)],
+    [8, () => hazard(scope)],
     [2, () => otherMemoryEffect(scope)],
     [3, () => setGlobal(random.pick(mutable))],
     [4, () => callStatement(scope)],
