@@ -27,7 +27,9 @@ async function optimizeInThread(job: FileJob, { signal, onProgress }: OptimizeOp
     });
   } finally {
     finished.abort();
-    await worker.terminate();
+    const stopped = worker.terminate();
+    // A thread cannot stop inside the compressor, and a caller who aborts does not want to wait for that.
+    if (!signal?.aborted) await stopped;
   }
 }
 

@@ -32,6 +32,8 @@ export async function optimizeModule(input: Uint8Array, run: Run): Promise<Uint8
   // Packing may spend raw bytes to save compressed ones, but not the bytes that stripping saved.
   const rawLimit = stripped.bytes.length;
   const optimized = await optimizeByBestRecipe(stripped, during('optimizing', 0.05, 0.5), packing('fast', rawLimit));
+  // Packing often leaves a core idle, which can meanwhile compress the input for the check.
+  void run.measure(start.bytes);
   const packed = await advance(optimized, 'pack', packing(run.settings.effort, rawLimit), during('packing', 0.5, 0.9));
   return handOut(packed, start, during('checking', 0.9, 1), run.measure);
 }

@@ -62,43 +62,54 @@ function throughSsa({ index, bytes }: Batch['functions'][number], batch: Batch):
   return { lowered: { signature, body }, fired };
 }
 
+function shorter(first: Uint8Array, second: Uint8Array): Uint8Array {
+  return second.length < first.length ? second : first;
+}
+
+/** Polishes both the lowered body and, where it could win, the earlier one, and keeps the better. */
+function keepBetter(
+  earlier: Uint8Array,
+  lowered: Body,
+  finish: (body: Body) => Uint8Array,
+  settings: Settings,
+): Outcome {
+  const ours = finish(lowered);
+  const isGoodEnough = settings.goal !== 'raw' && ours.length <= earlier.length * GROWTH_FOR_ONE_STYLE;
+  const rival = isGoodEnough || !uses(settings, 'keep-smaller') ? ours : shorter(earlier, finish(decodeBody(earlier)));
+  return { bytes: shorter(ours, rival), keptEarlier: rival.length < ours.length };
+}
+
 export async function optimizeBatch(batch: Batch): Promise<BatchResult> {
   const { declarations, settings } = batch;
-  const result: BatchResult = { outcomes: [], rules: {}, fallbacks: [] };
+  const rules: BatchResult['rules'] = {};
+  const fallbacks: Fallback[] = [];
   const attempts = batch.functions.map((each): Attempt => {
     try {
       return throughSsa(each, batch);
     } catch (error) {
       if (error instanceof OverBudget) return { unlifted: error.message, fired: {} };
-      recordFault(settings, result.fallbacks, 'functions', error);
+      recordFault(settings, fallbacks, 'functions', error);
       return { unlifted: 'a fault', fired: {} };
     }
   });
   const lowered = attempts.flatMap((attempt) => attempt.lowered ?? []);
   const written = (await writeBodies(lowered, declarations)).reverse();
 
-  result.outcomes = batch.functions.map(({ index, bytes }, at): Outcome => {
+  const outcomes = batch.functions.map(({ index, bytes }, at): Outcome => {
     const { unlifted, fired } = attempts[at];
     const signature = functionType(declarations, index);
     const finish = (body: Body): Uint8Array => {
       try {
         if (uses(settings, 'polish')) return encodeBody(polish(body, signature, declarations, settings.goal));
       } catch (error) {
-        recordFault(settings, result.fallbacks, 'functions', error);
+        recordFault(settings, fallbacks, 'functions', error);
       }
       return encodeBody(assignLocals(body, signature));
     };
-    const polishEarlier = (): Uint8Array => {
-      const polished = finish(decodeBody(bytes));
-      return polished.length < bytes.length ? polished : bytes;
-    };
-    if (unlifted) return { bytes: polishEarlier(), unlifted, keptEarlier: false };
-    const ours = finish(written.pop() as Body);
-    const isGoodEnough = settings.goal !== 'raw' && ours.length <= bytes.length * GROWTH_FOR_ONE_STYLE;
-    const earlier = isGoodEnough || !uses(settings, 'keep-smaller') ? ours : polishEarlier();
-    if (earlier.length < ours.length) return { bytes: earlier, keptEarlier: true };
-    addCounts(result.rules, fired);
-    return { bytes: ours, keptEarlier: false };
+    if (unlifted) return { bytes: shorter(bytes, finish(decodeBody(bytes))), unlifted, keptEarlier: false };
+    const outcome = keepBetter(bytes, written.pop() as Body, finish, settings);
+    if (!outcome.keptEarlier) addCounts(rules, fired);
+    return outcome;
   });
-  return result;
+  return { outcomes, rules, fallbacks };
 }

@@ -3,7 +3,7 @@
  * ones, so where the recipes differ each is carried through a quick pack and the real compressor decides.
  */
 import { sizeUnder } from '../compress.js';
-import { type Context, uses } from './context.js';
+import { addFallback, type Context, uses } from './context.js';
 import { advance, type Draft, type Stage } from './drafts.js';
 import { optimizeFunctions } from './functions.js';
 import { Inline, runModulePasses } from './module-passes.js';
@@ -32,6 +32,27 @@ async function afterModulePasses(start: Draft, context: Context): Promise<Draft[
   return differ(small, all) ? [all, small] : [small];
 }
 
+/** Our passes leave functions smaller and more alike, which gives the module passes more to inline and to merge. */
+async function secondRound(first: Draft, limit: number, context: Context): Promise<Draft> {
+  const inlined = await advance(first, 'binaryen', inlining(limit), context);
+  const second = await advance(inlined, 'functions', optimizeFunctions, { ...context, progress: () => {} });
+  second.report.functions = first.report.functions;
+  return second.bytes.length < first.bytes.length ? second : first;
+}
+
+async function afterFunctions(candidate: Draft, start: Draft, context: Context): Promise<Draft> {
+  const { effort, goal } = context.settings;
+  const draft = await advance(candidate, 'functions', optimizeFunctions, context);
+  if (candidate === start) return draft;
+  if (draft.bytes.length <= start.bytes.length || !uses(context.settings, 'keep-smaller')) {
+    return effort === 'max' ? secondRound(draft, goal === 'raw' ? Inline.all : Inline.small, context) : draft;
+  }
+  const without = await advance(start, 'functions', optimizeFunctions, { ...context, progress: () => {} });
+  if (without.bytes.length >= draft.bytes.length) return draft;
+  addFallback(without.report.fallbacks, { stage: 'binaryen', reason: 'it made the module larger', count: 1 });
+  return without;
+}
+
 /** Binaryen's module passes, and then ours on each function. `packQuickly` is only used to compare recipes. */
 export async function optimizeByBestRecipe(start: Draft, context: Context, packQuickly: Stage): Promise<Draft> {
   const { settings } = context;
@@ -39,7 +60,7 @@ export async function optimizeByBestRecipe(start: Draft, context: Context, packQ
   const tried: { draft: Draft; size: Promise<number> | number }[] = [];
   for (const [at, candidate] of candidates.entries()) {
     const progress = (fraction: number): void => context.progress((at + fraction) / candidates.length);
-    const draft = await advance(candidate, 'functions', optimizeFunctions, { ...context, progress });
+    const draft = await afterFunctions(candidate, start, { ...context, progress });
     if (candidates.length === 1) return draft;
     const packed = advance(draft, 'pack', packQuickly, { ...context, progress: () => {} });
     tried.push({ draft, size: packed.then(({ bytes }) => sizeUnder(settings.goal, bytes)) });
