@@ -11,6 +11,7 @@ import { copySource, findInterference } from './interference.js';
 import { DisjointSets, type Lists } from './lists.js';
 import { findWebs, type Webs } from './webs.js';
 
+/** Indices below this take one byte. */
 export const ONE_BYTE_INDICES = 0x80;
 
 /** Webs that will share a local. A group that holds a parameter is named by it, as its smallest member. */
