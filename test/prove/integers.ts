@@ -8,7 +8,7 @@ const direct =
   (_, a, b) =>
     `(${name} ${a} ${b})`;
 
-export const shiftCount = (bits: number, count: string): string =>
+const shiftCount = (bits: number, count: string): string =>
   resize(slice(count, 0, Math.log2(bits)), Math.log2(bits), bits);
 
 const shift =

@@ -15,7 +15,7 @@ const filters = process.argv.slice(2);
 const rules = listRules().filter(
   ({ name, group }) => filters.length === 0 || filters.some((filter) => group === filter || name.includes(filter)),
 );
-const CHECKS: Job[] = ['the analyses', 'the prover itself'];
+const CHECKS: Job[] = ['the analyses', 'the prover itself', 'the spellings'];
 const jobs: Job[] = [
   ...CHECKS.filter((check) => filters.length === 0 || filters.includes(check as string)),
   ...rules.flatMap(({ name, text }) => text.split('\n').map((form) => ({ rule: name, text: form }))),

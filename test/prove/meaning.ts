@@ -161,11 +161,13 @@ export class Meaning {
       for (let lane = 1; lane < shape.lanes; lane++) found = choose(isLane(lane), part(a, lane), found, width);
       return { ...found, bits: resize(found.bits, width, this.widthOf(type), verb.endsWith('_s')) };
     }
+    const [yes, no] = [number(-1, width), number(0, width)];
+    if (this.vectorBits === width) return this.scalar(op, shape, operands, yes, no, V128);
     return eachLane((lane) => {
       const lanes = operands.map((operand, at) =>
         args[at].type === V128 ? part(operand, lane, verb.includes('_low_') ? width / 2 : width) : operand,
       );
-      return this.scalar(op, shape, lanes, number(-1, width), number(0, width), V128);
+      return this.scalar(op, shape, lanes, yes, no, V128);
     });
   }
 

@@ -71,9 +71,14 @@ function attemptsAt(instance: Instance, problem: Problem): (() => Answer)[] {
   ];
 }
 
+/** One lane of `f64x2` often poses the very problem that `f64` did. */
+const refuted = new Set<string>();
+
 function refute(instance: Instance, problem: Problem): Answer {
+  if (refuted.has(problem.refutation)) return PROVED;
   for (const attempt of attemptsAt(instance, problem)) {
     const answer = attempt();
+    if (answer.kind === 'unsat') refuted.add(problem.refutation);
     if (answer.kind !== 'unknown') return answer;
   }
   return UNKNOWN;

@@ -1,23 +1,31 @@
 /** Does the prover's jobs in a process of its own, one at a time. */
-import { instancesOf } from '#src/combine/language/rule.js';
+import { instancesOf, type Rule } from '#src/combine/language/rule.js';
 import { RULES } from '#src/combine/rules/index.js';
 import { prove } from './prove.js';
 import { checkSelf } from './self-check.js';
+import { SPELLINGS } from './spellings.js';
 import { TESTED_ONLY, testOnEngine } from './tested-only.js';
 import { checkDemands, checkFacts, checkImplications } from './transfers.js';
 
-export type Job = { rule: string; text: string } | 'the prover itself' | 'the analyses';
+export type Job = { rule: string; text: string } | 'the prover itself' | 'the analyses' | 'the spellings';
+
+function problemsOf(rule: Rule, text: string): string[] {
+  for (const instance of instancesOf(rule, text)) {
+    const problem = TESTED_ONLY.includes(rule.name) ? testOnEngine(instance) : prove(instance);
+    if (problem) return [`${text}\n    at ${instance.shape.name}: ${problem}`];
+  }
+  return [];
+}
 
 function problemsWith(job: Job): string[] {
   if (job === 'the prover itself') return checkSelf();
   if (job === 'the analyses')
     return [checkFacts(2, true), checkFacts(4, false), checkImplications(), checkDemands()].filter(Boolean);
-  const rule = RULES.find(({ name }) => name === job.rule);
-  for (const instance of instancesOf(rule, job.text)) {
-    const problem = TESTED_ONLY.includes(rule.name) ? testOnEngine(instance) : prove(instance);
-    if (problem) return [`${job.text}\n    at ${instance.shape.name}: ${problem}`];
-  }
-  return [];
+  if (job === 'the spellings') return SPELLINGS.flatMap((rule) => rule.texts.flatMap((text) => problemsOf(rule, text)));
+  return problemsOf(
+    RULES.find(({ name }) => name === job.rule),
+    job.text,
+  );
 }
 
 process.on('message', (job: Job) => {

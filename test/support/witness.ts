@@ -72,7 +72,7 @@ export function codeOf(term: Term, values: Bits[], operand: (variable: Variable)
   return [...operands, term.op.immediate === 'lane' ? instr(term.op, 0, 0, 0, bits) : instr(term.op, 0, 0, bits)];
 }
 
-export interface Witness extends Runnable {
+interface Witness extends Runnable {
   /** Random arguments that reach the pattern. */
   args(): bigint[];
 }

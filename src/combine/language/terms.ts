@@ -4,7 +4,7 @@ import type { Bits } from '../../wasm/instr.js';
 import { type Op, pseudoOp } from '../../wasm/ops.js';
 import type { ValType } from '../../wasm/types.js';
 
-export interface Literal {
+interface Literal {
   readonly kind: 'literal';
   readonly type: ValType;
   readonly bits: Bits;
@@ -48,7 +48,7 @@ export const Meta = {
   inBounds: pseudoOp('inBounds'),
 } as const;
 
-export const META_OPS: ReadonlySet<Op> = new Set(Object.values(Meta));
+const META_OPS: ReadonlySet<Op> = new Set(Object.values(Meta));
 
 export function isConstantTerm(term: Term): boolean {
   return term.kind === 'op' ? term.isConstant : term.kind !== 'value';

@@ -53,9 +53,7 @@ export const float: Rule[] = [
     ],
     'doubling is adding': 'x * 2 => x + x',
     'the extremes of floats add up to the sum': 'max(x, y) + min(x, y) => x + y',
-    'rounding twice is rounding once': each(ROUNDINGS, (outer) =>
-      each(ROUNDINGS, (inner) => `${outer}(${inner}(x)) => ${inner}(x)`),
-    ),
+    'rounding twice is rounding once': each(ROUNDINGS, (round) => `${round}(${round}(x)) => ${round}(x)`),
     'negs reverse a float comparison': each('== != < <=', (op) => `-x ${op} -y => y ${op} x`),
   }),
   ...rules(FLOATS, {
