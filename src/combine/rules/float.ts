@@ -157,11 +157,8 @@ export const float: Rule[] = [
     ),
   }),
   ...rules(INTS, {
-    'a truncation needs no promote or rounding': each(TRUNCATIONS, (trunc) =>
-      each('s u', (sign) => [
-        `${trunc}_f64_${sign}(promote(x)) => ${trunc}_f32_${sign}(x)`,
-        each('f32 f64', (from) => `${trunc}_${from}_${sign}(trunc(x)) => ${trunc}_${from}_${sign}(x)`),
-      ]),
+    'a truncation needs no promote': each(TRUNCATIONS, (trunc) =>
+      each('s u', (sign) => `${trunc}_f64_${sign}(promote(x)) => ${trunc}_f32_${sign}(x)`),
     ),
   }),
 ];

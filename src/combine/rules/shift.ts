@@ -80,11 +80,10 @@ export const shift: Rule[] = [
         `x >>u n | x << ${whole} - n => rotr(x, n)`,
       ]),
     ],
-    'rotates gather': [
-      'rotl(rotl(x, C), K) => rotl(x, C + K & N - 1)',
-      'rotr(rotr(x, C), K) => rotr(x, C + K & N - 1)',
-      each('N 0', (whole) => [`rotl(x, ${whole} - n) => rotr(x, n)`, `rotr(x, ${whole} - n) => rotl(x, n)`]),
-    ],
+    'a rotate by a negated count goes the other way': each('N 0', (whole) => [
+      `rotl(x, ${whole} - n) => rotr(x, n)`,
+      `rotr(x, ${whole} - n) => rotl(x, n)`,
+    ]),
     'a rotated hole is a cleared bit': '~(1 << n) => rotl(-2, n)',
   }),
   ...rules(I32_ONLY, {
