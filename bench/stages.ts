@@ -1,9 +1,13 @@
 /** What each part contributes, found by switching it off. */
 import { readFileSync } from 'node:fs';
-import { optimizeWith } from '#src/optimize.js';
-import type { InternalOptions, Part } from '#src/options.js';
-import { wasmfold, wasmOpt } from './commands.js';
-import { codeSize, type Entry, figuresOf } from './corpus.js';
+import { availableParallelism } from 'node:os';
+import { type InternalOptions, type Part, settingsFrom } from '#src/options.js';
+import { optimizeModule } from '#src/pipeline.js';
+import { type Pool, workerPool } from '#src/pool.js';
+import type { OptimizeResult, Sizes } from '#src/result.js';
+import { emptyReport } from '#src/stages/context.js';
+import { wasmOpt } from './commands.js';
+import { codeSize, type Entry, type Figures, figuresOf } from './corpus.js';
 import { change, geometricMean, Table } from './table.js';
 
 const PARTS: [Part, string][] = [
@@ -15,40 +19,55 @@ const PARTS: [Part, string][] = [
   ['pack', 'Packing'],
 ];
 
-async function optimized(path: string, options: InternalOptions): Promise<Uint8Array> {
-  return (await optimizeWith(readFileSync(path), { fallbacks: false, ...options })).bytes;
+const MAX_BYTES_FOR_STAGES = 1_000_000;
+
+/** The pipeline without the compressed sizes of its report, which would take as long as the rest. */
+async function optimized(path: string, options: InternalOptions, pool: Pool): Promise<OptimizeResult> {
+  const settings = settingsFrom({ fallbacks: false, ...options });
+  const report = emptyReport(settings);
+  const measure = async ({ length }: Uint8Array): Promise<Sizes> => ({ raw: length, gzip: 0, brotli: 0 });
+  const bytes = await optimizeModule(readFileSync(path), { settings, pool, report, measure, onProgress: () => {} });
+  return { bytes, report };
 }
 
-export async function measureStages(corpus: Entry[]): Promise<Table> {
+type Optimize = (path: string, options: InternalOptions) => Promise<OptimizeResult>;
+
+/** One pool serves a whole part, so that its workers warm up once. */
+function withPool(part: (corpus: Entry[], optimize: Optimize) => Promise<Table>): (corpus: Entry[]) => Promise<Table> {
+  return (corpus) => {
+    const pool = workerPool(availableParallelism());
+    return part(corpus, (path, options) => optimized(path, options, pool)).finally(pool.close);
+  };
+}
+
+export const measureStages = withPool(async (corpus, optimize) => {
   const table = new Table('Switched off', 'Brotli', 'Gzip', 'Code');
-  const entries = corpus.filter(({ best }) => best);
-  const whole = await Promise.all(entries.map(({ path }) => figuresOf(wasmfold(path).bytes)));
+  const entries = corpus.filter(({ best, input }) => best && input.raw < MAX_BYTES_FOR_STAGES);
+  const figuresWithout = (...without: Part[]): Promise<Figures[]> =>
+    Promise.all(entries.map(async ({ path }) => figuresOf((await optimize(path, { without })).bytes)));
+  const whole = await figuresWithout();
   for (const [part, label] of PARTS) {
-    const ratios: Record<'brotli' | 'gzip' | 'code', number[]> = { brotli: [], gzip: [], code: [] };
-    for (const [at, { path }] of entries.entries()) {
-      const without = await figuresOf(await optimized(path, { without: [part] }));
-      for (const figure of ['brotli', 'gzip', 'code'] as const)
-        ratios[figure].push(without[figure] / whole[at][figure]);
-    }
-    table.row(label, ...Object.values(ratios).map((list) => change(geometricMean(list))));
+    const figures = await figuresWithout(part);
+    const changeIn = (figure: keyof Figures): string =>
+      change(geometricMean(figures.map((each, at) => each[figure] / whole[at][figure])));
+    table.row(label, changeIn('brotli'), changeIn('gzip'), changeIn('code'));
   }
   return table;
-}
+});
 
-export async function measureFolds(corpus: Entry[]): Promise<Table> {
+export const measureFolds = withPool(async (corpus, optimize) => {
   const table = new Table('Module', 'Code without folds', 'Bytes saved', 'Change', 'Rules fired');
   for (const { name, path } of corpus) {
-    const options: InternalOptions = { goal: 'raw', fallbacks: false, without: ['binaryen', 'pack'] };
-    const before = codeSize(await optimized(path, { ...options, without: ['binaryen', 'pack', 'folds'] }));
-    const { bytes, report } = await optimizeWith(readFileSync(path), options);
+    const before = codeSize((await optimize(path, { goal: 'raw', without: ['binaryen', 'pack', 'folds'] })).bytes);
+    const { bytes, report } = await optimize(path, { goal: 'raw', without: ['binaryen', 'pack'] });
     const fired = Object.values(report.rules).reduce((sum, count) => sum + count, 0);
     table.row(name, before, before - codeSize(bytes), change(codeSize(bytes) / before, 2), fired);
   }
   return table;
-}
+});
 
 /** Lifts and lowers wasm-opt's output with nothing else switched on, and keeps every result even if it is larger. */
-export async function measureRoundTrip(corpus: Entry[]): Promise<Table> {
+export const measureRoundTrip = withPool(async (corpus, optimize) => {
   const table = new Table('Round trip of the `-Oz` form', 'Code');
   const off: Part[] = ['binaryen', 'folds', 'passes', 'pack', 'keep-smaller'];
   const paths = corpus.filter(({ best }) => best).map((entry) => wasmOpt(entry, '-Oz').path);
@@ -57,10 +76,9 @@ export async function measureRoundTrip(corpus: Entry[]): Promise<Table> {
     ['Lifted, lowered and polished', off],
   ];
   for (const [label, without] of rows) {
-    const ratios: number[] = [];
-    for (const path of paths)
-      ratios.push(codeSize(await optimized(path, { goal: 'raw', without })) / codeSize(readFileSync(path)));
-    table.row(label, change(geometricMean(ratios), 2));
+    const ratioOf = async (path: string): Promise<number> =>
+      codeSize((await optimize(path, { goal: 'raw', without })).bytes) / codeSize(readFileSync(path));
+    table.row(label, change(geometricMean(await Promise.all(paths.map(ratioOf))), 2));
   }
   return table;
-}
+});

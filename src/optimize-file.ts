@@ -5,8 +5,8 @@ import { sniff } from './input/sniff.js';
 import type { Progress, Settings } from './options.js';
 import { optimizeModule, type Run } from './pipeline.js';
 import { inlinePool, workerPool } from './pool.js';
-import type { OptimizeResult, Report } from './result.js';
-import { addFallback, uses } from './stages/context.js';
+import type { OptimizeResult } from './result.js';
+import { addFallback, emptyReport, uses } from './stages/context.js';
 
 /** A worker takes about as long to start as this much input takes to optimize. */
 const BYTES_PER_WORKER = 30_000;
@@ -15,26 +15,6 @@ export interface FileJob {
   input: Uint8Array;
   settings: Settings;
   jobs: number;
-}
-
-function emptyReport({ goal, effort }: Settings): Report {
-  const none = { raw: 0, gzip: 0, brotli: 0 };
-  return {
-    kind: 'optimize',
-    version: 1,
-    goal,
-    effort,
-    before: none,
-    after: none,
-    stages: [],
-    features: [],
-    functions: { total: 0, lifted: 0, keptEarlier: 0, totalBytes: 0, liftedBytes: 0, unlifted: {} },
-    rules: {},
-    removedSections: [],
-    interfaceCheck: 'the module is unchanged',
-    fallbacks: [],
-    warnings: [],
-  };
 }
 
 async function optimizeComponent(input: Uint8Array, run: Run): Promise<Uint8Array> {

@@ -15,6 +15,26 @@ export interface Context {
   progress(fraction: number): void;
 }
 
+export function emptyReport({ goal, effort }: Settings): Report {
+  const none = { raw: 0, gzip: 0, brotli: 0 };
+  return {
+    kind: 'optimize',
+    version: 1,
+    goal,
+    effort,
+    before: none,
+    after: none,
+    stages: [],
+    features: [],
+    functions: { total: 0, lifted: 0, keptEarlier: 0, totalBytes: 0, liftedBytes: 0, unlifted: {} },
+    rules: {},
+    removedSections: [],
+    interfaceCheck: 'the module is unchanged',
+    fallbacks: [],
+    warnings: [],
+  };
+}
+
 export function uses(settings: Settings, part: Part): boolean {
   return !settings.without.includes(part);
 }
