@@ -59,6 +59,14 @@ test('functions that share a name keep it', async () => {
   assert.deepEqual([...readNames(decodeModule(bytes)).direct.get(NameKind.func).values()].sort(), names);
 });
 
+test("a malformed module name does not cost Binaryen's passes", async () => {
+  for (const subsection of ['\\00\\02\\01\\ff', '\\00\\02\\09a', '\\00\\03\\01ab']) {
+    const { bytes, report } = await optimize(`(func) (@custom "name" "${subsection}")`);
+    assert.deepEqual(report.fallbacks, []);
+    assert.equal(decodeModule(bytes).bodies.length, 0);
+  }
+});
+
 test('a throw stays a throw where two imported tags may be the same one', async () => {
   const { bytes } = await optimize(`
     (import "env" "a" (tag $a)) (import "env" "b" (tag $b))

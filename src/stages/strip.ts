@@ -10,7 +10,7 @@ export function strip(module: Module, { settings, report }: Context): Module {
   report.warnings.push(...stripped.warnings.filter((warning) => !report.warnings.includes(warning)));
   return withNames(stripped.module, ({ indirect, others }) => {
     // Subsection 0 is the module's own name. Unknown ones may hold indices, which we could not renumber.
-    for (const id of others.keys()) if (id !== 0) others.delete(id);
+    for (const id of others.keys()) if (id !== NameKind.module) others.delete(id);
     indirect.delete(NameKind.label);
     const locals = indirect.get(NameKind.local);
     for (const [func, names] of locals ?? []) {

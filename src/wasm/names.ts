@@ -15,6 +15,7 @@ export interface Names {
 }
 
 export const NameKind = {
+  module: 0,
   func: 1,
   local: 2,
   label: 3,
@@ -34,6 +35,11 @@ function readMap<T>(reader: Reader, value: () => T): Map<number, T> {
   return new Map(reader.vector(() => [reader.u32(), value()] as const));
 }
 
+function isOneName(reader: Reader): boolean {
+  reader.name();
+  return reader.done;
+}
+
 export function readNames(module: Pick<Module, 'customSections'>): Names {
   const names: Names = { direct: new Map(), indirect: new Map(), others: new Map() };
   const section = new Reader(module.customSections.find(({ name }) => name === 'name')?.bytes ?? new Uint8Array());
@@ -44,7 +50,7 @@ export function readNames(module: Pick<Module, 'customSections'>): Names {
       const nameMap = (): NameMap => readMap(reader, () => reader.name());
       if (INDIRECT.includes(id)) names.indirect.set(id, readMap(reader, nameMap));
       else if (id >= NameKind.func && id <= NameKind.tag) names.direct.set(id, nameMap());
-      else names.others.set(id, reader.bytes);
+      else if (id !== NameKind.module || isOneName(reader)) names.others.set(id, reader.bytes);
     }
   } catch (error) {
     if (!(error instanceof InputError)) throw error;

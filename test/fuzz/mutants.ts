@@ -29,7 +29,7 @@ const TELLING_BYTES = [
 const HUGE_COUNT = [0xff, 0xff, 0xff, 0xff, 0x0f];
 
 /** Where V8 parts from the specification: it takes some invalid modules, and has limits of its own. */
-const ENGINE_IS_LAX = /atomic access is not aligned|reserved byte is not zero/;
+const ENGINE_IS_LAX = /atomic access is not aligned|reserved byte is not zero|, at ref\.eq in/;
 const ENGINE_IS_STRICT = /implementation limit|internal limit|actual alignment is 6[4-8] /;
 
 const SAMPLES = await Promise.all(['sections', 'gc', 'proposals'].map((name) => wat(fixture(`fuzz/${name}.wat`))));
