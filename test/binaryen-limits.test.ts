@@ -67,6 +67,14 @@ test("a malformed module name does not cost Binaryen's passes", async () => {
   }
 });
 
+test('only the first name section is kept', async () => {
+  const { bytes } = await optimize('(@custom "name" "\\00\\02\\01a") (@custom "name" "\\00\\02\\01b")');
+  assert.deepEqual(
+    decodeModule(bytes).customSections.map((section) => String.fromCharCode(section.bytes.at(-1))),
+    ['a'],
+  );
+});
+
 test('a throw stays a throw where two imported tags may be the same one', async () => {
   const { bytes } = await optimize(`
     (import "env" "a" (tag $a)) (import "env" "b" (tag $b))

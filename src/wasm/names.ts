@@ -84,12 +84,13 @@ function encodeNames({ direct, indirect, others }: Names): Uint8Array {
   return section.finish();
 }
 
-/** The module with its names edited. One without a `name` section stays as it is. */
+/** The module with its names edited. One without a `name` section stays as it is. A second would go stale, so it goes. */
 export function withNames(module: Module, edit: (names: Names) => void): Module {
   const section = module.customSections.find(({ name }) => name === 'name');
   if (!section) return module;
   const names = readNames(module);
   edit(names);
   const edited = { ...section, bytes: encodeNames(names) };
-  return { ...module, customSections: module.customSections.map((each) => (each === section ? edited : each)) };
+  const kept = module.customSections.filter((each) => each === section || each.name !== 'name');
+  return { ...module, customSections: kept.map((each) => (each === section ? edited : each)) };
 }
