@@ -4,12 +4,20 @@ import { mapCoreModules } from './input/component.js';
 import { sniff } from './input/sniff.js';
 import type { Progress, Settings } from './options.js';
 import { optimizeModule, type Run } from './pipeline.js';
-import { inlinePool, workerPool } from './pool.js';
+import { inlinePool, type Pool, workerPool } from './pool.js';
 import type { OptimizeResult } from './result.js';
 import { addFallback, emptyReport, uses } from './stages/context.js';
 
 /** A worker takes about as long to start as this much input takes to optimize. */
-const BYTES_PER_WORKER = 30_000;
+const BYTES_PER_WORKER = 50_000;
+/** Until it has seen about this much, each worker keeps a second core busy compiling its code. */
+const WARM_UP_BYTES = 400_000;
+
+function poolFor({ length }: Uint8Array, jobs: number): Pool {
+  const usable = length < WARM_UP_BYTES ? jobs / 2 : jobs;
+  const workers = Math.floor(Math.min(usable, length / BYTES_PER_WORKER));
+  return workers > 1 ? workerPool(workers) : inlinePool;
+}
 
 export interface FileJob {
   input: Uint8Array;
@@ -42,8 +50,7 @@ export async function optimizeFile(
   onProgress: (progress: Progress) => void,
 ): Promise<OptimizeResult> {
   const kind = sniff(input);
-  const workers = Math.min(jobs, Math.floor(input.length / BYTES_PER_WORKER));
-  const pool = workers > 1 ? workerPool(workers) : inlinePool;
+  const pool = poolFor(input, jobs);
   const report = emptyReport(settings);
   const run = { settings, pool, report, measure: rememberingMeasure(), onProgress };
   try {

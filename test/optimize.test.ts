@@ -17,10 +17,10 @@ const small = (factor: number) =>
 
 test('a real module shrinks to the same bytes on one thread and on several, and the report adds up', async () => {
   const progress = [];
-  const options = { effort: 'fast', fallbacks: false };
+  const options = { fallbacks: false };
   const [one, several] = await Promise.all([
     optimizeWith(png, { ...options, jobs: 1, onProgress: ({ fraction }) => progress.push(fraction) }),
-    optimizeWith(png, { ...options, jobs: 3 }),
+    optimizeWith(png, { ...options, jobs: 4 }),
   ]);
   assert.deepEqual(several, one);
   const { bytes, report } = one;
@@ -42,6 +42,12 @@ test('a real module shrinks to the same bytes on one thread and on several, and 
     progress.toSorted((a, b) => a - b),
   );
   assert.equal(progress.at(-1), 1);
+});
+
+test('fast effort leaves out the SSA on a large module, and says so', async () => {
+  const { report } = await optimize(png, { effort: 'fast' });
+  assert.deepEqual(report.functions.unlifted, { 'fast effort': report.functions.total });
+  assert.ok(report.after.brotli < 0.97 * report.before.brotli);
 });
 
 test('a signal stops a run, before it starts or on the way', async () => {

@@ -24,6 +24,8 @@ export interface Batch {
   declarations: Declarations;
   features: ReadonlySet<Feature>;
   settings: Settings;
+  /** Why no function is to be lifted, if none is. */
+  whyNotLifted: string | undefined;
   functions: { index: number; bytes: Uint8Array }[];
 }
 
@@ -49,9 +51,10 @@ interface Attempt {
 function throughSsa({ index, bytes }: Batch['functions'][number], batch: Batch): Attempt {
   const { declarations, features, settings } = batch;
   const signature = functionType(declarations, index);
-  const input = decodeBody(bytes);
   const fired = {};
-  const unlifted = uses(settings, 'ssa') ? whyUnliftable(input, signature, declarations) : 'switched off';
+  if (batch.whyNotLifted) return { unlifted: batch.whyNotLifted, fired };
+  const input = decodeBody(bytes);
+  const unlifted = whyUnliftable(input, signature, declarations);
   if (unlifted) return { unlifted, fired };
   const budget = new Budget(bytes.length);
   const func = lift(input, signature, declarations, budget);

@@ -1,10 +1,19 @@
 /** Shares the module's functions out among the workers. Each is optimized alone, so the sharing never shows. */
+import type { Settings } from '../options.js';
 import { firstBodyIndex, type Module } from '../wasm/module.js';
-import { addCounts, addFallback, type Context } from './context.js';
+import { addCounts, addFallback, type Context, uses } from './context.js';
 import { type Batch, optimizeBatch } from './function-batch.js';
 
 const BATCH_TASK = new URL('./function-batch.js', import.meta.url).href;
 const BATCH_BYTES = 16_000;
+/** The SSA takes two thirds of a fast run's time for a tenth of its saving. Small modules have the time to spare. */
+const MAX_CODE_BYTES_TO_LIFT_FAST = 64_000;
+
+function whyNotLift({ bodies }: Module, settings: Settings): string | undefined {
+  if (!uses(settings, 'ssa')) return 'switched off';
+  const codeBytes = bodies.reduce((sum, { length }) => sum + length, 0);
+  return settings.effort === 'fast' && codeBytes > MAX_CODE_BYTES_TO_LIFT_FAST ? 'fast effort' : undefined;
+}
 
 /** Largest first, so that no worker starts on a huge function when the others are about to finish. */
 function inBatches(module: Module): Batch['functions'][] {
@@ -33,11 +42,12 @@ export async function optimizeFunctions(module: Module, context: Context): Promi
   const { settings, features, pool, report } = context;
   const { types, functions, tables, memories, tags, globals } = module;
   const declarations = { types, functions, tables, memories, tags, globals };
+  const common = { declarations, features, settings, whyNotLifted: whyNotLift(module, settings) };
   const batches = inBatches(module);
   let done = 0;
   const results = await Promise.all(
     batches.map(async (batch) => {
-      const result = await pool.run(BATCH_TASK, optimizeBatch, { declarations, features, settings, functions: batch });
+      const result = await pool.run(BATCH_TASK, optimizeBatch, { ...common, functions: batch });
       context.progress(++done / batches.length);
       return result;
     }),
