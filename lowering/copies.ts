@@ -9,14 +9,13 @@ import type { Dominators } from '../src/ir/dominators.js';
 import { connect, isUnconditional, redirect } from '../src/ir/edges.js';
 import { type Block, type Edge, type Func, Ir, type Value } from '../src/ir/ir.js';
 import { removeAll } from '../src/ir/phis.js';
-import { instrSize } from '../src/wasm/encode-code.js';
+import { LOCAL_BYTES, readSize } from '../src/ir/sizes.js';
 import { plain } from '../src/wasm/instr.js';
 import { COPY, type Coalesced } from './coalesce.js';
 import { BLOCK_END, BLOCK_START, COPY_POINT, type Variable } from './variable.js';
 
 /** The most blocks that are searched to let one more edge share a copy. */
 const SHARING_REACH = 400;
-const LOCAL_BYTES = 2;
 /** An `if` and a jump in place of a `br_if`. */
 const SPLIT_EDGE_BYTES = 3;
 /** A `block`, and often a jump around it. */
@@ -94,7 +93,7 @@ function placeInBlocks(need: Need, dominators: Dominators): void {
 }
 
 function copySize({ source }: Copy): number {
-  return LOCAL_BYTES + (source.isConstant ? instrSize(source.instr) : LOCAL_BYTES);
+  return LOCAL_BYTES + readSize(source);
 }
 
 /** A new block that makes the copies for several edges to one target. */

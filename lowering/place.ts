@@ -7,9 +7,8 @@
 import { Dominators } from '../src/ir/dominators.js';
 import { type Block, type Func, Ir, type Value } from '../src/ir/ir.js';
 import { Loops } from '../src/ir/loops.js';
+import { LOCAL_BYTES, readSize } from '../src/ir/sizes.js';
 import { instrSize } from '../src/wasm/encode-code.js';
-
-const LOCAL_ACCESS_BYTES = 2;
 
 function isMovable(value: Value): boolean {
   return value.effects === 0 && value.op !== Ir.result && value.op !== Ir.phi && value.block !== undefined;
@@ -21,8 +20,7 @@ function feedsPhi(value: Value): boolean {
 
 /** The bytes of the value with its operands read from locals. */
 function recomputedSize(value: Value): number {
-  const operand = (arg: Value): number => (arg.isConstant ? instrSize(arg.instr) : LOCAL_ACCESS_BYTES);
-  return value.args.reduce((size, arg) => size + operand(arg), instrSize(value.instr));
+  return value.args.reduce((size, arg) => size + readSize(arg), instrSize(value.instr));
 }
 
 /** How many bytes sharing a value saves over computing it for each user. */
@@ -30,7 +28,7 @@ function savedBySharing(value: Value): number {
   const repeats = value.users.length - 1;
   const stored = value.users.some((user) => user.block === value.block) ? 1 : 2;
   const nestedOperands = value.args.filter((arg) => arg.block && arg.op !== Ir.phi && arg.users.length === 1).length;
-  return repeats * recomputedSize(value) - LOCAL_ACCESS_BYTES * (repeats + stored - nestedOperands);
+  return repeats * recomputedSize(value) - LOCAL_BYTES * (repeats + stored - nestedOperands);
 }
 
 function recompute(func: Func, value: Value): void {

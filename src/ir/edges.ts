@@ -47,18 +47,6 @@ export function edgeTaken(block: Block, argument: number): Edge {
   return block.succs[op === Ir.branch ? Number(argument === 0) : (instr.list[argument >>> 0] ?? instr.index)];
 }
 
-/** Puts an empty block on an edge. The phis of the target keep their arguments. */
-export function splitEdge(func: Func, edge: Edge): Block {
-  const { from, to, slot } = edge;
-  const middle = func.addBlock(from.position + 0.25);
-  const onward: Edge = { from: middle, to, slot };
-  to.preds[slot] = onward;
-  middle.succs.push(onward);
-  func.rewrite(middle.terminator, plain(Ir.jump), []);
-  attach(edge, middle, []);
-  return middle;
-}
-
 export function isUnconditional(edge: Edge): boolean {
   return edge.from.succs.length === 1;
 }

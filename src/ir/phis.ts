@@ -1,7 +1,7 @@
 import { type Func, Ir, type Value } from './ir.js';
 
 /** The one value, besides itself, that a phi can have, if there is only one. */
-export function soleInput(phi: Value): Value | undefined {
+function soleInput(phi: Value): Value | undefined {
   let sole: Value | undefined;
   for (const arg of phi.args) {
     if (arg === phi || arg === sole) continue;

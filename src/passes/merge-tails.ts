@@ -9,14 +9,12 @@ import { Dominators } from '../ir/dominators.js';
 import { connect, detach, edgeArgs } from '../ir/edges.js';
 import { type Block, type Func, Ir, type Value } from '../ir/ir.js';
 import { removeAll } from '../ir/phis.js';
+import { BLOCK_BYTES, JUMP_BYTES, LOCAL_BYTES, readSize } from '../ir/sizes.js';
 import type { Goal } from '../options.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { plain } from '../wasm/instr.js';
 
 const MAX_TAIL_LENGTH = 200;
-const LOCAL_BYTES = 2;
-const JUMP_BYTES = 2;
-const BLOCK_BYTES = 3;
 /** The compressor has already made repeats cheap, but pays in full for what merging adds. */
 const SHARE_LEFT_BY_COMPRESSOR = 0.4;
 
@@ -90,7 +88,7 @@ function gainOf(tails: readonly Tail[], length: number, goal: Goal): number {
   const phis = new Set<string>();
   for (const { depth, at, column } of inputsOf(tails, length)) {
     if (depth === 0 && at >= ownOperands) continue;
-    if (isUniform(column)) bytes += column[0].isConstant ? instrSize(column[0].instr) : LOCAL_BYTES;
+    if (isUniform(column)) bytes += readSize(column[0]);
     else phis.add(columnKey(column));
   }
   // One phi can be a block result. Each other needs a store in every copy.

@@ -5,13 +5,13 @@
  */
 import { Dominators } from '../ir/dominators.js';
 import { type Block, type Func, Ir, type Value } from '../ir/ir.js';
+import { LOCAL_BYTES, readSize } from '../ir/sizes.js';
 import type { Goal } from '../options.js';
 import { Effect } from '../wasm/effects.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { sameInstr } from '../wasm/instr.js';
 
 const MIX = 0x9e3779b1;
-const LOCAL_BYTES = 2;
 /** A shorter repeat costs the compressor less than a new local does. */
 const MIN_BYTES_TO_SHARE = 14;
 
@@ -36,9 +36,7 @@ export function numberValues(func: Func, goal: Goal): boolean {
   const repeats = new Map<Value, { first: Value; bytes: number }>();
   const operandsOf = ({ args }: Value): Value[] => args.map((arg) => repeats.get(arg)?.first ?? arg);
   const operandBytes = (arg: Value): number =>
-    arg.isConstant
-      ? instrSize(arg.instr)
-      : ((arg.users.length === 1 ? repeats.get(arg)?.bytes : undefined) ?? LOCAL_BYTES);
+    (arg.users.length === 1 ? repeats.get(arg)?.bytes : undefined) ?? readSize(arg);
   let changed = false;
   for (const block of dominators.preorder) {
     for (const value of [...block.phis, ...block.instructions()]) {

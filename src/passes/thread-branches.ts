@@ -79,6 +79,7 @@ function bypass(func: Func, block: Block, threads: [Edge, Edge][], budget: Budge
 export function threadBranches(func: Func, budget: Budget): boolean {
   const dominators = new Dominators(func);
   const ranks = layoutRanks(func, dominators);
+  // The bridges that this adds have no rank, and stand where their one predecessor does.
   const oldBlocks = func.blockCount;
   let changed = false;
   for (const block of dominators.order) {

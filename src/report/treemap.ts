@@ -1,5 +1,6 @@
 /** A file's treemap, as HTML that needs no script. A tile's area is its bytes, or in a diff its change in bytes. */
 import { type HierarchyRectangularNode, hierarchy, treemap as layout, treemapSquarify } from 'd3-hierarchy';
+import { groupBy } from '../collections.js';
 import { escapeHtml } from './escape.js';
 import { grouped, shortened, sum } from './text.js';
 import { bytesCell, type Cell, changeCell, type FileView, type Row } from './view.js';
@@ -26,16 +27,6 @@ function area({ amount }: Tile): number {
 function tile(name: string, amount: Cell, colour: string): Tile {
   if (!amount.isChange) return { name, amount, colour };
   return { name, amount, colour: amount.value > 0 ? 'grew' : 'shrank' };
-}
-
-function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item));
-    if (group) group.push(item);
-    else groups.set(keyOf(item), [item]);
-  }
-  return groups;
 }
 
 /** The crate, namespace or Go package: `core` in `<core::fmt::Error as Debug>::fmt`. */

@@ -15,8 +15,8 @@ export const Effect = {
   control: 256,
 } as const;
 
-export const READS: Effects = Effect.readsMemory | Effect.readsGlobal | Effect.readsHeap;
-export const WRITES: Effects = Effect.writesMemory | Effect.writesGlobal | Effect.writesHeap;
+const READS: Effects = Effect.readsMemory | Effect.readsGlobal | Effect.readsHeap;
+const WRITES: Effects = Effect.writesMemory | Effect.writesGlobal | Effect.writesHeap;
 export const CALLS: Effects = READS | WRITES | Effect.traps | Effect.throws;
 const LEAVES: Effects = Effect.throws | Effect.control;
 

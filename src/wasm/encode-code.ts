@@ -87,7 +87,7 @@ export function writeExpression(writer: Writer, code: readonly Instr[]): void {
   for (const each of code) writeInstr(writer, each);
 }
 
-export function writeLocals(writer: Writer, locals: readonly ValType[]): void {
+function writeLocals(writer: Writer, locals: readonly ValType[]): void {
   const runs: { type: ValType; count: number }[] = [];
   for (const type of locals) {
     const last = runs.at(-1);

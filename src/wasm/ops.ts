@@ -230,8 +230,6 @@ export const O = {
   brTable: op('br_table'),
   return: op('return'),
   call: op('call'),
-  callIndirect: op('call_indirect'),
-  returnCall: op('return_call'),
   drop: op('drop'),
   select: op('select'),
   selectTyped: op('select_typed'),
