@@ -158,7 +158,10 @@ test('a requested pass is carried out or refused, never dropped', async () => {
   const bytes = await wat('(module (func $f) (@producers (language "C" "")) (@custom ".debug_info" ""))');
   const { report } = await optimizeWith(bytes, { firstPasses: ['strip-debug', 'strip-producers'], fallbacks: false });
   assert.deepEqual(report.removedSections.map(({ name }) => name).sort(), ['.debug_info', 'name', 'producers']);
-  await assert.rejects(optimizeWith(bytes, { firstPasses: ['asyncify'], keepDebugInfo: true }), /cannot run --asyncify/);
+  await assert.rejects(
+    optimizeWith(bytes, { firstPasses: ['asyncify'], keepDebugInfo: true }),
+    /cannot run --asyncify/,
+  );
   await assert.rejects(optimizeWith(bytes, { firstPasses: ['set-globals'] }), /could not run --set-globals/);
 });
 
