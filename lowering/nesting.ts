@@ -19,8 +19,6 @@ export interface Nest {
   inner: Block[];
   /** The labelled blocks that follow the loop that it heads, in order. */
   outer: Block[];
-  /** Instructions in it and in all that nests under it. */
-  size: number;
   /** It and all that nests under it have numbers from `first` to `last`. */
   first: number;
   last: number;
@@ -48,7 +46,7 @@ export class Nesting {
     this.nests = new Array(func.blockCount);
     const dominatedSize = new Int32Array(func.blockCount);
     for (const block of dominators.order.toReversed()) {
-      this.nests[block.id] = { labelled: false, inner: [], outer: [], size: sizeOf(block), first: 0, last: 0 };
+      this.nests[block.id] = { labelled: false, inner: [], outer: [], first: 0, last: 0 };
       dominatedSize[block.id] += sizeOf(block);
       dominatedSize[dominators.parent(block)?.id ?? block.id] += dominatedSize[block.id];
     }
@@ -119,7 +117,6 @@ export class Nesting {
     const counts = new Int32Array(parents.length).fill(1);
     for (const block of order.slice(1).reverse()) {
       counts[parents[block.id].id] += counts[block.id];
-      this.of(parents[block.id]).size += this.of(block).size;
     }
     for (const block of order.slice(1)) {
       const [parent, nest] = [this.of(parents[block.id]), this.of(block)];

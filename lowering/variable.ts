@@ -20,10 +20,6 @@ export class Variable {
     return leader;
   }
 
-  get blockCount(): number {
-    return this.busy.size;
-  }
-
   occupy(block: Block, start: number, end: number): void {
     const ranges = this.busy.get(block);
     if (ranges) ranges.push(start, end);

@@ -4,6 +4,7 @@
  */
 import { isInteger, partsOf } from '../analysis/shapes.js';
 import { Ir, type Value } from '../ir/ir.js';
+import { LOCAL_BYTES } from '../ir/sizes.js';
 import type { Goal } from '../options.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { signedSize } from '../wasm/writer.js';
@@ -13,7 +14,7 @@ import type { Match } from './match.js';
 
 const BYTE = 8;
 /** A `local.get`, `local.set` or `local.tee`. */
-const LOCAL_ACCESS = 2 * BYTE;
+const LOCAL_ACCESS = LOCAL_BYTES * BYTE;
 /** Reaching past a value that others still use keeps two alive. That saves a byte at best, and compresses worse. */
 const BYPASS_PENALTY = 3 * BYTE;
 const VERY_SLOW = 3;

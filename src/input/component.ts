@@ -5,8 +5,8 @@ import { MODULE_HEADER, splitSections } from '../wasm/sections.js';
 import { Writer } from '../wasm/writer.js';
 import { sniff } from './sniff.js';
 
-const CORE_MODULE_SECTION = 1;
-const COMPONENT_SECTION = 4;
+export const CORE_MODULE_SECTION = 1;
+export const COMPONENT_SECTION = 4;
 
 type OptimizeOne = (core: Uint8Array) => Promise<Uint8Array>;
 

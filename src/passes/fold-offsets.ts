@@ -4,6 +4,7 @@
  *
  *   load offset=12 (p); load (p + 8)   →   load offset=12 (p); load offset=8 (p)
  */
+import { append } from '../collections.js';
 import { Dominators } from '../ir/dominators.js';
 import type { Block, Func, Value } from '../ir/ir.js';
 import { Effect } from '../wasm/effects.js';
@@ -30,9 +31,7 @@ class Reach {
   }
 
   prove(address: Value, block: Block, bytes: number): void {
-    if (bytes > this.at(address, block) && !this.proofs.get(address)?.push({ block, bytes })) {
-      this.proofs.set(address, [{ block, bytes }]);
-    }
+    if (bytes > this.at(address, block)) append(this.proofs, address, { block, bytes });
   }
 }
 
@@ -64,7 +63,7 @@ export function foldOffsets(func: Func): boolean {
       const known = reach.at(base, block);
       if (known === 0 || memoryLimit - known + addend >= ADDRESS_SPACE || addend + end > ADDRESS_SPACE) continue;
       reach.prove(base, block, addend + end);
-      if (!foldable.get(address)?.push(access)) foldable.set(address, [access]);
+      append(foldable, address, access);
     }
   }
 

@@ -1,4 +1,5 @@
 /** Makes the exits of a construct carry the value of one local on the stack. `results.ts` decides where. */
+import { append } from '../collections.js';
 import type { Goal } from '../options.js';
 import { instr, plain } from '../wasm/instr.js';
 import { isNumberConstant, O } from '../wasm/ops.js';
@@ -79,7 +80,7 @@ export class Carrier {
     const store = findDominator(point, REACH, writes, writes);
     const constant = store?.op === O.localSet && isNumberConstant(store.prev.op) ? store.prev : undefined;
     const pushed = this.code.insert(constant?.instr ?? instr(O.localGet, this.local), point);
-    if (store && constant) this.copies.set(store, [...(this.copies.get(store) ?? []), pushed]);
+    if (store && constant) append(this.copies, store, pushed);
   }
 
   /** Puts the value where `exit` takes it from. A `br_if` leaves it behind, so a `drop` follows. */

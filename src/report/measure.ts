@@ -1,6 +1,7 @@
 /** Breaks a module or a component down into sections and functions. */
 import { sizesOf } from '../compress.js';
 import { UnknownProposalError } from '../errors.js';
+import { COMPONENT_SECTION, CORE_MODULE_SECTION } from '../input/component.js';
 import { sniff } from '../input/sniff.js';
 import type { Sizes } from '../result.js';
 import { decodeModule } from '../wasm/decode-module.js';
@@ -14,8 +15,6 @@ import type { FileSize, FunctionSize, SizeReport } from './model.js';
 import { sum } from './text.js';
 
 const MODULE_SECTIONS = new Map(Object.entries(SectionId).map(([name, id]) => [id as number, name]));
-const CORE_MODULE_SECTION = 1;
-const NESTED_COMPONENT_SECTION = 4;
 /** Binaryen names a function that has no name after its index, which says nothing about it in another build. */
 const INDEX_AS_NAME = /^\d*$/;
 
@@ -53,7 +52,7 @@ function measureSections(file: Uint8Array): { sections: Map<string, number>; mod
     if (!isComponent) modules.push(bytes);
     add('header', MODULE_HEADER.length);
     for (const section of splitSections(bytes)) {
-      const nests = isComponent && (section.id === CORE_MODULE_SECTION || section.id === NESTED_COMPONENT_SECTION);
+      const nests = isComponent && (section.id === CORE_MODULE_SECTION || section.id === COMPONENT_SECTION);
       if (nests) binaries.push(section.content);
       add(sectionName(section, isComponent), section.whole.length - (nests ? section.content.length : 0));
     }
