@@ -10,6 +10,7 @@ import { countFrom, parseCommand, type Values } from './arguments.js';
 import { inputName, readInput, STANDARD_STREAM, writeOutput } from './files.js';
 import { isBatch, type Job, planJobs } from './jobs.js';
 import { concerning, fail, say, withProgress } from './terminal.js';
+import { tuneEngine } from './tune-engine.js';
 import { takeWasmOptFlags, type WasmOptFlags } from './wasm-opt.js';
 
 interface FileReport extends Report, Job {
@@ -110,6 +111,7 @@ export async function optimize(args: string[]): Promise<void> {
   const jobs = planJobs(paths, { output: flags.output, inPlace: flags['in-place'] });
   const out = jobs[0].output === STANDARD_STREAM ? process.stderr : process.stdout;
 
+  tuneEngine();
   const reports: FileReport[] = [];
   for (const job of jobs) {
     const report = await optimizeFile(job, options, !flags['no-cache']).catch(fail);
