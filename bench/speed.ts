@@ -16,7 +16,6 @@ export async function measureSpeed(corpus: Entry[]): Promise<Table> {
   );
   const rows: number[][] = [];
   for (const entry of corpus.filter(({ input }) => input.raw >= TIMED_BYTES.least && input.raw <= TIMED_BYTES.most)) {
-    if (!entry.best) continue;
     const fast = wasmfold(entry.path, '--effort', 'fast');
     const runs = [wasmOpt(entry, '-Oz'), wasmOpt(entry, '-Oz', '--converge'), wasmfold(entry.path), fast];
     const times = runs.map((run) => run.seconds);

@@ -34,8 +34,8 @@ type Optimize = (path: string, options: InternalOptions) => Promise<OptimizeResu
 
 /** One pool serves a whole part, so that its workers warm up once. */
 function withPool(part: (corpus: Entry[], optimize: Optimize) => Promise<Table>): (corpus: Entry[]) => Promise<Table> {
-  return (corpus) => {
-    const pool = workerPool(availableParallelism());
+  return async (corpus) => {
+    const pool = await workerPool(availableParallelism());
     return part(corpus, (path, options) => optimized(path, options, pool)).finally(pool.close);
   };
 }

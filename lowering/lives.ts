@@ -1,4 +1,5 @@
 /** Finds where a value is alive, by walking back from its readers to its definition. */
+import { ints } from '../src/collections.js';
 import type { Budget } from '../src/ir/budget.js';
 import { type Block, type Func, Ir, type Value } from '../src/ir/ir.js';
 import { BLOCK_END, BLOCK_START, TERMINATOR, Variable } from './variable.js';
@@ -16,7 +17,7 @@ export class Lives {
     private readonly func: Func,
     private readonly budget: Budget,
   ) {
-    this.points = new Int32Array(func.valueCount);
+    this.points = ints(func.valueCount);
     for (const block of func.blocks) {
       let point = BLOCK_START;
       for (let value = block.first; value.next; value = value.next) this.points[value.id] = ++point;

@@ -25,8 +25,8 @@ function skipEmptyBlocks(func: Func): void {
 
 /** Uses up `func`. Each variable of the result has a local of its own. */
 export function lower(func: Func, budget: Budget): Body {
-  placeValues(func);
   const dominators = new Dominators(func);
+  placeValues(func, dominators);
   const coalesced = coalesce(func, dominators, budget);
   replacePhis(func, dominators, coalesced);
   skipEmptyBlocks(func);

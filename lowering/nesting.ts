@@ -3,6 +3,7 @@
  * A block with one way in is written at its edge. Any other follows a Wasm `block` around the code of its dominator,
  * or around the loop that it leaves.
  */
+import { ints } from '../src/collections.js';
 import { Dominators } from '../src/ir/dominators.js';
 import { isUnconditional } from '../src/ir/edges.js';
 import { type Block, type Func, Ir } from '../src/ir/ir.js';
@@ -44,7 +45,7 @@ export class Nesting {
     const dominators = new Dominators(func);
     this.loops = new Loops(func, dominators);
     this.nests = new Array(func.blockCount);
-    const dominatedSize = new Int32Array(func.blockCount);
+    const dominatedSize = ints(func.blockCount);
     for (const block of dominators.order.toReversed()) {
       this.nests[block.id] = { labelled: false, inner: [], outer: [], first: 0, last: 0 };
       dominatedSize[block.id] += sizeOf(block);
@@ -114,7 +115,7 @@ export class Nesting {
 
   /** `order` has each block after its parent. */
   private number(order: readonly Block[], parents: readonly Block[]): void {
-    const counts = new Int32Array(parents.length).fill(1);
+    const counts = ints(parents.length).fill(1);
     for (const block of order.slice(1).reverse()) {
       counts[parents[block.id].id] += counts[block.id];
     }

@@ -4,7 +4,8 @@
  *   t = wrap x; f(t); g(t)          →   f(wrap x); g(wrap x)      recomputing takes fewer bytes than sharing
  *   t = x * y; if (c) { f(t) }      →   if (c) { f(x * y) }       a value moves to the block that uses it
  */
-import { Dominators } from '../src/ir/dominators.js';
+import { ints } from '../src/collections.js';
+import type { Dominators } from '../src/ir/dominators.js';
 import { type Block, type Func, Ir, type Value } from '../src/ir/ir.js';
 import { Loops } from '../src/ir/loops.js';
 import { LOCAL_BYTES, readSize } from '../src/ir/sizes.js';
@@ -39,8 +40,7 @@ function recompute(func: Func, value: Value): void {
   value.remove();
 }
 
-export function placeValues(func: Func): void {
-  const dominators = new Dominators(func);
+export function placeValues(func: Func, dominators: Dominators): void {
   const loops = new Loops(func, dominators);
   const backwards = dominators.order.toReversed();
   for (const block of backwards) {
@@ -51,7 +51,7 @@ export function placeValues(func: Func): void {
   }
 
   // Moving a value away from an operand that must stay would only put that operand in a local instead.
-  const travels = new Uint8Array(func.valueCount);
+  const travels = ints(func.valueCount);
   for (const block of dominators.order) {
     for (const value of block.instructions()) {
       const follows = (arg: Value): boolean =>

@@ -5,6 +5,7 @@
  *
  *   a = load p; b = a + 1; store q, b; return b   →   store(q, tee b (load(p) + 1)); return get b
  */
+import { ints } from '../src/collections.js';
 import { type Block, type Func, Ir, type Value } from '../src/ir/ir.js';
 import { conflictsOf, type Effects } from '../src/wasm/effects.js';
 import { type Instr, instr, plain } from '../src/wasm/instr.js';
@@ -29,7 +30,7 @@ export class TreeBuilder {
   // By value id.
   private readonly position: Int32Array;
   private readonly unwrittenReads: Int32Array;
-  private readonly written: Uint8Array;
+  private readonly written: Int32Array;
   /** The effects of the value and of the operands that only it reads, and the last position that has any. */
   private readonly treeEffects: Int32Array;
   private readonly lastEffect: Int32Array;
@@ -43,11 +44,11 @@ export class TreeBuilder {
     private readonly func: Func,
     private readonly locals: Locals,
   ) {
-    this.position = new Int32Array(func.valueCount);
-    this.unwrittenReads = new Int32Array(func.valueCount);
-    this.written = new Uint8Array(func.valueCount);
-    this.treeEffects = new Int32Array(func.valueCount);
-    this.lastEffect = new Int32Array(func.valueCount);
+    this.position = ints(func.valueCount);
+    this.unwrittenReads = ints(func.valueCount);
+    this.written = ints(func.valueCount);
+    this.treeEffects = ints(func.valueCount);
+    this.lastEffect = ints(func.valueCount);
   }
 
   build(block: Block): BlockCode {

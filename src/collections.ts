@@ -10,3 +10,18 @@ export function groupBy<Key, Item>(items: Iterable<Item>, keyOf: (item: Item) =>
   for (const item of items) append(groups, keyOf(item), item);
   return groups;
 }
+
+const SLAB_LENGTH = 0x8000;
+let slab = new ArrayBuffer(0);
+let slabUsed = SLAB_LENGTH;
+
+/** A new array of zeros. Short ones are cut from a shared buffer, since a buffer of their own costs more than their use. */
+export function ints(length: number): Int32Array {
+  if (length > SLAB_LENGTH / 8) return new Int32Array(length);
+  if (slabUsed + length >= SLAB_LENGTH) {
+    slab = new ArrayBuffer(SLAB_LENGTH * Int32Array.BYTES_PER_ELEMENT);
+    slabUsed = 0;
+  }
+  slabUsed += length;
+  return new Int32Array(slab, (slabUsed - length) * Int32Array.BYTES_PER_ELEMENT, length);
+}

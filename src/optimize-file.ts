@@ -2,7 +2,7 @@
 import { rememberingMeasure } from './compress.js';
 import { mapCoreModules } from './input/component.js';
 import { sniff } from './input/sniff.js';
-import type { Progress, Settings } from './options.js';
+import type { Effort, Progress, Settings } from './options.js';
 import { optimizeModule, type Run } from './pipeline.js';
 import { inlinePool, type Pool, workerPool } from './pool.js';
 import type { OptimizeResult } from './result.js';
@@ -10,12 +10,12 @@ import { addFallback, emptyReport, uses } from './stages/context.js';
 
 /** A worker takes about as long to start as this much input takes to optimize. */
 const BYTES_PER_WORKER = 50_000;
-/** Until it has seen about this much, each worker keeps a second core busy compiling its code. */
-const WARM_UP_BYTES = 400_000;
+/** On less input than this, each worker keeps a second core busy compiling its code. */
+const WARM_UP_BYTES: Readonly<Record<Effort, number>> = { fast: 750_000, normal: 300_000, max: 300_000 };
 
-function poolFor({ length }: Uint8Array, jobs: number): Pool {
-  const usable = length < WARM_UP_BYTES ? jobs / 2 : jobs;
-  const workers = Math.floor(Math.min(usable, length / BYTES_PER_WORKER));
+async function poolFor({ input, settings, jobs }: FileJob): Promise<Pool> {
+  const usable = input.length < WARM_UP_BYTES[settings.effort] ? jobs / 2 : jobs;
+  const workers = Math.floor(Math.min(usable, input.length / BYTES_PER_WORKER));
   return workers > 1 ? workerPool(workers) : inlinePool;
 }
 
@@ -45,12 +45,10 @@ async function optimizeComponent(input: Uint8Array, run: Run): Promise<Uint8Arra
   return bytes;
 }
 
-export async function optimizeFile(
-  { input, settings, jobs }: FileJob,
-  onProgress: (progress: Progress) => void,
-): Promise<OptimizeResult> {
+export async function optimizeFile(job: FileJob, onProgress: (progress: Progress) => void): Promise<OptimizeResult> {
+  const { input, settings } = job;
   const kind = sniff(input);
-  const pool = poolFor(input, jobs);
+  const pool = await poolFor(job);
   const report = emptyReport(settings);
   const run = { settings, pool, report, measure: rememberingMeasure(), onProgress };
   try {

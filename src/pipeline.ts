@@ -1,21 +1,16 @@
 /** The stages, in order. */
 import type { Measure } from './compress.js';
-import type { Effort, Progress } from './options.js';
-import { pack } from './pack/pack.js';
-import { type Context, uses } from './stages/context.js';
-import { advance, handOut, type Stage } from './stages/drafts.js';
+import type { Progress } from './options.js';
+import type { Context } from './stages/context.js';
+import { advance, handOut } from './stages/drafts.js';
 import { openModule } from './stages/open.js';
+import { packing } from './stages/packing.js';
 import { optimizeByBestRecipe } from './stages/recipes.js';
 import { strip } from './stages/strip.js';
 
 export interface Run extends Pick<Context, 'settings' | 'pool' | 'report'> {
   measure: Measure;
   onProgress(progress: Progress): void;
-}
-
-function packing(effort: Effort, rawLimit: number): Stage {
-  return (module, { settings, pool, progress }) =>
-    uses(settings, 'pack') ? pack(module, { ...settings, effort }, pool, progress, rawLimit) : module;
 }
 
 export async function optimizeModule(input: Uint8Array, run: Run): Promise<Uint8Array> {
@@ -28,12 +23,12 @@ export async function optimizeModule(input: Uint8Array, run: Run): Promise<Uint8
     return { ...run, features, progress };
   };
 
+  // A spare core compresses the input for the check. A fast run's workers leave none until the output is compressed.
+  if (run.pool.threads === 1 || run.settings.effort !== 'fast') void run.measure(start.bytes);
   const stripped = await advance(start, 'strip', strip, during('reading', 0, 0.05));
   // Packing may spend raw bytes to save compressed ones, but not the bytes that stripping saved.
   const rawLimit = stripped.bytes.length;
   const optimized = await optimizeByBestRecipe(stripped, during('optimizing', 0.05, 0.5), packing('fast', rawLimit));
-  // Packing often leaves a core idle, which can meanwhile compress the input for the check.
-  void run.measure(start.bytes);
   const packed = await advance(optimized, 'pack', packing(run.settings.effort, rawLimit), during('packing', 0.5, 0.9));
   return handOut(packed, start, during('checking', 0.9, 1), run.measure);
 }

@@ -1,12 +1,21 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { assignLocals } from '#src/flow/assign-locals.js';
-import { splitWebs } from '#src/flow/webs.js';
+import { findWebs } from '#src/flow/webs.js';
 import { instr, plain } from '#src/wasm/instr.js';
 import { O } from '#src/wasm/ops.js';
 import { I32, I64 } from '#src/wasm/types.js';
 import { checkProgram } from './fuzz/programs.js';
 import { accessesOf, firstFunction, rewriteBodies } from './support/bodies.js';
+
+/** Gives each web a local of its own. */
+function splitWebs(body, signature) {
+  const { types, paramCount, webAt } = findWebs(body, signature);
+  return {
+    locals: types.slice(paramCount),
+    code: body.code.map((each, at) => (webAt[at] < 0 ? each : instr(each.op, webAt[at]))),
+  };
+}
 
 async function split(text: string): Promise<string> {
   const { body, signature } = await firstFunction(`(import "" "" (func $f)) (tag $e) (func ${text})`);

@@ -91,6 +91,25 @@ test("when Binaryen's passes make a module larger, the run goes on without them 
   assert.ok(bytes.length < input.length);
 });
 
+test('a function with too many live locals to analyse still works, and the report counts it', async () => {
+  const each = (text) => Array.from({ length: 4000 }, (_, at) => text(at)).join(' ');
+  const input =
+    await wat(`(module (import "" "next" (func $next (result i32))) (import "" "log" (func $log (param i32)))
+    (func (export "f") (local ${each(() => 'i32')})
+      ${each((at) => `call $next local.set ${at}`)} ${each((at) => `local.get ${at} call $log`)}))`);
+  const { bytes, report } = await optimizeWith(input, { effort: 'fast', without: ['keep-smaller'], fallbacks: false });
+  const reason = 'the locals of a function were over their work budget';
+  assert.deepEqual(report.fallbacks, [
+    { stage: 'functions', reason, count: 1 },
+    { stage: 'pack', reason, count: 1 },
+  ]);
+  const logged = [];
+  let count = 0;
+  const imports = { '': { next: () => count++, log: (value) => logged.push(value) } };
+  new WebAssembly.Instance(new WebAssembly.Module(bytes), imports).exports.f();
+  assert.equal(logged.join(' '), each(String));
+});
+
 test('bad options and bad input are refused with the cause, on any thread', async () => {
   await assert.rejects(optimize(png, { goal: 'zstd' }), /goal must be one of brotli, gzip, raw/);
   await assert.rejects(optimize(png, { jobs: 0 }), /jobs must be/);

@@ -22,7 +22,7 @@ import { wat } from './support/wat.js';
 
 const moduleOf = async (fields: string) => decodeModule(await wat(`(module ${fields})`));
 const packed = (module, options = {}, rawLimit = undefined) =>
-  pack(module, settingsFrom(options), inlinePool, () => {}, rawLimit);
+  pack(module, { ...settingsFrom(options), pool: inlinePool, progress() {}, onOverBudget() {} }, rawLimit);
 const exportsOf = (module) => new WebAssembly.Instance(new WebAssembly.Module(encodeModule(module))).exports;
 const times = (count: number, make: (at: number) => string) =>
   Array.from({ length: count }, (_, at) => make(at)).join(' ');

@@ -4,10 +4,10 @@ import { O } from '../../src/wasm/ops.js';
 import { signatureOf } from '../../src/wasm/signature.js';
 
 /** Binaryen recurses on its trees, and overflows the stack at a few times this depth. */
-export const MAX_DEPTH = 1500;
+const MAX_DEPTH = 1500;
 
 /** About how deep Binaryen recurses on a body. It walks a run of directly nested `block`s without recursion. */
-export function treeDepth({ code }: Body, module: Declarations): number {
+function treeDepth({ code }: Body, module: Declarations): number {
   const operands: number[] = [];
   const outer: { depth: number; height: number }[] = [];
   let depth = 0;
@@ -31,4 +31,8 @@ export function treeDepth({ code }: Body, module: Declarations): number {
     }
   });
   return deepest;
+}
+
+export function isTooDeep(body: Body, module: Declarations): boolean {
+  return body.code.length > MAX_DEPTH && treeDepth(body, module) > MAX_DEPTH;
 }

@@ -11,14 +11,13 @@ import { ScratchModule } from './scratch-module.js';
 
 export interface LoweredFunction {
   signature: Signature;
-  /** Tree-shaped: every statement leaves the stack empty, and no construct has a result. */
+  /** Tree-shaped: every statement leaves the stack empty, no construct has a result, and no branch names an `if`. */
   body: Body;
 }
 
 interface Construct {
   opener: Instr | undefined;
   label: string;
-  isTarget: boolean;
   condition: Expression;
   firstArm: Expression[] | undefined;
   statements: Expression[];
@@ -70,9 +69,7 @@ class FunctionBuilder {
   }
 
   private target(depth: number): string {
-    const construct = this.open[this.open.length - 1 - depth];
-    construct.isTarget = true;
-    return construct.label;
+    return this.open[this.open.length - 1 - depth].label;
   }
 
   private enter(opener: Instr | undefined): Construct {
@@ -80,7 +77,6 @@ class FunctionBuilder {
     this.open.push({
       opener,
       label: `l${this.labelCount++}`,
-      isTarget: false,
       condition,
       firstArm: undefined,
       statements: [],
@@ -88,13 +84,12 @@ class FunctionBuilder {
     return this.current;
   }
 
-  private close({ opener, label, isTarget, condition, firstArm, statements }: Construct): Expression {
+  private close({ opener, label, condition, firstArm, statements }: Construct): Expression {
     const { module, binaryen } = this.scratch;
     const sequence = (list: Expression[]): Expression => module.block(null, list, binaryen.auto);
     if (opener?.op === O.block) return module.block(label, statements, binaryen.none);
     if (opener?.op === O.loop) return module.loop(label, sequence(statements));
-    const fork = module.if(condition, sequence(firstArm ?? statements), firstArm && sequence(statements));
-    return isTarget ? module.block(label, [fork], binaryen.none) : fork;
+    return module.if(condition, sequence(firstArm ?? statements), firstArm && sequence(statements));
   }
 
   private step(each: Instr): void {

@@ -3,6 +3,7 @@
  *
  *   i32.store8(p, (x + y) >>u 4)   →   only the low 12 bits of x and y are used
  */
+import { ints } from '../collections.js';
 import { type Block, Ir, type Value } from '../ir/ir.js';
 import { O } from '../wasm/ops.js';
 import { bitLength, isInteger, lowMask, partsOf, shapeOfType, unsignedBits, type Width } from './shapes.js';
@@ -70,7 +71,7 @@ export class DemandedBits {
   /** `order` is the blocks in reverse postorder. */
   constructor(order: readonly Block[], valueCount: number) {
     this.used = new Array(valueCount).fill(0n);
-    const passed = new Uint8Array(valueCount);
+    const passed = ints(valueCount);
     const again: Value[] = [];
     const visit = (value: Value): void => {
       passed[value.id] = 1;
@@ -98,7 +99,7 @@ export class DemandedBits {
     for (let value = work.pop(); value; value = work.pop()) this.passOn(value, work, undefined);
   }
 
-  private passOn(user: Value, work: Value[], passed: Uint8Array | undefined): void {
+  private passOn(user: Value, work: Value[], passed: Int32Array | undefined): void {
     const used = this.of(user);
     for (let position = 0; position < user.args.length; position++) {
       const arg = user.args[position];

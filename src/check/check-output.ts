@@ -6,7 +6,6 @@ import type { Module } from '../wasm/module.js';
 import { SectionId } from '../wasm/sections.js';
 import type { Feature } from '../wasm/types.js';
 import { validateModule } from '../wasm/validate/validate-module.js';
-import { independentInterfaceOf } from './independent-interface.js';
 import { type Interface, interfaceChange, interfaceOf } from './interface.js';
 
 interface Input {
@@ -49,7 +48,9 @@ function startsWithDylink({ customSections: [first] }: Module): boolean {
   return first?.after === SectionId.custom && /^dylink(\.0)?$/.test(first.name);
 }
 
-function checkIndependently(input: Input, output: Uint8Array): string {
+async function checkIndependently(input: Input, output: Uint8Array): Promise<string> {
+  // Loaded this late, it loads while the compressors run.
+  const { independentInterfaceOf } = await import('./independent-interface.js');
   const unread = 'the independent parser cannot read the input: ';
   // On these it would print a warning and then lose its place.
   if (input.module.exports.some(({ kind }) => kind === 'tag')) return `${unread}it exports a tag`;

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { InputError } from '../errors.js';
 import { replaceFile, wasmFilesIn } from '../files.js';
-import { LIMITS } from '../wasm/limits.js';
+import { checkFileSize } from '../wasm/limits.js';
 import { concerning } from './terminal.js';
 
 export const STANDARD_STREAM = '-';
@@ -26,9 +26,7 @@ export function requireWasmFilesIn(folder: string): string[] {
 
 export async function readInput(path: string): Promise<Uint8Array> {
   if (path === STANDARD_STREAM) return (await import('node:stream/consumers')).buffer(process.stdin);
-  if (statSync(path).size > LIMITS.fileBytes) {
-    throw new InputError(`the file is larger than the limit of ${LIMITS.fileBytes} bytes`);
-  }
+  checkFileSize(statSync(path).size);
   return readFileSync(path);
 }
 

@@ -71,6 +71,9 @@ class Combiner {
     const limit = this.func.valueCount * REWRITES_PER_VALUE;
     let rewrites = 0;
     for (const block of this.dominators.order) {
+      // A second look at an unchanged block hardly ever finds more.
+      if (!block.touched) continue;
+      block.touched = false;
       const early: Value[] = [];
       for (let value: Value | undefined = block.first; value; value = value.next) {
         this.normalize(value);
@@ -142,8 +145,8 @@ class Combiner {
   /** `op(phi(a, b), K)` is `phi(op(a, K), op(b, K))`. It is taken if no op is left on any edge. */
   private intoPhi(value: Value): boolean {
     const position = choicePosition(value, Ir.phi);
+    if (position === -1 || value.args[position].users.length > 1) return false;
     const phi = value.args[position];
-    if (position === -1 || phi.users.length > 1) return false;
     const block = phi.block as Block;
     const others = value.args.filter((arg) => arg !== phi);
     const ownCost = others.reduce((sum, arg) => sum + costOf(arg), costOf(value));

@@ -68,6 +68,13 @@ export function matchOf({ instance, pattern }: Spelling, node: Node, used: Bits 
   for (const condition of instance.conditions) {
     if (isConstantTerm(condition) && !constantOf(condition, constants)) return undefined;
   }
-  const match = { instance, values: values.slice(), constants: constants.slice(), order: [], covered: [] };
+  const slots = instance.variables.length;
+  const match = {
+    instance,
+    values: values.slice(0, slots),
+    constants: constants.slice(0, slots),
+    order: [],
+    covered: [],
+  };
   return describe(pattern, node, match);
 }

@@ -17,7 +17,7 @@ import type { Conditions } from './conditions.js';
 import { gainOf, mayGain } from './cost.js';
 import { Draft, draft, isEffectfulDraft, type Node, withOperand } from './draft.js';
 import { swappedOp } from './language/spellings.js';
-import { type Application, constantOf, isConstantTerm, subterms, type Term } from './language/terms.js';
+import { type Application, apply, constantOf, isConstantTerm, subterms, type Term } from './language/terms.js';
 import { type Match, matchOf } from './match.js';
 import { type RuleIndex, rulesFor } from './rule-index.js';
 
@@ -224,5 +224,5 @@ function inInputOrder(term: Application, { order }: Match): Application {
   const [a, b] = term.args;
   const rank = (operand: Term): number =>
     Math.min(...subterms(operand).map((leaf) => (leaf.kind === 'value' ? order.indexOf(leaf.slot) : Infinity)));
-  return rank(b) < rank(a) ? { ...term, op: swapped, args: [b, a] } : term;
+  return rank(b) < rank(a) ? apply(swapped, term.type, [b, a]) : term;
 }

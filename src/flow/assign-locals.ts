@@ -4,7 +4,8 @@
  *
  *   (param i32) (local i32 i32)  get 0; set 1; get 1; call $f; tee 2; get 2   →   (param i32)  get 0; call $f; tee 0; get 0
  */
-import { type Body, type Instr, instr, plain } from '../wasm/instr.js';
+import { ints } from '../collections.js';
+import { type Body, type Instr, indexed, plain } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import type { Signature, ValType } from '../wasm/types.js';
 import { copySource, findInterference } from './interference.js';
@@ -19,7 +20,7 @@ class Groups {
   readonly sets: DisjointSets;
   private readonly members: number[][];
   private readonly degrees: number[];
-  readonly readsZero: Uint8Array;
+  readonly readsZero: Int32Array;
 
   constructor(
     private readonly webs: Webs,
@@ -28,7 +29,8 @@ class Groups {
     this.sets = new DisjointSets(webs.types.length);
     this.members = webs.types.map((_, web) => [web]);
     this.degrees = webs.types.map((_, web) => 1 + neighbours.starts[web + 1] - neighbours.starts[web]);
-    this.readsZero = webs.readsZero.slice();
+    this.readsZero = ints(webs.types.length);
+    this.readsZero.set(webs.readsZero);
   }
 
   /** Calls `visit` with the group of each neighbour, until it returns true. */
@@ -65,14 +67,14 @@ interface Colouring {
 /** Gives each group in turn the first colour of its type that no neighbour has. */
 function colourInOrder(order: readonly number[], groups: Groups, webs: Webs): Colouring {
   const types: ValType[] = [];
-  const colourOf = new Int32Array(webs.types.length).fill(-1);
+  const colourOf = ints(webs.types.length).fill(-1);
   const palettes = new Map<ValType, number[]>(webs.types.map((type) => [type, []]));
   const newColour = (type: ValType): number => {
     palettes.get(type)?.push(types.length);
     return types.push(type) - 1;
   };
   for (let param = 0; param < webs.paramCount; param++) colourOf[param] = newColour(webs.types[param]);
-  const takenFor = new Int32Array(webs.types.length).fill(-1);
+  const takenFor = ints(webs.types.length).fill(-1);
   for (const group of order) {
     groups.someNeighbour(group, (neighbour) => {
       if (colourOf[neighbour] >= 0) takenFor[colourOf[neighbour]] = group;
@@ -86,7 +88,7 @@ function colourInOrder(order: readonly number[], groups: Groups, webs: Webs): Co
 }
 
 function colour(webs: Webs, groups: Groups): Colouring {
-  const uses = new Int32Array(webs.types.length);
+  const uses = ints(webs.types.length);
   for (const web of webs.webAt) if (web >= 0 && webs.reads[web] > 0) uses[groups.sets.find(web)]++;
   const order = [...uses.keys()].filter((group) => group >= webs.paramCount && uses[group] > 0);
   // Order of appearance needs the fewest colours; order of use fills the short indices best.
@@ -116,7 +118,7 @@ function withSharedLocals(body: Body, webs: Webs, neighbours: Lists): Body {
   body.code.forEach((each, at) => {
     const web = webs.webAt[at];
     if (web < 0) code.push(each);
-    else if (webs.reads[web] > 0) appendAccess(code, instr(each.op, colourOf[groups.sets.find(web)]));
+    else if (webs.reads[web] > 0) appendAccess(code, indexed(each.op, colourOf[groups.sets.find(web)]));
     else if (each.op === O.localSet && code.at(-1)?.op === O.localGet) code.pop();
     else if (each.op === O.localSet) code.push(plain(O.drop));
   });
@@ -125,7 +127,7 @@ function withSharedLocals(body: Body, webs: Webs, neighbours: Lists): Body {
 
 /** Drops unused locals and groups the rest by type. If some need two-byte indices, those are the least used. */
 export function sortLocals({ locals, code }: Body, paramCount: number): Body {
-  const uses = new Int32Array(locals.length);
+  const uses = ints(locals.length);
   for (const { op, index } of code) if (op.space === 'local' && index >= paramCount) uses[index - paramCount]++;
   const short = [...locals.keys()].filter((local) => uses[local] > 0);
   const room = Math.max(0, ONE_BYTE_INDICES - paramCount);
@@ -133,19 +135,20 @@ export function sortLocals({ locals, code }: Body, paramCount: number): Body {
   const long = short.splice(room);
   // The two halves run in opposite directions, so that they can meet in one declaration.
   const order = [...short.sort((a, b) => locals[b] - locals[a]), ...long.sort((a, b) => locals[a] - locals[b])];
-  const indexOf = new Int32Array(locals.length);
+  const indexOf = ints(locals.length);
   for (let place = 0; place < order.length; place++) indexOf[order[place]] = paramCount + place;
   return {
     locals: order.map((local) => locals[local]),
     code: code.map((each) =>
-      each.op.space === 'local' && each.index >= paramCount ? instr(each.op, indexOf[each.index - paramCount]) : each,
+      each.op.space === 'local' && each.index >= paramCount ? indexed(each.op, indexOf[each.index - paramCount]) : each,
     ),
   };
 }
 
 /** A body that is past the analyses' step budget only has its locals sorted. */
-export function assignLocals(body: Body, signature: Signature): Body {
+export function assignLocals(body: Body, signature: Signature, onOverBudget?: () => void): Body {
   const webs = findWebs(body, signature);
   const neighbours = webs && findInterference(body.code, webs, true);
+  if (!neighbours) onOverBudget?.();
   return sortLocals(webs && neighbours ? withSharedLocals(body, webs, neighbours) : body, signature.params.length);
 }

@@ -2,18 +2,17 @@
 import { Effect } from '../wasm/effects.js';
 import type { Instr } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
+import { type Lists, ListsBuilder } from './lists.js';
 
-/** The instructions from `start` up to but not including `end`. A block may be empty. */
-export interface FlowBlock {
-  start: number;
-  end: number;
-  /** Indices into the graph. Blocks that cannot be reached have no edges. */
-  successors: number[];
-  predecessors: number[];
+/** The entry is block 0 and has no predecessor. Every instruction is in exactly one block, and a block may be empty. */
+export interface FlowGraph {
+  /** By block: it holds the instructions from its start up to but not including its end. */
+  starts: number[];
+  ends: number[];
+  /** By block. Those that cannot be reached have no edges. */
+  successors: Lists;
+  predecessors: Lists;
 }
-
-/** The entry block comes first and has no predecessor. Every instruction is in exactly one block. */
-export type FlowGraph = FlowBlock[];
 
 const NONE = -1;
 const CATCH_ALL_KIND = 2;
@@ -26,12 +25,16 @@ interface Construct {
   condition: number;
   /** An empty block that every exception of a `try` body goes through, on its way to the catches. */
   dispatch: number;
+  /** Where the exceptions of a `try` go that none of its clauses catches. */
+  uncaught: number;
   /** The dispatch block for exceptions that are thrown directly inside it. */
   handler: number;
 }
 
 class GraphBuilder {
-  readonly blocks: FlowGraph = [];
+  readonly starts: number[] = [];
+  readonly ends: number[] = [];
+  readonly edges = new ListsBuilder();
   private readonly open: Construct[] = [];
   private current = this.newBlock();
 
@@ -40,15 +43,16 @@ class GraphBuilder {
   }
 
   private newBlock(): number {
-    return this.blocks.push({ start: 0, end: 0, successors: [], predecessors: [] }) - 1;
+    this.ends.push(0);
+    return this.starts.push(0) - 1;
   }
 
   private link(from: number, to: number): void {
-    if (from !== NONE && to !== NONE) this.blocks[from].successors.push(to);
+    if (from !== NONE && to !== NONE) this.edges.add(from, to);
   }
 
   private push(handler: number): Construct {
-    const construct = { target: NONE, isLoop: false, condition: NONE, dispatch: NONE, handler };
+    const construct = { target: NONE, isLoop: false, condition: NONE, dispatch: NONE, uncaught: NONE, handler };
     this.open.push(construct);
     return construct;
   }
@@ -64,8 +68,7 @@ class GraphBuilder {
 
   /** Goes on in another block, which is entered from `from`. */
   private continueIn(block: number, from: number): void {
-    const { end } = this.blocks[this.current];
-    this.blocks[block].start = this.blocks[block].end = end;
+    this.starts[block] = this.ends[block] = this.ends[this.current];
     this.link(from, block);
     this.current = block;
   }
@@ -79,8 +82,7 @@ class GraphBuilder {
     }
     const construct = this.push(dispatch === NONE ? handler : dispatch);
     if (op === O.try) {
-      // The first edge stands for what no clause catches. `catch_all` and `delegate` take it away.
-      this.blocks[dispatch].successors.push(handler);
+      construct.uncaught = handler;
       construct.dispatch = dispatch;
     } else if (op === O.if) {
       construct.condition = this.current;
@@ -95,7 +97,7 @@ class GraphBuilder {
     const construct = this.at(0);
     this.link(this.current, this.targetOf(construct));
     this.continueIn(this.newBlock(), op === O.else ? construct.condition : construct.dispatch);
-    if (op === O.catchAll) this.blocks[construct.dispatch].successors[0] = NONE;
+    if (op === O.catchAll) construct.uncaught = NONE;
     construct.condition = NONE;
     construct.handler = this.at(1).handler;
   }
@@ -103,52 +105,58 @@ class GraphBuilder {
   private leave({ op, index }: Instr): void {
     const construct = this.at(0);
     this.open.pop();
-    if (op === O.delegate) this.blocks[construct.dispatch].successors[0] = this.at(index).handler;
+    this.link(construct.dispatch, op === O.delegate ? this.at(index).handler : construct.uncaught);
     if (construct.condition !== NONE) this.link(construct.condition, this.targetOf(construct));
     if (!construct.isLoop && construct.target !== NONE) this.continueIn(construct.target, this.current);
   }
 
   add(each: Instr): void {
     const { op } = each;
-    this.blocks[this.current].end++;
+    this.ends[this.current]++;
     if (!op.ends && !(op.effects & (Effect.control | Effect.throws))) return;
     if (op.opens) this.enter(each);
     else if (op === O.end || op === O.delegate) this.leave(each);
     else if (op === O.else || op === O.catch || op === O.catchAll) this.nextArm(each);
     else {
+      const edgesBefore = this.edges.length;
       const throws = (op.effects & Effect.throws) !== 0;
       if (throws) this.link(this.current, this.at(0).handler);
       else if (op.space === 'label') this.link(this.current, this.targetOf(this.at(each.index)));
       if (op === O.brTable) for (const label of each.list) this.link(this.current, this.targetOf(this.at(label)));
       if (op.ends) this.continueIn(this.newBlock(), NONE);
-      else if (this.blocks[this.current].successors.length > 0) this.continueIn(this.newBlock(), this.current);
+      else if (this.edges.length > edgesBefore) this.continueIn(this.newBlock(), this.current);
     }
   }
 }
 
-/** Fills in predecessors, and drops repeated edges and those that leave unreachable blocks. */
-function connect(blocks: FlowGraph): void {
-  const reached = new Uint8Array(blocks.length);
-  reached[0] = 1;
+/** Drops repeated edges and those that leave unreachable blocks. */
+function connect({ starts, ends, edges }: GraphBuilder): FlowGraph {
+  const all = edges.finish(starts.length);
+  const successors = new ListsBuilder();
+  const predecessors = new ListsBuilder();
+  const lastReachedFrom = starts.map(() => NONE);
   for (const pending = [0]; pending.length > 0; ) {
     const from = pending.pop() as number;
-    blocks[from].successors = blocks[from].successors.filter((to) => {
-      if (to === NONE || blocks[to].predecessors.at(-1) === from) return false;
-      blocks[to].predecessors.push(from);
-      if (!reached[to]) pending.push(to);
-      reached[to] = 1;
-      return true;
-    });
+    for (let item = all.starts[from]; item < all.starts[from + 1]; item++) {
+      const to = all.items[item];
+      if (lastReachedFrom[to] === from) continue;
+      if (lastReachedFrom[to] === NONE) pending.push(to);
+      lastReachedFrom[to] = from;
+      successors.add(from, to);
+      predecessors.add(to, from);
+    }
   }
-  blocks.forEach((block, at) => {
-    if (!reached[at]) block.successors = [];
-  });
+  return {
+    starts,
+    ends,
+    successors: successors.finish(starts.length),
+    predecessors: predecessors.finish(starts.length),
+  };
 }
 
 /** `code` must be a valid function body, with its final `end`. */
 export function buildFlowGraph(code: readonly Instr[]): FlowGraph {
   const builder = new GraphBuilder();
-  for (const each of code) builder.add(each);
-  connect(builder.blocks);
-  return builder.blocks;
+  for (let at = 0; at < code.length; at++) builder.add(code[at]);
+  return connect(builder);
 }

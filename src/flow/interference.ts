@@ -1,4 +1,5 @@
 /** Which webs may not share a local: two of one type, where one is written while the other is live. */
+import { ints } from '../collections.js';
 import type { Instr } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import { type Lists, ListsBuilder } from './lists.js';
@@ -12,7 +13,7 @@ export function copySource(code: readonly Instr[], { webAt }: Webs, at: number):
 
 function withoutRepeats({ starts, items }: Lists): Lists {
   const count = starts.length - 1;
-  const seenIn = new Int32Array(count).fill(-1);
+  const seenIn = ints(count).fill(-1);
   let kept = 0;
   for (let web = 0; web < count; web++) {
     const start = starts[web];
@@ -36,8 +37,8 @@ export function findInterference(code: readonly Instr[], webs: Webs, shareCopies
   const { graph, types, webAt, liveOut } = webs;
   const edges = new ListsBuilder();
   // A sparse set (Briggs and Torczon): `live[0..size)` holds the members and `place` says where.
-  const live = new Int32Array(types.length);
-  const place = new Int32Array(types.length);
+  const live = ints(types.length);
+  const place = ints(types.length);
   let size = 0;
   const has = (web: number): boolean => place[web] < size && live[place[web]] === web;
   const add = (web: number): void => {
@@ -46,10 +47,10 @@ export function findInterference(code: readonly Instr[], webs: Webs, shareCopies
     live[size++] = web;
   };
   let steps = stepBudget(code);
-  for (let block = 0; block < graph.length; block++) {
+  for (let block = 0; block < graph.starts.length; block++) {
     size = 0;
     for (let item = liveOut.starts[block]; item < liveOut.starts[block + 1]; item++) add(liveOut.items[item]);
-    for (let at = graph[block].end - 1; at >= graph[block].start; at--) {
+    for (let at = graph.ends[block] - 1; at >= graph.starts[block]; at--) {
       const web = webAt[at];
       if (web < 0) continue;
       if (code[at].op === O.localGet) {

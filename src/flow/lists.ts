@@ -1,4 +1,5 @@
 /** Compact containers of small integers, for analyses whose results can run to millions of entries. */
+import { ints } from '../collections.js';
 
 /** List `key` is `items[starts[key]]` up to but not including `items[starts[key + 1]]`. */
 export interface Lists {
@@ -6,18 +7,14 @@ export interface Lists {
   items: Int32Array;
 }
 
-export function listOf({ starts, items }: Lists, key: number): Int32Array {
-  return items.subarray(starts[key], starts[key + 1]);
-}
-
 /** Collects pairs of a key and an item, and then groups the items by key. */
 export class ListsBuilder {
-  private pairs = new Int32Array(16);
+  private pairs = ints(64);
   length = 0;
 
   add(key: number, item: number): void {
     if (2 * this.length === this.pairs.length) {
-      const larger = new Int32Array(4 * this.pairs.length);
+      const larger = ints(4 * this.pairs.length);
       larger.set(this.pairs);
       this.pairs = larger;
     }
@@ -28,8 +25,8 @@ export class ListsBuilder {
   /** Items keep the order in which they were added. */
   finish(keyCount: number): Lists {
     const { pairs, length } = this;
-    const starts = new Int32Array(keyCount + 1);
-    const items = new Int32Array(length);
+    const starts = ints(keyCount + 1);
+    const items = ints(length);
     for (let at = 0; at < length; at++) starts[pairs[2 * at]]++;
     for (let key = 0; key < keyCount; key++) starts[key + 1] += starts[key];
     for (let at = length - 1; at >= 0; at--) items[--starts[pairs[2 * at]]] = pairs[2 * at + 1];
@@ -42,7 +39,7 @@ export class DisjointSets {
   private readonly parents: Int32Array;
 
   constructor(size: number) {
-    this.parents = new Int32Array(size);
+    this.parents = ints(size);
     for (let item = 0; item < size; item++) this.parents[item] = item;
   }
 

@@ -2,9 +2,10 @@
  * Finds def-use webs and where they are live. A web is a set of accesses that must share a local: each `local.get`
  * with every definition that it may see. A parameter's value and the implicit zero count as definitions.
  *
- *   set 0; get 0; set 0; get 0   has two webs, and `splitWebs` makes it   set 0; get 0; set 1; get 1
+ *   set 0; get 0; set 0; get 0   has two webs: the first two accesses, and the last two
  */
-import { type Body, type Instr, instr } from '../wasm/instr.js';
+import { ints } from '../collections.js';
+import type { Body, Instr } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import { isNullable, type Signature, type ValType } from '../wasm/types.js';
 import { buildFlowGraph, type FlowGraph } from './graph.js';
@@ -20,7 +21,7 @@ export interface Webs {
   /** By web: how many `local.get`s it has. */
   reads: Int32Array;
   /** By web: 1 if it may read the implicit zero, so that it cannot live in a parameter. */
-  readsZero: Uint8Array;
+  readsZero: Int32Array;
   /** By block: the webs whose value may still be read after it. */
   liveOut: Lists;
 }
@@ -29,6 +30,9 @@ export interface Webs {
 export function stepBudget(code: readonly Instr[]): number {
   return Math.min(1_000_000 + 300 * code.length, 30_000_000);
 }
+
+/** What the report says of a function that is past `stepBudget`. */
+export const LOCALS_OVER_BUDGET = 'the locals of a function were over their work budget';
 
 /** Accesses are joined by their node: the entry value of local `n` is node `n`, and code positions follow those. */
 interface Nodes {
@@ -61,16 +65,20 @@ function joinInitializers(code: readonly Instr[], types: readonly ValType[], { s
 /** Walks back from each read to the definitions that reach it, one local at a time. Gives live-out nodes by block. */
 function joinReachingDefinitions(code: readonly Instr[], graph: FlowGraph, nodes: Nodes): Lists | undefined {
   const { sets, firstPosition: localCount } = nodes;
-  const blockAt = new Int32Array(code.length);
+  const blockAt = ints(code.length);
   const byLocal = new ListsBuilder();
-  for (let block = 0; block < graph.length; block++) blockAt.fill(block, graph[block].start, graph[block].end);
+  const { predecessors } = graph;
+  const blockCount = graph.starts.length;
+  for (let block = 0; block < blockCount; block++) {
+    for (let at = graph.starts[block]; at < graph.ends[block]; at++) blockAt[at] = block;
+  }
   for (let at = 0; at < code.length; at++) if (code[at].op.space === 'local') byLocal.add(code[at].index, at);
   const { starts, items: positions } = byLocal.finish(localCount);
 
   // By block: the local in hand if the block accesses it or passes it on, and then the node that leaves the block.
-  const known = new Int32Array(graph.length).fill(-1);
-  const leaving = new Int32Array(graph.length);
-  const listed = new Int32Array(graph.length).fill(-1);
+  const known = ints(blockCount).fill(-1);
+  const leaving = ints(blockCount);
+  const listed = ints(blockCount).fill(-1);
   const liveOut = new ListsBuilder();
   const pending: number[] = [];
   let steps = stepBudget(code);
@@ -89,7 +97,8 @@ function joinReachingDefinitions(code: readonly Instr[], graph: FlowGraph, nodes
       const block = pending.pop() as number;
       const node = pending.pop() as number;
       if (block === 0) sets.union(local, node);
-      for (const before of graph[block].predecessors) {
+      for (let item = predecessors.starts[block]; item < predecessors.starts[block + 1]; item++) {
+        const before = predecessors.items[item];
         if (--steps < 0) return undefined;
         if (known[before] !== local) {
           known[before] = local;
@@ -103,7 +112,7 @@ function joinReachingDefinitions(code: readonly Instr[], graph: FlowGraph, nodes
       }
     }
   }
-  return liveOut.finish(graph.length);
+  return liveOut.finish(blockCount);
 }
 
 /** Undefined if the body is past `stepBudget`. */
@@ -117,8 +126,8 @@ export function findWebs({ locals, code }: Body, { params }: Signature): Webs | 
   if (!localTypes.every(isNullable)) joinInitializers(code, localTypes, { sets, firstPosition });
 
   const types = [...params];
-  const webOfSet = new Int32Array(firstPosition + code.length).fill(-1);
-  const webAt = new Int32Array(code.length).fill(-1);
+  const webOfSet = ints(firstPosition + code.length).fill(-1);
+  const webAt = ints(code.length).fill(-1);
   for (let param = 0; param < params.length; param++) webOfSet[param] = param;
   for (let at = 0; at < code.length; at++) {
     if (code[at].op.space !== 'local') continue;
@@ -126,8 +135,8 @@ export function findWebs({ locals, code }: Body, { params }: Signature): Webs | 
     if (webOfSet[set] < 0) webOfSet[set] = types.push(localTypes[code[at].index]) - 1;
     webAt[at] = webOfSet[set];
   }
-  const reads = new Int32Array(types.length);
-  const readsZero = new Uint8Array(types.length);
+  const reads = ints(types.length);
+  const readsZero = ints(types.length);
   for (let at = 0; at < code.length; at++) if (code[at].op === O.localGet) reads[webAt[at]]++;
   for (let local = params.length; local < firstPosition; local++) {
     if (webOfSet[local] >= 0) readsZero[webOfSet[local]] = 1;
@@ -135,14 +144,4 @@ export function findWebs({ locals, code }: Body, { params }: Signature): Webs | 
   const { items } = liveOut;
   for (let item = 0; item < items.length; item++) items[item] = webOfSet[sets.find(items[item])];
   return { graph, paramCount: params.length, types, webAt, reads, readsZero, liveOut };
-}
-
-/** Gives each web a local of its own. A body that is past `stepBudget` comes back as it is. */
-export function splitWebs(body: Body, signature: Signature): Body {
-  const webs = findWebs(body, signature);
-  if (!webs) return body;
-  return {
-    locals: webs.types.slice(webs.paramCount),
-    code: body.code.map((each, at) => (webs.webAt[at] < 0 ? each : instr(each.op, webs.webAt[at]))),
-  };
 }

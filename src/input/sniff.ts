@@ -1,6 +1,6 @@
 /** Tells a module from a component, and names the files that people mistake for either. */
 import { InputError } from '../errors.js';
-import { LIMITS } from '../wasm/limits.js';
+import { checkFileSize } from '../wasm/limits.js';
 import { MODULE_HEADER } from '../wasm/sections.js';
 
 /** Patterns over the first bytes of a file, read as Latin-1. */
@@ -21,9 +21,7 @@ const COMPONENT_HEADER = `${MAGIC}\x0d\0\x01\0`;
 
 export function sniff(bytes: Uint8Array): 'module' | 'component' {
   if (bytes.length === 0) throw new InputError('the file is empty');
-  if (bytes.length > LIMITS.fileBytes) {
-    throw new InputError(`the file is larger than the limit of ${LIMITS.fileBytes} bytes`);
-  }
+  checkFileSize(bytes.length);
   const start = Buffer.from(bytes.subarray(0, 1024)).toString('latin1');
   if (!MAGIC.startsWith(start.slice(0, MAGIC.length))) {
     const lookalike = LOOKALIKES.find(([pattern]) => pattern.test(start.replace(UTF8_BOM, '')));

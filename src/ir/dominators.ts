@@ -1,19 +1,22 @@
+import { ints } from '../collections.js';
 import type { Block, Func } from './ir.js';
 
 /** The reachable blocks, each before its successors except along back edges. */
 export function reversePostorder(func: Func): Block[] {
   const order: Block[] = [];
-  const nextEdge = new Int32Array(func.blockCount).fill(-1);
+  const edgesLeft = ints(func.blockCount).fill(-1);
   const stack = [func.entry];
-  nextEdge[func.entry.id] = 0;
+  edgesLeft[func.entry.id] = func.entry.succs.length;
   while (stack.length > 0) {
     const block = stack[stack.length - 1];
-    const successor = block.succs[block.succs.length - 1 - nextEdge[block.id]++]?.to;
-    if (!successor) order.push(stack.pop() as Block);
-    else if (nextEdge[successor.id] === -1) {
-      nextEdge[successor.id] = 0;
-      stack.push(successor);
+    if (edgesLeft[block.id] === 0) {
+      order.push(stack.pop() as Block);
+      continue;
     }
+    const { to } = block.succs[--edgesLeft[block.id]];
+    if (edgesLeft[to.id] !== -1) continue;
+    edgesLeft[to.id] = to.succs.length;
+    stack.push(to);
   }
   return order.reverse();
 }
@@ -26,51 +29,53 @@ export class Dominators {
   /** Reverse postorder. */
   readonly order: Block[];
   /** Each block before those it dominates, which follow it without a gap. */
-  readonly preorder: Block[] = [];
+  readonly preorder: Block[];
   /** By block id: its place in `order`, or -1 if it is unreachable. */
   readonly rank: Int32Array;
   private readonly parents: (Block | undefined)[];
-  private readonly childLists: Block[][];
   private readonly enter: Int32Array;
   private readonly size: Int32Array;
 
   constructor(func: Func) {
     this.order = reversePostorder(func);
-    this.rank = new Int32Array(func.blockCount).fill(-1);
+    this.rank = ints(func.blockCount).fill(-1);
     this.parents = new Array(func.blockCount);
-    this.childLists = new Array(func.blockCount);
-    this.enter = new Int32Array(func.blockCount);
-    this.size = new Int32Array(func.blockCount);
-    this.order.forEach((block, rank) => {
-      const forward = block.preds.map((edge) => edge.from).filter((from) => this.rank[from.id] !== -1);
-      // Latest first, so that a long chain of predecessors is climbed once.
-      if (forward.length > 2) forward.sort((a, b) => this.rank[b.id] - this.rank[a.id]);
-      this.rank[block.id] = rank;
-      this.childLists[block.id] = [];
-      if (rank === 0) return;
-      const parent = forward.reduce((a, b) => this.common(a, b));
-      this.parents[block.id] = parent;
-      this.childLists[parent.id].push(block);
-    });
-    for (const block of this.order.toReversed()) {
-      this.size[block.id]++;
-      const parent = this.parents[block.id];
-      if (parent) this.size[parent.id] += this.size[block.id];
+    this.enter = ints(func.blockCount);
+    this.size = ints(func.blockCount);
+    const { order, parents, enter, size } = this;
+    for (let rank = 0; rank < order.length; rank++) {
+      parents[order[rank].id] = this.commonPredecessor(order[rank]);
+      this.rank[order[rank].id] = rank;
     }
-    for (const stack = [func.entry]; stack.length > 0; ) {
-      const block = stack.pop() as Block;
-      this.enter[block.id] = this.preorder.push(block) - 1;
-      for (const child of this.childLists[block.id].toReversed()) stack.push(child);
+    for (let rank = order.length - 1; rank > 0; rank--) {
+      const { id } = order[rank];
+      size[(parents[id] as Block).id] += ++size[id];
     }
+    size[func.entry.id]++;
+    // By block id: how many of the places after its own its children have taken so far.
+    const taken = ints(func.blockCount);
+    this.preorder = order.slice();
+    for (let rank = 1; rank < order.length; rank++) {
+      const { id } = order[rank];
+      const parent = (parents[id] as Block).id;
+      enter[id] = enter[parent] + 1 + taken[parent];
+      taken[parent] += size[id];
+      this.preorder[enter[id]] = order[rank];
+    }
+  }
+
+  /** The nearest block that dominates all of its predecessors that have a rank so far. */
+  private commonPredecessor({ preds }: Block): Block | undefined {
+    const { rank } = this;
+    // Latest first, so that a long chain of predecessors is climbed once.
+    const edges = preds.length > 2 ? preds.toSorted((a, b) => rank[b.from.id] - rank[a.from.id]) : preds;
+    let common: Block | undefined;
+    for (const { from } of edges) if (rank[from.id] !== -1) common = common ? this.common(common, from) : from;
+    return common;
   }
 
   parent(block: Block): Block | undefined {
     return this.parents[block.id];
-  }
-
-  /** In reverse postorder. */
-  children(block: Block): readonly Block[] {
-    return this.childLists[block.id];
   }
 
   /** Every block dominates itself. */

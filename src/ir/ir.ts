@@ -26,14 +26,17 @@ export const Ir = {
   switch: pseudoOp('switch', 'ends'),
 } as const;
 
+const NO_USERS: readonly Value[] = [];
+const NO_PLACES: number[] = [];
+
 export class Value {
   op: Op;
-  readonly args: readonly Value[] = [];
+  readonly args: readonly Value[];
   /** One entry for each argument slot that holds this value, in no order. Not kept for constants. */
-  readonly users: readonly Value[] = [];
+  users: readonly Value[] = NO_USERS;
   /** Each use is listed at both of its ends, and each end knows its place at the other, so removing one takes no search. */
-  private readonly placeInUsers: number[] = [];
-  private readonly placeInArgs: number[] = [];
+  private readonly placeInUsers: number[];
+  private placeInArgs = NO_PLACES;
   /** Undefined for constants, parameters and removed values. */
   block: Block | undefined = undefined;
   prev: Value | undefined = undefined;
@@ -48,9 +51,13 @@ export class Value {
     public type: ValType,
     /** Starts as the op's effects. A pass clears `traps` once it has shown that the value cannot trap. */
     public effects: Effects,
+    args: readonly Value[],
   ) {
     this.op = instr.op;
     this.isConstant = isConstantOp(instr.op);
+    this.args = new Array(args.length);
+    this.placeInUsers = new Array(args.length);
+    for (let position = 0; position < args.length; position++) this.link(position, args[position]);
   }
 
   addArg(arg: Value): void {
@@ -105,6 +112,7 @@ export class Value {
   moveBefore(anchor: Value): void {
     this.unlink();
     this.block = anchor.block;
+    this.touch();
     this.prev = anchor.prev;
     this.next = anchor;
     if (anchor.prev) anchor.prev.next = this;
@@ -112,17 +120,29 @@ export class Value {
     anchor.prev = this;
   }
 
+  private touch(): void {
+    if (this.block) this.block.touched = true;
+  }
+
   private link(position: number, arg: Value): void {
+    this.touch();
     (this.args as Value[])[position] = arg;
     this.placeInUsers[position] = arg.users.length;
     if (arg.isConstant) return;
-    (arg.users as Value[]).push(this);
-    arg.placeInArgs.push(position);
+    if (arg.users === NO_USERS) {
+      // Most values have one user, and a `push` would make room for seventeen.
+      arg.users = [this];
+      arg.placeInArgs = [position];
+    } else {
+      (arg.users as Value[]).push(this);
+      arg.placeInArgs.push(position);
+    }
   }
 
   private unlinkArg(position: number): void {
     const { users, placeInArgs, isConstant } = this.args[position];
     if (isConstant) return;
+    if (users.length <= 2) for (const user of users) user.touch();
     const place = this.placeInUsers[position];
     const last = users.length - 1;
     users[last].placeInUsers[placeInArgs[last]] = place;
@@ -153,6 +173,8 @@ export class Block {
   first: Value;
   readonly preds: Edge[] = [];
   succs: Edge[] = [];
+  /** Set when one of its values comes, moves, or gains or loses an operand or a user. The folds clear it. */
+  touched = true;
 
   constructor(
     readonly id: number,
@@ -240,9 +262,7 @@ export class Func {
   }
 
   private create(what: Instr, type: ValType, args: readonly Value[]): Value {
-    const value = new Value(this.valueCount++, what, type, effectsOf(what, this.module));
-    for (const arg of args) value.addArg(arg);
-    return value;
+    return new Value(this.valueCount++, what, type, effectsOf(what, this.module), args);
   }
 }
 

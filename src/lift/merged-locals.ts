@@ -1,3 +1,4 @@
+import { ints } from '../collections.js';
 import type { Budget } from '../ir/budget.js';
 import type { Instr } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
@@ -12,7 +13,7 @@ export interface Merge {
 /** For each construct, by the position of its first instruction: the locals that may need a phi at its label. */
 export function mergedLocals(code: readonly Instr[], localCount: number, budget: Budget): Map<number, Merge> {
   // A local is dead past its last read, or past the end of the outermost loop around that read.
-  const lastRead = new Int32Array(localCount).fill(-1);
+  const lastRead = ints(localCount).fill(-1);
   const open: number[] = [];
   let outerLoop = -1;
   let readInLoop: number[] = [];

@@ -10,10 +10,14 @@ export interface Link {
 }
 
 interface Chain {
+  /** The item that it began as. */
+  id: number;
   items: number[];
   /** The stretch of the line that it covers. */
   low: number;
   high: number;
+  /** Whether it has joined another since its bonds were last renewed. */
+  changed: boolean;
 }
 
 /** All the links between two chains. */
@@ -35,20 +39,23 @@ class Line {
   readonly centres: number[];
 
   constructor(private readonly sizes: readonly number[]) {
-    this.chainOf = sizes.map((size, item) => ({ items: [item], low: 0, high: size }));
+    this.chainOf = sizes.map((size, item) => ({ id: item, items: [item], low: 0, high: size, changed: true }));
     this.centres = sizes.map((size) => size / 2);
   }
 
-  /** Brings bonds up to date with the chains that have been joined. Strongest first. */
+  /** Brings bonds up to date with the chains that have been joined. */
   renew(old: readonly Bond[]): Bond[] {
+    const bonds: Bond[] = [];
     const byEnds = new Map<number, Bond>();
     for (const bond of old) {
-      bond.a = this.chainOf[bond.a.items[0]];
-      bond.b = this.chainOf[bond.b.items[0]];
+      if (!bond.a.changed && !bond.b.changed) {
+        bonds.push(bond);
+        continue;
+      }
+      bond.a = this.chainOf[bond.a.id];
+      bond.b = this.chainOf[bond.b.id];
       if (bond.a === bond.b) continue;
-      const a = bond.a.items[0];
-      const b = bond.b.items[0];
-      const key = Math.min(a, b) * this.sizes.length + Math.max(a, b);
+      const key = Math.min(bond.a.id, bond.b.id) * this.sizes.length + Math.max(bond.a.id, bond.b.id);
       const same = byEnds.get(key);
       if (same) {
         same.weight += bond.weight;
@@ -58,13 +65,29 @@ class Line {
         byEnds.set(key, bond);
       }
     }
-    const bonds = [...byEnds.values()];
-    // Long chains have many links by chance, and joining them brings few of those close.
-    for (const bond of bonds) bond.strength = bond.weight / Math.sqrt(lengthOf(bond.a) * lengthOf(bond.b));
-    return bonds.sort((a, b) => b.strength - a.strength);
+    for (const bond of byEnds.values()) {
+      // Long chains have many links by chance, and joining them brings few of those close.
+      bond.strength = bond.weight / Math.sqrt(lengthOf(bond.a) * lengthOf(bond.b));
+      bond.a.changed = bond.b.changed = false;
+      bonds.push(bond);
+    }
+    return bonds;
   }
 
-  join({ a, b, links }: Bond): void {
+  /** Joins each chain with at most one other, by a bond that has at least `patience` times the strength of its best. */
+  joinBest(bonds: readonly Bond[], patience: number): void {
+    const demands = new Float64Array(this.sizes.length);
+    for (const { a, b, strength } of bonds) {
+      demands[a.id] = Math.max(demands[a.id], patience * strength);
+      demands[b.id] = Math.max(demands[b.id], patience * strength);
+    }
+    const welcome = bonds.filter(({ a, b, strength }) => strength >= demands[a.id] && strength >= demands[b.id]);
+    for (const bond of welcome.sort((a, b) => b.strength - a.strength)) {
+      if (!bond.a.changed && !bond.b.changed) this.join(bond);
+    }
+  }
+
+  private join({ a, b, links }: Bond): void {
     const { centres, chainOf } = this;
     const [moved, kept] = a.items.length < b.items.length ? [a, b] : [b, a];
     const placings = [kept.high, kept.low - lengthOf(moved)].flatMap((low) => [
@@ -78,6 +101,7 @@ class Line {
       }, 0),
     );
     const { low, place } = placings[costs.indexOf(Math.min(...costs))];
+    kept.changed = moved.changed = true;
     kept.low = Math.min(kept.low, low);
     kept.high = Math.max(kept.high, low + lengthOf(moved));
     for (const item of moved.items) {
@@ -102,18 +126,7 @@ export function cluster(sizes: readonly number[], links: readonly Link[]): numbe
   );
   // A chain waits for its best partner, but less and less, so that the first rounds decide most.
   for (let round = 0; bonds.length > 0 && round < MAX_ROUNDS; round++) {
-    const patience = 0.8 * 0.9 ** round;
-    // By the first item of a chain: the weakest bond that it will take in this round.
-    const demands = new Float64Array(sizes.length);
-    for (const bond of bonds) {
-      const a = bond.a.items[0];
-      const b = bond.b.items[0];
-      demands[a] ||= patience * bond.strength;
-      demands[b] ||= patience * bond.strength;
-      if (bond.strength < Math.max(demands[a], demands[b])) continue;
-      line.join(bond);
-      demands[a] = demands[b] = Infinity;
-    }
+    line.joinBest(bonds, 0.8 * 0.9 ** round);
     bonds = line.renew(bonds);
   }
   return [...new Set(line.chainOf)].flatMap(({ items }) => items.sort((a, b) => line.centres[a] - line.centres[b]));

@@ -2,7 +2,7 @@
  * Chooses the order of the functions. For raw size, the most called get the short indices. For a compressor it pays more
  * to put functions that share code side by side, where it can copy from one to the next at a short distance.
  */
-import { type Lists, ListsBuilder, listOf } from '../flow/lists.js';
+import { type Lists, ListsBuilder } from '../flow/lists.js';
 import { unsignedSize } from '../wasm/writer.js';
 import { cluster, type Link } from './cluster.js';
 import { firstRepeats } from './hash.js';
@@ -49,10 +49,13 @@ function indexShingles(functions: readonly FunctionFacts[]): { byFunction: Lists
 function similarities(functions: readonly FunctionFacts[]): Link[] {
   const { byFunction, owners } = indexShingles(functions);
   const shared = new Float64Array(functions.length);
+  const densities = new Float64Array(functions.length);
   const scales = functions.map(({ size }) => 1 / Math.sqrt(size));
-  return functions.flatMap((_, a) => {
+  const links: Link[] = [];
+  for (let a = 0; a < functions.length; a++) {
     const peers: number[] = [];
-    for (const shingle of listOf(byFunction, a)) {
+    for (let item = byFunction.starts[a]; item < byFunction.starts[a + 1]; item++) {
+      const shingle = byFunction.items[item];
       const start = owners.starts[shingle];
       const count = owners.starts[shingle + 1] - start;
       const stride = Math.ceil(count / PEERS_PER_SHINGLE);
@@ -63,13 +66,15 @@ function similarities(functions: readonly FunctionFacts[]): Link[] {
         shared[b] += stride / count;
       }
     }
-    const densities = new Float64Array(peers.map((b) => shared[b] * scales[b])).sort();
-    const least = densities.at(-LINKS_PER_FUNCTION) ?? 0;
-    const closest = peers.filter((b) => shared[b] * scales[b] >= least).slice(0, 2 * LINKS_PER_FUNCTION);
-    const links = closest.map((b) => ({ a, b, weight: shared[b] }));
-    for (const b of peers) shared[b] = 0;
-    return links;
-  });
+    for (let at = 0; at < peers.length; at++) densities[at] = shared[peers[at]] * scales[peers[at]];
+    const least = densities.subarray(0, peers.length).sort().at(-LINKS_PER_FUNCTION) ?? 0;
+    const limit = links.length + 2 * LINKS_PER_FUNCTION;
+    for (const b of peers) {
+      if (shared[b] * scales[b] >= least && links.length < limit) links.push({ a, b, weight: shared[b] });
+      shared[b] = 0;
+    }
+  }
+  return links;
 }
 
 /** Gives the positions in `functions`, in their new order. */

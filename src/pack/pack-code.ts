@@ -17,22 +17,32 @@ export interface CodeTask extends Shard {
   plan: Plan;
 }
 
-export async function packCode(task: CodeTask): Promise<Uint8Array[]> {
+export interface PackedCode {
+  bodies: Uint8Array[];
+  /** How many functions kept their local indices in some search, since it would have taken too long. */
+  overBudget: number;
+}
+
+export async function packCode(task: CodeTask): Promise<PackedCode> {
   const { declarations, goal, plan } = task;
   const signatures = task.bodies.map((_, at) => functionType(declarations, task.first + at));
   let bodies = task.bodies.map(decodeBody).map((body) => ({ ...body, code: renumberCode(body.code, task.moved) }));
   const encode = (): Uint8Array[] => bodies.map((body, at) => encodeBody(withoutSpareLocals(body, signatures[at])));
+  const overBudget = new Set<number>();
   let best: { encoded: Uint8Array[]; size: number } | undefined;
   for (const step of plan.steps) {
     if (step === 'rearrange') {
       bodies = rearrange(bodies, declarations, goal);
       continue;
     }
-    bodies = chooseLocals(bodies, signatures, step, goal);
+    bodies = chooseLocals(bodies, signatures, step, goal).map((body, at) => {
+      if (!body) overBudget.add(at);
+      return body ?? bodies[at];
+    });
     if (!plan.judged) continue;
     const encoded = encode();
     const size = await sizeUnder(goal, Buffer.concat(encoded));
     if (!best || size < best.size) best = { encoded, size };
   }
-  return best?.encoded ?? encode();
+  return { bodies: best?.encoded ?? encode(), overBudget: overBudget.size };
 }

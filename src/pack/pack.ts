@@ -17,16 +17,22 @@ const SURVEY_BYTES = 256_000;
 const ROOM_IN_USE = 0.9;
 const ROOM_MARGIN = 8;
 
+export interface PackContext extends Pick<Settings, 'goal' | 'effort'> {
+  pool: Pool;
+  progress(fraction: number): void;
+  /** Told how many functions kept their local indices, if any did. */
+  onOverBudget(count: number): void;
+}
+
 const urlOf = (file: string): string => new URL(file, import.meta.url).href;
 
 /** Raw bytes may be spent to save compressed ones, while the file stays within `rawLimit`. */
 export async function pack(
   module: Module,
-  { goal, effort }: Settings,
-  pool: Pool,
-  onProgress: (fraction: number) => void,
+  context: PackContext,
   rawLimit = encodeModule(module).length,
 ): Promise<Module> {
+  const { goal, effort, pool, progress, onOverBudget } = context;
   const roomIn = (draft: Module): number =>
     goal === 'raw' ? -Infinity : ROOM_IN_USE * (rawLimit - encodeModule(draft).length) - ROOM_MARGIN;
 
@@ -44,8 +50,9 @@ export async function pack(
   let done = 0;
   const bodies = shards.map(async (shard) => {
     const result = await pool.run(urlOf('./pack-code.js'), packCode, { ...shard, moved, goal, plan });
-    onProgress(++done / shards.length);
-    return result;
+    progress(++done / shards.length);
+    if (result.overBudget > 0) onOverBudget(result.overBudget);
+    return result.bodies;
   });
   const packed = { ...ordered, bodies: (await Promise.all(bodies)).flat() };
 

@@ -1,5 +1,5 @@
 /** Cuts a module's code into pieces for the workers. The cuts depend on the code alone, never on how many workers there are. */
-import type { Declarations, Module } from '../wasm/module.js';
+import { type Declarations, declarationsOf, firstBodyIndex, type Module } from '../wasm/module.js';
 
 export interface Shard {
   declarations: Declarations;
@@ -10,16 +10,8 @@ export interface Shard {
 
 /** Runs of neighbouring functions, of about equal size and not much over `maxBytes`. */
 export function shardsOf(module: Module, maxBytes: number): Shard[] {
-  const { types, functions, tables, memories, tags, bodies } = module;
-  // Initializers hold `Op` objects, which lose their identity on the way to a worker.
-  const declarations: Declarations = {
-    types,
-    functions,
-    memories,
-    tags,
-    tables: tables.map((table) => ({ ...table, init: undefined })),
-    globals: module.globals.map((global) => ({ ...global, init: undefined })),
-  };
+  const { bodies } = module;
+  const declarations = declarationsOf(module);
   const total = bodies.reduce((sum, body) => sum + body.length, 0);
   // An even number keeps two cores busy to the end.
   const target = total < 0.65 * maxBytes ? total : total / (2 * Math.ceil(total / (2 * maxBytes)));
@@ -27,7 +19,7 @@ export function shardsOf(module: Module, maxBytes: number): Shard[] {
   let offset = 0;
   bodies.forEach((body, at) => {
     if (offset >= shards.length * target) {
-      shards.push({ declarations, first: functions.length - bodies.length + at, bodies: [] });
+      shards.push({ declarations, first: firstBodyIndex(module) + at, bodies: [] });
     }
     // A view would take the whole file with it to the worker.
     shards[shards.length - 1].bodies.push(new Uint8Array(body));

@@ -1,4 +1,5 @@
 /** What the choices for the whole module need to know about each function. */
+import { ints } from '../collections.js';
 import { decodeBody } from '../wasm/decode-code.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { mix, shapeHash } from './hash.js';
@@ -7,7 +8,7 @@ import type { Shard } from './shards.js';
 export interface FunctionFacts {
   size: number;
   /** The function index of each call and reference. */
-  callees: Int32Array;
+  callees: number[];
   /** Hashes of the runs of instructions in it, blind to local indices. */
   shingles: Int32Array;
   usesDataSegments: boolean;
@@ -17,25 +18,28 @@ const SHINGLE_BYTES = 8;
 
 function surveyBody(bytes: Uint8Array): FunctionFacts {
   const { code } = decodeBody(bytes);
-  const hashes = code.map(shapeHash);
-  const sizes = code.map(instrSize);
-  const shingles: number[] = [];
+  const hashes = ints(code.length);
+  const sizes = ints(code.length);
   const callees: number[] = [];
+  let usesDataSegments = false;
+  for (let at = 0; at < code.length; at++) {
+    const { op, index } = code[at];
+    hashes[at] = shapeHash(code[at]);
+    sizes[at] = instrSize(code[at]);
+    if (op.space === 'func') callees.push(index);
+    usesDataSegments ||= op.space === 'data' || op.secondSpace === 'data';
+  }
+  const shingles = ints(2 * code.length);
+  let count = 0;
   for (let start = 0; start < code.length; start++) {
     let hash = 0;
     for (let at = start, size = 0; size < SHINGLE_BYTES && at < code.length; size += sizes[at++])
       hash = mix(hash, hashes[at]);
-    shingles.push(hash);
+    shingles[count++] = hash;
     // A long immediate, such as an address or a callee, is a likeness on its own.
-    if (sizes[start] > 2) shingles.push(hashes[start]);
-    if (code[start].op.space === 'func') callees.push(code[start].index);
+    if (sizes[start] > 2) shingles[count++] = hashes[start];
   }
-  return {
-    size: bytes.length,
-    callees: new Int32Array(callees),
-    shingles: new Int32Array(shingles),
-    usesDataSegments: code.some(({ op }) => op.space === 'data' || op.secondSpace === 'data'),
-  };
+  return { size: bytes.length, callees, shingles: shingles.slice(0, count), usesDataSegments };
 }
 
 export function surveyShard({ bodies }: Shard): FunctionFacts[] {

@@ -3,13 +3,14 @@
  *
  *   loop(i, n): jump loop(i + 1, n + 1) … with n never read   →   loop(i): jump loop(i + 1)
  */
+import { ints } from '../collections.js';
 import type { Func, Value } from '../ir/ir.js';
 import { removeAll } from '../ir/phis.js';
 import { Effect, isObservable } from '../wasm/effects.js';
 
-export function removeDeadCode(func: Func, trapsNeverHappen = false): boolean {
+export function removeDeadCode(func: Func, trapsNeverHappen = false): void {
   const ignored = trapsNeverHappen ? Effect.traps : 0;
-  const live = new Uint8Array(func.valueCount);
+  const live = ints(func.valueCount);
   const candidates: Value[] = [];
   const work: Value[] = [];
   for (const block of func.blocks) {
@@ -29,7 +30,5 @@ export function removeDeadCode(func: Func, trapsNeverHappen = false): boolean {
       work.push(arg);
     }
   }
-  const dead = candidates.filter((value) => !live[value.id]);
-  removeAll(dead);
-  return dead.length > 0;
+  removeAll(candidates.filter((value) => !live[value.id]));
 }

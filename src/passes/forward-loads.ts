@@ -3,7 +3,7 @@
  *
  *   store offset=4 (p, x); store offset=8 (p, y); f(load offset=4 (p))   →   …; f(x)
  */
-import { Dominators } from '../ir/dominators.js';
+import { reversePostorder } from '../ir/dominators.js';
 import type { Block, Func, Value } from '../ir/ir.js';
 import type { Goal } from '../options.js';
 import { Effect } from '../wasm/effects.js';
@@ -44,7 +44,7 @@ export function forwardLoads(func: Func, goal: Goal): boolean {
   if (func.module.memories.some(({ shared }) => shared)) return false;
   const atEnd = new Map<Block, readonly Value[]>();
   let changed = false;
-  for (const block of new Dominators(func).order) {
+  for (const block of reversePostorder(func)) {
     // A latch has not been seen yet, so nothing is known at the start of a loop.
     const [first = [], ...others] = block.preds.map(({ from }) => atEnd.get(from) ?? []);
     let valid = first.filter((access) => others.every((list) => list.includes(access)));

@@ -100,10 +100,14 @@ function simplifyConditional(code: Code, branch: Node, destinations: Destination
 
 export function simplifyBranches(code: Code): boolean {
   const destinations = new Destinations(code);
+  const leadsOn = (target: Scope): boolean => destinations.of(target) !== target;
   return code.rewrite((node) => {
     if (!isPlainBranch(node)) return false;
-    const targets = node.targets.map((target) => destinations.of(target));
-    if (targets.some((target, at) => target !== node.targets[at])) code.retarget(node, targets);
+    if (node.targets.some(leadsOn))
+      code.retarget(
+        node,
+        node.targets.map((target) => destinations.of(target)),
+      );
     if (node.op === O.brTable) return shortenTable(code, node);
     return (node.op === O.br ? simplifyJump : simplifyConditional)(code, node, destinations);
   });

@@ -29,6 +29,7 @@ export class Code {
   hasHandlers = false;
   /** Bytes that the running attempt has saved so far. */
   saved = 0;
+  private isNumbered = false;
   private undo: (() => void)[] | undefined;
 
   constructor(
@@ -63,6 +64,7 @@ export class Code {
   }
 
   private attach(node: Node, next: Node): void {
+    this.isNumbered = false;
     node.prev = next.prev;
     node.next = next;
     next.prev = node.prev.next = node;
@@ -106,6 +108,8 @@ export class Code {
 
   /** Moves the nodes from `first` up to but not including `stop`, to stand before `next`. */
   move(first: Node, stop: Node, next: Node): void {
+    // Callers go on to set positions, even if nothing had to move.
+    this.isNumbered = false;
     if (first === stop || next === stop || next === first) return;
     const last = stop.prev;
     first.prev.next = stop;
@@ -172,6 +176,8 @@ export class Code {
   }
 
   number(): void {
+    if (this.isNumbered) return;
+    this.isNumbered = true;
     let position = 0;
     for (let node = this.root.open.next; node !== this.root.open; node = node.next) node.position = ++position;
   }

@@ -1,6 +1,6 @@
 /** From a body to linked code, and back. */
-import { findWebs } from '../flow/webs.js';
-import { type Body, type Instr, instr, plain, withFields } from '../wasm/instr.js';
+import type { Webs } from '../flow/webs.js';
+import { type Body, type Instr, indexed, instr, plain, withFields } from '../wasm/instr.js';
 import type { Declarations } from '../wasm/module.js';
 import { O } from '../wasm/ops.js';
 import { blockSignature } from '../wasm/signature.js';
@@ -56,11 +56,10 @@ function append(code: Code, each: Instr, open: Scope[]): void {
 }
 
 /** Gives each web a local of its own, and leaves out the writes that nothing reads or that change nothing. */
-export function link(body: Body, signature: Signature, module: Declarations): Code {
+export function link(body: Body, signature: Signature, webs: Webs | undefined, module: Declarations): Code {
   const { params, results } = signature;
   const code = new Code(module, params.length);
   setType(code.root, { params: [], results }, UNNAMED_TYPE);
-  const webs = findWebs(body, signature);
   (webs?.types ?? [...params, ...body.locals]).forEach((type, local) => {
     code.addLocal(type, !webs || local < params.length || webs.readsZero[local] === 1);
   });
@@ -72,7 +71,7 @@ export function link(body: Body, signature: Signature, module: Declarations): Co
     const web = webs ? webs.webAt[at] : -1;
     if (each.op === O.return) code.branch(O.br, code.root, code.root.end);
     else if (web < 0) append(code, each, open);
-    else if (webs?.reads[web] && !zeroStores?.has(at)) code.insert(instr(each.op, web), code.root.end);
+    else if (webs?.reads[web] && !zeroStores?.has(at)) code.insert(indexed(each.op, web), code.root.end);
     else if (each.op === O.localSet) code.insert(plain(O.drop), code.root.end);
   }
   return code;

@@ -1,4 +1,5 @@
 /** Whether the value in a local may still be read, found by following control forward from a point. */
+import { ints } from '../collections.js';
 import { Effect } from '../wasm/effects.js';
 import { O } from '../wasm/ops.js';
 import { isNullable } from '../wasm/types.js';
@@ -15,8 +16,9 @@ export class Liveness {
   constructor(private readonly code: Code) {
     code.number();
     const { root, locals } = code;
-    this.from = new Int32Array(locals.map(({ readsEntry }) => (readsEntry ? 0 : -1)));
-    this.to = new Int32Array(locals.length);
+    this.from = ints(locals.length);
+    for (let local = 0; local < locals.length; local++) this.from[local] = locals[local].readsEntry ? 0 : -1;
+    this.to = ints(locals.length);
     const loops: Scope[] = [];
     for (let node = root.open.next; node !== root.end; node = node.next) {
       if (node.op === O.loop && node.scope) loops.push(node.scope);

@@ -1,5 +1,6 @@
 /** The passes on one function's stack code, which do what Binaryen's tree form cannot say. */
 import { assignLocals } from '../flow/assign-locals.js';
+import { findWebs } from '../flow/webs.js';
 import type { Goal } from '../options.js';
 import type { Body } from '../wasm/instr.js';
 import type { Declarations } from '../wasm/module.js';
@@ -21,14 +22,22 @@ const CONTROL_PASSES = [tightenLoops, simplifyBranches, removeDeadCode, removeBl
 const CONTROL_ROUNDS = 8;
 
 function simplifyControl(code: Code): void {
-  for (let round = 0, changed = true; changed && round < CONTROL_ROUNDS; round++) {
-    changed = false;
-    for (const pass of CONTROL_PASSES) changed = pass(code) || changed;
+  const count = CONTROL_PASSES.length;
+  for (let step = 0, idle = 0; idle < count && step < CONTROL_ROUNDS * count; step++) {
+    idle = CONTROL_PASSES[step % count](code) ? 0 : idle + 1;
   }
 }
 
-export function polish(body: Body, signature: Signature, module: Declarations, goal: Goal): Body {
-  const code = link(body, signature, module);
+export function polish(
+  body: Body,
+  signature: Signature,
+  module: Declarations,
+  goal: Goal,
+  onOverBudget?: () => void,
+): Body {
+  const webs = findWebs(body, signature);
+  if (!webs) onOverBudget?.();
+  const code = link(body, signature, webs, module);
   removeDeadCode(code);
   simplifyControl(code);
   useResults(code, goal);
@@ -37,6 +46,6 @@ export function polish(body: Body, signature: Signature, module: Declarations, g
   simplifyControl(code);
   leaveDropped(code);
   unsealLoops(code);
-  const polished = assignLocals(unlink(code), signature);
+  const polished = assignLocals(unlink(code), signature, onOverBudget);
   return goal === 'raw' ? shareConstants(polished, signature) : polished;
 }

@@ -19,14 +19,15 @@ function storesZero(code: readonly Instr[], at: number): boolean {
 }
 
 /** By block: the locals that may hold something other than zero on entry. `run` takes such a set through a block. */
-function findDirty(graph: FlowGraph, run: (block: number, dirty: number) => number): number[] {
-  const dirty = graph.map(() => 0);
-  const written = graph.map((_, block) => run(block, 0));
-  const spared = graph.map((_, block) => run(block, -1));
-  const pending = graph.map((_, block) => block).filter((block) => written[block] !== 0);
+function findDirty({ starts, successors }: FlowGraph, run: (block: number, dirty: number) => number): number[] {
+  const dirty = starts.map(() => 0);
+  const written = starts.map((_, block) => run(block, 0));
+  const spared = starts.map((_, block) => run(block, -1));
+  const pending = starts.map((_, block) => block).filter((block) => written[block] !== 0);
   for (let block = pending.pop(); block !== undefined; block = pending.pop()) {
     const leaving = written[block] | (dirty[block] & spared[block]);
-    for (const next of graph[block].successors) {
+    for (let item = successors.starts[block]; item < successors.starts[block + 1]; item++) {
+      const next = successors.items[item];
       if (leaving & ~dirty[next]) pending.push(next);
       dirty[next] |= leaving;
     }
@@ -39,7 +40,7 @@ function findInBatch(code: readonly Instr[], { graph, webAt, types }: Webs, batc
   for (const [place, web] of batch.entries()) bits[web] = 1 << place;
   const run = (block: number, entering: number, needless?: Set<number>): number => {
     let dirty = entering;
-    for (let at = graph[block].start; at < graph[block].end; at++) {
+    for (let at = graph.starts[block]; at < graph.ends[block]; at++) {
       const bit = webAt[at] < 0 ? 0 : bits[webAt[at]];
       if (bit === 0 || code[at].op === O.localGet) continue;
       if (!storesZero(code, at)) dirty |= bit;
@@ -48,7 +49,8 @@ function findInBatch(code: readonly Instr[], { graph, webAt, types }: Webs, batc
     }
     return dirty;
   };
-  for (const [block, dirty] of findDirty(graph, run).entries()) run(block, dirty, found);
+  const dirty = findDirty(graph, run);
+  for (let block = 0; block < dirty.length; block++) run(block, dirty[block], found);
 }
 
 /** The positions of the stores that change nothing. */

@@ -1,14 +1,10 @@
 /** Valid modules that Binaryen's module passes would refuse, overflow the stack on, or get wrong. */
-import { MAX_DEPTH, treeDepth } from '../../lowering/binaryen/depth.js';
+import { isTooDeep } from '../../lowering/binaryen/depth.js';
 import { decodeBody } from '../wasm/decode-code.js';
 import type { Instr } from '../wasm/instr.js';
 import type { ElementSegment, Module } from '../wasm/module.js';
 import { O } from '../wasm/ops.js';
 import { Heap, heapOf } from '../wasm/types.js';
-
-function isTooDeep(module: Module): boolean {
-  return module.bodies.some((bytes) => bytes.length > MAX_DEPTH && treeDepth(decodeBody(bytes), module) > MAX_DEPTH);
-}
 
 /** It takes such an entry for null, and turns calls through it into traps. */
 function takesFunctionsFromGlobals({ type, items }: ElementSegment, { types }: Module): boolean {
@@ -36,7 +32,7 @@ function copiesAcrossAddressTypes({ memories, bodies }: Module): boolean {
 }
 
 export function whyNotForBinaryen(module: Module): string | undefined {
-  if (isTooDeep(module)) return 'a function nests too deeply';
+  if (module.bodies.some((bytes) => isTooDeep(decodeBody(bytes), module))) return 'a function nests too deeply';
   if (copiesAcrossAddressTypes(module)) return 'it cannot copy between 32-bit and 64-bit memories';
   const misread = module.elements.some((segment) => takesFunctionsFromGlobals(segment, module));
   return misread || tripsOnDeclaredSegments(module) ? 'it would misread an element segment' : undefined;

@@ -1,32 +1,22 @@
-/** What a worker does with a batch of functions: lift, optimize, lower, polish, and keep the smaller body. */
-import { MAX_DEPTH, treeDepth } from '../../lowering/binaryen/depth.js';
-import { type LoweredFunction, writeBodies } from '../../lowering/binaryen/write-bodies.js';
-import { lower } from '../../lowering/lower.js';
+/** What a worker does with a batch of functions: take them through the SSA, polish them, and keep the smaller bodies. */
 import { assignLocals } from '../flow/assign-locals.js';
-import { Budget, OverBudget } from '../ir/budget.js';
-import { lift } from '../lift/lift.js';
-import { whyUnliftable } from '../lift/liftable.js';
+import { LOCALS_OVER_BUDGET } from '../flow/webs.js';
 import type { Settings } from '../options.js';
 import { polish } from '../polish/polish.js';
 import type { Fallback } from '../result.js';
 import { decodeBody } from '../wasm/decode-code.js';
 import { encodeBody } from '../wasm/encode-code.js';
 import type { Body } from '../wasm/instr.js';
-import { type Declarations, functionType } from '../wasm/module.js';
-import type { Feature } from '../wasm/types.js';
-import { addCounts, recordFault, uses } from './context.js';
-import { optimizeSsa } from './optimize-ssa.js';
+import { functionType } from '../wasm/module.js';
+import { addCounts, addFallback, recordFault, uses } from './context.js';
+import type { Attempt, Functions } from './through-ssa.js';
 
 /** Code in one style compresses better, which is worth a few raw bytes. */
 const GROWTH_FOR_ONE_STYLE = 1.02;
 
-export interface Batch {
-  declarations: Declarations;
-  features: ReadonlySet<Feature>;
-  settings: Settings;
+export interface Batch extends Functions {
   /** Why no function is to be lifted, if none is. */
   whyNotLifted: string | undefined;
-  functions: { index: number; bytes: Uint8Array }[];
 }
 
 export interface Outcome {
@@ -40,29 +30,6 @@ export interface BatchResult {
   outcomes: Outcome[];
   rules: Record<string, number>;
   fallbacks: Fallback[];
-}
-
-interface Attempt {
-  lowered?: LoweredFunction;
-  fired: Record<string, number>;
-  unlifted?: string;
-}
-
-function throughSsa({ index, bytes }: Batch['functions'][number], batch: Batch): Attempt {
-  const { declarations, features, settings } = batch;
-  const signature = functionType(declarations, index);
-  const fired = {};
-  if (batch.whyNotLifted) return { unlifted: batch.whyNotLifted, fired };
-  const input = decodeBody(bytes);
-  const unlifted = whyUnliftable(input, signature, declarations);
-  if (unlifted) return { unlifted, fired };
-  const budget = new Budget(bytes.length);
-  const func = lift(input, signature, declarations, budget);
-  optimizeSsa(func, { settings, features, fired, budget });
-  const body = lower(func, budget);
-  if (body.code.length > MAX_DEPTH && treeDepth(body, declarations) > MAX_DEPTH)
-    return { unlifted: 'nested too deeply', fired };
-  return { lowered: { signature, body }, fired };
 }
 
 function shorter(first: Uint8Array, second: Uint8Array): Uint8Array {
@@ -82,37 +49,43 @@ function keepBetter(
   return { bytes: shorter(ours, rival), keptEarlier: rival.length < ours.length };
 }
 
-export async function optimizeBatch(batch: Batch): Promise<BatchResult> {
-  const { declarations, settings } = batch;
-  const rules: BatchResult['rules'] = {};
-  const fallbacks: Fallback[] = [];
-  const attempts = batch.functions.map((each): Attempt => {
+function finishFunction(
+  { index, bytes }: Batch['functions'][number],
+  attempt: Attempt,
+  { declarations, settings }: Batch,
+  { rules, fallbacks }: BatchResult,
+): Outcome {
+  const signature = functionType(declarations, index);
+  let isOverBudget = false;
+  const onOverBudget = (): void => {
+    if (!isOverBudget) addFallback(fallbacks, { stage: 'functions', reason: LOCALS_OVER_BUDGET, count: 1 });
+    isOverBudget = true;
+  };
+  const finish = (body: Body): Uint8Array => {
     try {
-      return throughSsa(each, batch);
-    } catch (error) {
-      if (error instanceof OverBudget) return { unlifted: error.message, fired: {} };
-      recordFault(settings, fallbacks, 'functions', error);
-      return { unlifted: 'a fault', fired: {} };
-    }
-  });
-  const lowered = attempts.flatMap((attempt) => attempt.lowered ?? []);
-  const written = (await writeBodies(lowered, declarations)).reverse();
-
-  const outcomes = batch.functions.map(({ index, bytes }, at): Outcome => {
-    const { unlifted, fired } = attempts[at];
-    const signature = functionType(declarations, index);
-    const finish = (body: Body): Uint8Array => {
-      try {
-        if (uses(settings, 'polish')) return encodeBody(polish(body, signature, declarations, settings.goal));
-      } catch (error) {
-        recordFault(settings, fallbacks, 'functions', error);
+      if (uses(settings, 'polish')) {
+        return encodeBody(polish(body, signature, declarations, settings.goal, onOverBudget));
       }
-      return encodeBody(assignLocals(body, signature));
-    };
-    if (unlifted) return { bytes: shorter(bytes, finish(decodeBody(bytes))), unlifted, keptEarlier: false };
-    const outcome = keepBetter(bytes, written.pop() as Body, finish, settings);
-    if (!outcome.keptEarlier) addCounts(rules, fired);
-    return outcome;
-  });
-  return { outcomes, rules, fallbacks };
+    } catch (error) {
+      recordFault(settings, fallbacks, 'functions', error);
+    }
+    return encodeBody(assignLocals(body, signature, onOverBudget));
+  };
+  if ('unlifted' in attempt) {
+    return { bytes: shorter(bytes, finish(decodeBody(bytes))), unlifted: attempt.unlifted, keptEarlier: false };
+  }
+  const outcome = keepBetter(bytes, attempt.body, finish, settings);
+  if (!outcome.keptEarlier) addCounts(rules, attempt.fired);
+  return outcome;
+}
+
+export async function optimizeBatch(batch: Batch): Promise<BatchResult> {
+  const { functions, whyNotLifted } = batch;
+  const result: BatchResult = { outcomes: [], rules: {}, fallbacks: [] };
+  // The SSA is half of our code, so only a thread that needs it loads it.
+  const attempts = whyNotLifted
+    ? functions.map(() => ({ unlifted: whyNotLifted }))
+    : await (await import('./through-ssa.js')).throughSsa(batch, result.fallbacks);
+  result.outcomes = functions.map((each, at) => finishFunction(each, attempts[at], batch, result));
+  return result;
 }

@@ -1,6 +1,6 @@
 /** Shares the module's functions out among the workers. Each is optimized alone, so the sharing never shows. */
 import type { Settings } from '../options.js';
-import { firstBodyIndex, type Module } from '../wasm/module.js';
+import { declarationsOf, firstBodyIndex, type Module } from '../wasm/module.js';
 import { addCounts, addFallback, type Context, uses } from './context.js';
 import { type Batch, optimizeBatch } from './function-batch.js';
 
@@ -40,8 +40,7 @@ function inBatches(module: Module): Batch['functions'][] {
 
 export async function optimizeFunctions(module: Module, context: Context): Promise<Module> {
   const { settings, features, pool, report } = context;
-  const { types, functions, tables, memories, tags, globals } = module;
-  const declarations = { types, functions, tables, memories, tags, globals };
+  const declarations = declarationsOf(module);
   const common = { declarations, features, settings, whyNotLifted: whyNotLift(module, settings) };
   const batches = inBatches(module);
   let done = 0;

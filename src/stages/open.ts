@@ -6,7 +6,6 @@ import { encodeModule } from '../wasm/encode-module.js';
 import { addFallback, type Context } from './context.js';
 import { addSaving, type Draft } from './drafts.js';
 import { runRequestedPasses } from './module-passes.js';
-import { printIr } from './print-ir.js';
 
 type Run = Pick<Context, 'settings' | 'pool' | 'report'>;
 
@@ -33,7 +32,10 @@ export async function openModule(
   const { features } = read;
   const context = { ...run, features, progress: () => {} };
   report.features = [...new Set([...report.features, ...features])].sort();
-  if (settings.printIr !== undefined) report.ir = printIr(read.module, settings.printIr, context);
+  if (settings.printIr !== undefined) {
+    const { printIr } = await import('./print-ir.js');
+    report.ir = printIr(read.module, settings.printIr, context);
+  }
   if (settings.keepDebugInfo && hasDebugInfo(read.module))
     return leaveAlone(run, 'its debug information is to be kept');
   if (settings.firstPasses.length === 0) return { start: { module: read.module, bytes: input, report }, features };

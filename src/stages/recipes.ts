@@ -57,7 +57,7 @@ async function afterFunctions(candidate: Draft, start: Draft, context: Context):
 export async function optimizeByBestRecipe(start: Draft, context: Context, packQuickly: Stage): Promise<Draft> {
   const { settings } = context;
   const candidates = await afterModulePasses(start, context);
-  const tried: { draft: Draft; size: Promise<number> | number }[] = [];
+  const tried: { draft: Draft; size: Promise<number> }[] = [];
   for (const [at, candidate] of candidates.entries()) {
     const progress = (fraction: number): void => context.progress((at + fraction) / candidates.length);
     const draft = await afterFunctions(candidate, start, { ...context, progress });

@@ -2,7 +2,7 @@
 import { InputError } from '../errors.js';
 import { type Body, type Instr, instr, plain } from './instr.js';
 import { LIMITS } from './limits.js';
-import { isPrefix, O, type Op, opByCode } from './ops.js';
+import { isPrefix, O, OPS, type Op, opByCode } from './ops.js';
 import { Reader } from './reader.js';
 import { type BlockType, refType, type ValType, VOID } from './types.js';
 
@@ -54,7 +54,7 @@ function readCast(reader: Reader, op: Op): Instr {
   return instr(op, label, 0, 0, 0, types);
 }
 
-export function readInstr(reader: Reader): Instr {
+function readAnyInstr(reader: Reader): Instr {
   const op = readOp(reader);
   switch (op.immediate) {
     case 'none':
@@ -97,6 +97,39 @@ export function readInstr(reader: Reader): Instr {
     case 'zero':
       return reader.byte() === 0 ? plain(op) : reader.unknown('a memory ordering');
   }
+}
+
+const SHORTEST_FORMS: Partial<Record<Op['immediate'], number>> = {
+  none: 1,
+  index: 2,
+  blocktype: 2,
+  i32: 2,
+  i64: 2,
+  memarg: 3,
+};
+/** By opcode: the bytes of its shortest form, or 0 if that is seldom used. */
+const shortLengths = new Uint8Array(0x100);
+for (const { prefix, code, immediate } of OPS) if (prefix === 0) shortLengths[code] = SHORTEST_FORMS[immediate] ?? 0;
+/** By opcode, alignment and last byte. */
+const shortInstrs = new Array<Instr | undefined>(0x100 << 9);
+
+/** Most instructions have their shortest form. Each of those is decoded once and shared, which spares the collector. */
+export function readInstr(reader: Reader): Instr {
+  const { bytes, at } = reader;
+  if (at + 3 > reader.end) return readAnyInstr(reader);
+  const length = shortLengths[bytes[at]];
+  const last = length > 1 ? bytes[at + length - 1] : 0;
+  const alignment = length > 2 ? bytes[at + 1] : 0;
+  if (length === 0 || last >= 0x80 || alignment > 3) return readAnyInstr(reader);
+  const key = (bytes[at] << 9) | (alignment << 7) | last;
+  const known = shortInstrs[key];
+  if (known) {
+    reader.at += length;
+    return known;
+  }
+  const decoded = readAnyInstr(reader);
+  if (reader.at === at + length) shortInstrs[key] = decoded;
+  return decoded;
 }
 
 /** Reads up to and including the `end` that closes the expression. */

@@ -115,6 +115,7 @@ export function instrSize(each: Instr): number {
   if (op.immediate === 'none') return op.size;
   if (op.immediate === 'index') return op.size + unsignedSize(each.index);
   if (op.immediate === 'i32' || op.immediate === 'i64') return op.size + signedSize(each.constant);
+  if (op.immediate === 'memarg' && each.index === 0) return op.size + 1 + unsignedSize(each.constant);
   scratch.length = 0;
   writeInstr(scratch, each);
   return scratch.length;

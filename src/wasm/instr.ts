@@ -46,6 +46,16 @@ export function plain(op: Op): Instr {
   return PLAIN[op.id] ?? instr(op);
 }
 
+const SHARED_INDICES = 0x80;
+const INDEXED = new Array<Instr | undefined>(0x100 * SHARED_INDICES);
+
+/** The instruction for a one-byte op with one index, such as `local.get`. The common ones are made only once. */
+export function indexed(op: Op, index: number): Instr {
+  if (index >= SHARED_INDICES) return instr(op, index);
+  INDEXED[op.code * SHARED_INDICES + index] ??= instr(op, index);
+  return INDEXED[op.code * SHARED_INDICES + index] as Instr;
+}
+
 const CONST_OPS = new Map<ValType, Op>([
   [I32, O.i32Const],
   [I64, O.i64Const],

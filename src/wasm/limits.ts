@@ -1,3 +1,5 @@
+import { InputError } from '../errors.js';
+
 /** The largest input that is accepted. All but `nesting` and `componentNesting` are at least what engines agree on. */
 export const LIMITS = {
   fileBytes: 1024 * 1024 * 1024,
@@ -9,3 +11,7 @@ export const LIMITS = {
   nesting: 1_000_000,
   componentNesting: 100,
 } as const;
+
+export function checkFileSize(bytes: number): void {
+  if (bytes > LIMITS.fileBytes) throw new InputError(`the file is larger than the limit of ${LIMITS.fileBytes} bytes`);
+}

@@ -100,6 +100,18 @@ export interface Module {
 /** What is needed to give types to the instructions of a body. */
 export type Declarations = Pick<Module, 'types' | 'functions' | 'tables' | 'memories' | 'tags' | 'globals'>;
 
+/** For a worker. Initializers are left out, since their `Op` objects would lose their identity on the way. */
+export function declarationsOf({ types, functions, tables, memories, tags, globals }: Module): Declarations {
+  return {
+    types,
+    functions,
+    memories,
+    tags,
+    tables: tables.map((table) => ({ ...table, init: undefined })),
+    globals: globals.map((global) => ({ ...global, init: undefined })),
+  };
+}
+
 export const PAGE_BYTES = 0x10000;
 
 export function importCount(module: Pick<Module, 'imports'>, kind: ExternalKind): number {

@@ -84,7 +84,7 @@ export class Reader {
 
   /** A number, unless the value is too large for one. */
   u64(): number | bigint {
-    if (this.peek() < 0x80) return this.byte();
+    if (this.peek() < 0x80 || this.bytes[this.at + 1] < 0x80) return this.u32();
     const value = this.leb(64, false);
     return value <= Number.MAX_SAFE_INTEGER ? Number(value) : value;
   }

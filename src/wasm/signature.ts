@@ -6,6 +6,9 @@ import { ADDRESS, O, VARYING } from './ops.js';
 import { type BlockType, I32, I64, refType, type Signature, type ValType, VOID } from './types.js';
 
 const EMPTY: Signature = { params: [], results: [] };
+const GIVES_ONE: Signature = { params: [], results: [VARYING] };
+const PASSES_ONE: Signature = { params: [VARYING], results: [VARYING] };
+const TAKES_ONE: Signature = { params: [VARYING], results: [] };
 
 export function blockSignature(type: BlockType, module: Declarations): Signature {
   if (type === VOID) return EMPTY;
@@ -27,30 +30,31 @@ const addressed32: Signature[] = [];
  * What an instruction takes from the stack and leaves there. `VARYING` stands where locals or operands decide a type.
  * Structured control, branches and `return` depend on the enclosing blocks, and give undefined.
  */
-export function signatureOf({ op, index, second, list }: Instr, module: Declarations): Signature | undefined {
-  const { tables, memories, types } = module;
-  if (op.signature) {
-    if (op.space !== 'memory' && op.space !== 'table') return op.signature;
-    const { addressType } = op.space === 'memory' ? memories[index] : tables[index];
-    if (addressType === I64) return withAddressType(op.signature, I64);
-    addressed32[op.id] ??= withAddressType(op.signature, I32);
-    return addressed32[op.id];
+export function signatureOf(each: Instr, module: Declarations): Signature | undefined {
+  const { op, index } = each;
+  if (!op.signature) {
+    if (op === O.localGet) return GIVES_ONE;
+    if (op === O.localTee) return PASSES_ONE;
+    if (op === O.localSet || op === O.drop) return TAKES_ONE;
+    if (op === O.call) return functionType(module, index);
+    return op.opens || op === O.end || op.space === 'label' ? undefined : rareSignature(each, module);
   }
+  if (op.space !== 'memory' && op.space !== 'table') return op.signature;
+  const { addressType } = op.space === 'memory' ? module.memories[index] : module.tables[index];
+  if (addressType === I64) return withAddressType(op.signature, I64);
+  addressed32[op.id] ??= withAddressType(op.signature, I32);
+  return addressed32[op.id];
+}
+
+function rareSignature({ op, index, second, list }: Instr, module: Declarations): Signature | undefined {
+  const { tables, memories, types } = module;
   const call = ({ params, results }: Signature, ...callee: ValType[]): Signature => ({
     params: [...params, ...callee],
     results: op.ends ? [] : results,
   });
   switch (op.name) {
-    case 'local.get':
-      return { params: [], results: [VARYING] };
-    case 'local.tee':
-      return { params: [VARYING], results: [VARYING] };
-    case 'local.set':
-    case 'drop':
     case 'throw_ref':
-      return { params: [VARYING], results: [] };
-    case 'call':
-      return functionType(module, index);
+      return TAKES_ONE;
     case 'return_call':
       return call(functionType(module, index));
     case 'call_indirect':

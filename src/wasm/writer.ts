@@ -8,8 +8,9 @@ export function unsignedSize(value: number | bigint): number {
 }
 
 export function signedSize(value: number | bigint): number {
-  if (typeof value === 'bigint') return unsignedSize((value < 0n ? ~value : value) << 1n);
-  return unsignedSize((value < 0 ? -value - 1 : value) * 2);
+  const near = Number(value);
+  if (Number.isSafeInteger(near)) return unsignedSize((near < 0 ? -near - 1 : near) * 2);
+  return unsignedSize(BigInt(near < 0 ? ~value : value) << 1n);
 }
 
 /** Writes the primitive encodings of the binary format, each in its shortest form. */

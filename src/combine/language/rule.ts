@@ -74,8 +74,7 @@ function instantiate(rule: Rule, text: string, syntax: RuleSyntax, shape: Shape)
     if (term.kind !== 'op') return term;
     if (!term.isConstant) {
       const immediate = term.immediate && nameConstants(term.immediate);
-      const renamed = apply(term.op, term.type, term.args.map(nameConstants), immediate);
-      return term.synonyms?.length ? { ...renamed, synonyms: term.synonyms.map(nameConstants) } : renamed;
+      return apply(term.op, term.type, term.args.map(nameConstants), immediate, term.synonyms?.map(nameConstants));
     }
     const known = derived.find(({ value }) => sameTerm(value, term));
     const variable = known?.variable ?? typer.variable(`#${derived.length}`, shapeOfType(term.type));

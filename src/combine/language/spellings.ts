@@ -6,7 +6,7 @@
 import { partsOf } from '../../analysis/shapes.js';
 import type { Bits } from '../../wasm/instr.js';
 import { O, type Op, op as opNamed } from '../../wasm/ops.js';
-import { type Application, apply, isConstantTerm, type Term } from './terms.js';
+import { type Application, apply, isConstantTerm, literal, type Term, variable } from './terms.js';
 
 /** The op that takes the operands the other way round. Which NaN a float op passes on is the engine's choice. */
 export function swappedOp(op: Op): Op | undefined {
@@ -45,7 +45,7 @@ function reorderings(term: Application): Application[] {
   if (isConstantTerm(a)) return reorderings(apply(swapped, type, [b, a]));
   if (!isConstantTerm(b)) return [term, apply(swapped, type, [b, a])];
   if (!subtraction || b.kind === 'op') return [term];
-  const negated: Term = b.kind === 'literal' ? { ...b, bits: negate(b.bits) } : { ...b, negated: true };
+  const negated = b.kind === 'literal' ? literal(b.type, negate(b.bits)) : variable(b.name, b.type, b.slot, true);
   return [term, apply(subtraction, type, [a, negated])];
 }
 
@@ -61,7 +61,11 @@ export function combinations({ op, type, immediate }: Application, choices: read
   return lists.map((args) => apply(op, type, args, immediate));
 }
 
+const known = new WeakMap<Term, Term[]>();
+
 export function spellings(term: Term): Term[] {
   if (term.kind !== 'op') return [term];
-  return rootSpellings(term).flatMap((root) => combinations(root, root.args.map(spellings)));
+  const found = known.get(term) ?? rootSpellings(term).flatMap((root) => combinations(root, root.args.map(spellings)));
+  known.set(term, found);
+  return found;
 }

@@ -17,7 +17,7 @@ export interface Variable {
   readonly name: string;
   readonly slot: number;
   /** In a pattern: bind the negation of the constant that is found. */
-  readonly negated?: boolean;
+  readonly negated: boolean;
 }
 
 export interface Application {
@@ -30,7 +30,7 @@ export interface Application {
   /** Has no value variable, so it is computed when the rule fires. */
   readonly isConstant: boolean;
   /** Other ways to write the same idiom. */
-  readonly synonyms?: readonly Term[];
+  readonly synonyms: readonly Term[] | undefined;
 }
 
 export type Term = Literal | Variable | Application;
@@ -54,9 +54,24 @@ export function isConstantTerm(term: Term): boolean {
   return term.kind === 'op' ? term.isConstant : term.kind !== 'value';
 }
 
-export function apply(op: Op, type: ValType, args: readonly Term[], immediate?: Term): Application {
+// Each kind of term is made in one place, with all its fields, so that the matcher meets only three layouts.
+export function literal(type: ValType, bits: Bits): Term {
+  return { kind: 'literal', type, bits };
+}
+
+export function variable(name: string, type: ValType, slot: number, negated = false): Variable {
+  return { kind: /^[a-z]/.test(name) ? 'value' : 'constant', type, name, slot, negated };
+}
+
+export function apply(
+  op: Op,
+  type: ValType,
+  args: readonly Term[],
+  immediate?: Term,
+  synonyms?: readonly Term[],
+): Application {
   const isConstant = op.width === 0 && !META_OPS.has(op) && args.every(isConstantTerm);
-  return { kind: 'op', type, op, args, immediate, isConstant };
+  return { kind: 'op', type, op, args, immediate, isConstant, synonyms };
 }
 
 /** The value of a constant term, or undefined if it traps or makes a NaN. */

@@ -5,7 +5,7 @@ import { ADDRESS, findOp, O, type Op } from '../../wasm/ops.js';
 import { I32, type Signature, V128, type ValType, VOID } from '../../wasm/types.js';
 import { CASTS, IDIOMS } from './idioms.js';
 import { isNumber, parseExpression, type Syntax } from './syntax.js';
-import { apply, constantOf, Meta, type Term, type Variable } from './terms.js';
+import { apply, constantOf, literal, Meta, type Term, type Variable, variable } from './terms.js';
 
 const { i32 } = SHAPES;
 const COMPARISON = /^(eqz?|ne|[lg][te](_[su])?)$/;
@@ -45,7 +45,7 @@ export class Typer {
   variable(name: string, shape: Shape): Variable {
     let found = this.variables.find((each) => each.name === name);
     if (!found) {
-      found = { kind: /^[a-z]/.test(name) ? 'value' : 'constant', type: shape.type, name, slot: this.variables.length };
+      found = variable(name, shape.type, this.variables.length);
       this.variables.push(found);
       this.shapes.set(name, shape);
     }
@@ -57,7 +57,7 @@ export class Typer {
     if (term.type !== shape.type && term.type !== VOID) this.misfit ??= `${syntax.head} is not ${shape.name}`;
     if (this.misfit || term.kind !== 'op' || !term.args.every(({ kind }) => kind === 'literal')) return term;
     const bits = constantOf(term, []);
-    return bits === undefined ? term : { kind: 'literal', type: term.type, bits };
+    return bits === undefined ? term : literal(term.type, bits);
   }
 
   private guess(syntax: Syntax): Shape | undefined {
@@ -94,7 +94,7 @@ export class Typer {
     else if (shape.isFloat) lane = floatBits(shape, Number(head)) as bigint;
     else lane = head[0] === '-' ? -BigInt(head.slice(1)) : BigInt(head);
     const bits = fromLanes(shape, () => lane);
-    return { kind: 'literal', type: shape.type, bits: constantBits(shape.type, bits) };
+    return literal(shape.type, constantBits(shape.type, bits));
   }
 
   private call({ head, args }: Syntax, shape: Shape): Term {
@@ -138,7 +138,7 @@ export class Typer {
       this.misfit = undefined;
       return fits ? [synonym] : [];
     });
-    return { ...term, synonyms };
+    return apply(term.op, term.type, term.args, term.immediate, synonyms);
   }
 
   /** An op's immediate follows its operands. An access that leaves it out keeps its offset. */

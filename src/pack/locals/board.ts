@@ -1,4 +1,6 @@
 /** The state of the search: which index each web of a shard has, and what each other index would be worth to it. */
+
+import { ints } from '../../collections.js';
 import { ONE_BYTE_INDICES } from '../../flow/assign-locals.js';
 import type { Goal } from '../../options.js';
 import { O } from '../../wasm/ops.js';
@@ -38,9 +40,9 @@ export class FunctionState {
     this.movable = webs.types
       .map((_, web) => web)
       .filter((web) => web >= webs.paramCount && indices[web] < ONE_BYTE_INDICES);
-    this.accesses = new Int32Array(KINDS * indices.length);
-    this.uses = new Int32Array(indices.length);
-    this.wishes = new Int32Array(indices.length).fill(-1);
+    this.accesses = ints(KINDS * indices.length);
+    this.uses = ints(indices.length);
+    this.wishes = ints(indices.length).fill(-1);
     this.regrets = new Float64Array(indices.length);
     body.code.forEach(({ op }, at) => {
       if (op.space !== 'local') return;
@@ -114,13 +116,17 @@ export class Board {
       if (index < count) tolls[index] += other < webs.paramCount ? Infinity : regrets[other] + Number.EPSILON;
       else if (index === UNSET && wishes[other] >= 0) gains[wishes[other]] -= COURTESY * regrets[other];
     }
+    const gets = accesses[KINDS * web];
+    const sets = accesses[KINDS * web + 1];
+    const tees = accesses[KINDS * web + 2];
     let best = -1;
     let top = -Infinity;
     let second = -Infinity;
     for (let index = 0; index < count; index++) {
       if (tolls[index] === Infinity) continue;
-      for (let kind = 0; kind < KINDS; kind++)
-        gains[index] += accesses[KINDS * web + kind] * frequencyBits[KINDS * index + kind];
+      const at = KINDS * index;
+      gains[index] =
+        gains[index] + gets * frequencyBits[at] + sets * frequencyBits[at + 1] + tees * frequencyBits[at + 2];
       if (tolls[index] > 0 || gains[index] <= second) continue;
       second = Math.min(top, gains[index]);
       if (gains[index] <= top) continue;

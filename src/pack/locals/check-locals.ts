@@ -5,6 +5,7 @@
  * It runs forward over both bodies at once, and tracks facts of the form "old local a and new local b were last written
  * by the same instruction". A write ends every fact about its two locals and starts its own; a read needs its own.
  */
+import { ints } from '../../collections.js';
 import { Effect } from '../../wasm/effects.js';
 import type { Body, Instr } from '../../wasm/instr.js';
 import { O } from '../../wasm/ops.js';
@@ -31,41 +32,48 @@ interface Scope {
 class FactTable {
   /** By position: the fact that the access needs or starts, or -1 if neither of its locals ever changed. */
   readonly factAt: Int32Array;
-  readonly aboutOld: Facts[] = [];
-  readonly aboutNew: Facts[] = [];
+  /** By fact: its bit, and the facts that outlast the write that starts it. */
+  readonly bits: Facts[] = [];
+  readonly spared: Facts[];
   atEntry: Facts = 0n;
 
   constructor(before: Body, after: Body, { params }: Signature) {
     const oldTypes = [...params, ...before.locals];
     const newTypes = [...params, ...after.locals];
-    const changed = new Set<number>();
+    const changed = ints(Math.max(oldTypes.length, newTypes.length));
     before.code.forEach(({ op, index }, at) => {
       const now = after.code[at];
       if (op.space !== 'local' ? now !== before.code[at] : now.op !== op || oldTypes[index] !== newTypes[now.index]) {
         throw new Error(`renumbering locals changed instruction ${at}`);
       }
-      if (now.index !== index) changed.add(index).add(now.index);
+      if (now.index !== index) changed[index] = changed[now.index] = 1;
     });
     const numbers = new Map<number, number>();
-    this.factAt = new Int32Array(before.code.length).fill(-1);
+    const aboutOld = oldTypes.map(() => 0n);
+    const aboutNew = newTypes.map(() => 0n);
+    this.factAt = ints(before.code.length).fill(-1);
     before.code.forEach(({ op, index }, at) => {
-      if (op.space !== 'local' || !changed.has(index)) return;
+      if (op.space !== 'local' || !changed[index]) return;
       const now = after.code[at].index;
       const key = index * newTypes.length + now;
       if (!numbers.has(key)) {
         const fact = 1n << BigInt(numbers.size);
         numbers.set(key, numbers.size);
-        this.aboutOld[index] = (this.aboutOld[index] ?? 0n) | fact;
-        this.aboutNew[now] = (this.aboutNew[now] ?? 0n) | fact;
+        this.bits.push(fact);
+        aboutOld[index] |= fact;
+        aboutNew[now] |= fact;
         if (index === now || Math.min(index, now) >= params.length) this.atEntry |= fact;
       }
       this.factAt[at] = numbers.get(key) as number;
     });
+    this.spared = [...numbers.keys()].map(
+      (key) => ~(aboutOld[Math.floor(key / newTypes.length)] | aboutNew[key % newTypes.length]),
+    );
   }
 }
 
 /** One pass. Gives true if a branch took a fact from a loop's start, so that another pass is needed. */
-function checkOnce(before: Body, after: Body, table: FactTable, loops: Map<number, Scope['label']>): boolean {
+function checkOnce(before: Body, table: FactTable, loops: Map<number, Scope['label']>): boolean {
   const scopes: Scope[] = [
     { opener: undefined, label: { facts: UNREACHED }, otherwise: UNREACHED, handler: undefined, exhaustive: true },
   ];
@@ -106,8 +114,8 @@ function checkOnce(before: Body, after: Body, table: FactTable, loops: Map<numbe
     const { op, index } = each;
     if (table.factAt[at] >= 0) {
       if (facts === UNREACHED) return;
-      const fact = 1n << BigInt(table.factAt[at]);
-      if (op !== O.localGet) facts = (facts & ~(table.aboutOld[index] | table.aboutNew[after.code[at].index])) | fact;
+      const fact = table.bits[table.factAt[at]];
+      if (op !== O.localGet) facts = (facts & table.spared[table.factAt[at]]) | fact;
       else if (!(facts & fact)) throw new Error(`renumbering locals changed what instruction ${at} reads`);
     } else if (op.opens) {
       open(each, at);
@@ -136,6 +144,6 @@ function checkOnce(before: Body, after: Body, table: FactTable, loops: Map<numbe
 export function checkLocals(before: Body, after: Body, signature: Signature): boolean {
   const table = new FactTable(before, after, signature);
   const loops = new Map<number, Scope['label']>();
-  for (let pass = 0; pass < MAX_PASSES; pass++) if (!checkOnce(before, after, table, loops)) return true;
+  for (let pass = 0; pass < MAX_PASSES; pass++) if (!checkOnce(before, table, loops)) return true;
   return false;
 }

@@ -23,12 +23,13 @@ export interface Search {
   horizon: number;
 }
 
+/** Gives undefined for a function that is past the budget of the analysis or of the check. */
 export function chooseLocals(
   bodies: readonly Body[],
   signatures: readonly Signature[],
   search: Search,
   goal: Goal,
-): Body[] {
+): (Body | undefined)[] {
   const frames = bodies.map((body, at) => frameOf(body, signatures[at], !search.blank));
   const board = new Board(
     frames.filter((frame) => frame !== undefined),
@@ -38,8 +39,7 @@ export function chooseLocals(
   for (let round = 0; round < search.deals; round++) deal(board, search.phases, search.blank && round === 0);
   for (let round = 0; round < search.trades; round++) trade(board);
   return frames.map((frame, at) => {
-    if (!frame) return bodies[at];
-    const body = bodyOf(frame);
-    return checkLocals(bodies[at], body, signatures[at]) ? body : bodies[at];
+    const body = frame && bodyOf(frame);
+    return body && checkLocals(bodies[at], body, signatures[at]) ? body : undefined;
   });
 }

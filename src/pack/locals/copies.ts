@@ -6,7 +6,7 @@
  * windows scores all indices at once.
  */
 import { ONE_BYTE_INDICES } from '../../flow/assign-locals.js';
-import { type Lists, ListsBuilder } from '../../flow/lists.js';
+import type { Lists } from '../../flow/lists.js';
 import type { Goal } from '../../options.js';
 import { copyValues, NO_COPY } from '../model.js';
 import { HOLES_PER_WINDOW, type Shapes, WINDOW_SIZES } from './shapes.js';
@@ -23,6 +23,52 @@ const spread = (holes: number): number => Math.imul(holes & 0xf, 0x204081) & LOW
 /** The lowest bit of each byte that is `UNSET`. No index has its top bit set, and `SCORED` is odd. */
 const unsetIn = (tuple: number): number => (tuple >>> 7) & ~tuple & LOW_BITS;
 
+/** One bit for each of a window's holes that holds the same web as `hole`, or 0 unless `hole` is the first of those. */
+function holesLike(webs: readonly number[], first: number, holes: number, hole: number): number {
+  let own = 0;
+  for (let other = 0; other < holes; other++) if (webs[first + other] === webs[first + hole]) own |= 1 << other;
+  return (own & -own) === 1 << hole ? own : 0;
+}
+
+/** Counts each web's windows. */
+function countEntries({ shapes, windows, text }: Shapes, webCount: number): Int32Array {
+  const counts = new Int32Array(webCount + 1);
+  for (let shape = 0; shape < shapes.length; shape++) {
+    const { holes } = shapes[shape];
+    for (let window = windows.starts[shape]; window < windows.starts[shape + 1]; window++) {
+      const first = text.holesBefore[windows.items[window]];
+      for (let hole = 0; hole < holes; hole++)
+        if (holesLike(text.webs, first, holes, hole)) counts[text.webs[first + hole]]++;
+    }
+  }
+  return counts;
+}
+
+/** There are several entries for each instruction, so they are counted first and then put in place, from the last. */
+function entriesOf(found: Shapes, webCount: number, horizon: number): Lists {
+  const { shapes, windows, text } = found;
+  const starts = countEntries(found, webCount);
+  for (let web = 0, end = 0; web <= webCount; web++) starts[web] = end += 2 * starts[web];
+  const items = new Int32Array(starts[webCount]);
+  for (let shape = shapes.length - 1; shape >= 0; shape--) {
+    const { size, holes, leadBits } = shapes[shape];
+    const weight = Math.round(16 * WINDOW_SIZES[size].worth * Math.sqrt(leadBits));
+    for (let window = windows.starts[shape + 1] - 1; window >= windows.starts[shape]; window--) {
+      const first = text.holesBefore[windows.items[window]];
+      const back = Math.min(horizon, window - windows.starts[shape]);
+      const ahead = Math.min(horizon, windows.starts[shape + 1] - 1 - window);
+      for (let hole = 0; hole < holes; hole++) {
+        const own = holesLike(text.webs, first, holes, hole);
+        if (own === 0) continue;
+        const web = text.webs[first + hole];
+        items[--starts[web]] = (size << 24) | (weight << 16) | (ahead << 8) | back;
+        items[--starts[web]] = (window << HOLES_PER_WINDOW) | own;
+      }
+    }
+  }
+  return { starts, items };
+}
+
 export class Copies {
   /** By index: the bits that it saves, as `score` left them. */
   readonly gains = new Float64Array(0x100);
@@ -38,31 +84,17 @@ export class Copies {
   /** By index: the stamp of the last scan that met it, and the distance back to it. */
   private readonly metIn = new Float64Array(0x100);
   private readonly distances = new Int32Array(0x100);
+  /** The indices that the last scan back met. */
+  private readonly met = new Uint8Array(0x100);
   private stamp = 0;
 
   /** `horizon` is how many windows are scanned on each side, at most 255. */
-  constructor({ shapes, windows, text }: Shapes, webCount: number, horizon: number, goal: Goal) {
-    const { starts, items } = windows;
-    const entries = new ListsBuilder();
-    shapes.forEach(({ size, holes, leadBits }, shape) => {
-      const weight = Math.round(16 * WINDOW_SIZES[size].worth * Math.sqrt(leadBits));
-      for (let window = starts[shape]; window < starts[shape + 1]; window++) {
-        const first = text.holesBefore[items[window]];
-        const back = Math.min(horizon, window - starts[shape]);
-        const ahead = Math.min(horizon, starts[shape + 1] - 1 - window);
-        for (let hole = 0; hole < holes; hole++) {
-          const web = text.webs[first + hole];
-          let own = 0;
-          for (let other = 0; other < holes; other++) if (text.webs[first + other] === web) own |= 1 << other;
-          if ((own & -own) !== 1 << hole) continue;
-          entries.add(web, (window << HOLES_PER_WINDOW) | own);
-          entries.add(web, (size << 24) | (weight << 16) | (ahead << 8) | back);
-        }
-      }
-    });
-    this.entries = entries.finish(webCount);
+  constructor(shapes: Shapes, webCount: number, horizon: number, goal: Goal) {
+    const { items } = shapes.windows;
+    this.entries = entriesOf(shapes, webCount, horizon);
     this.tuples = new Int32Array(items.length);
-    this.offsets = items.map((start) => text.offsets[start]);
+    this.offsets = new Int32Array(items.length);
+    for (let window = 0; window < items.length; window++) this.offsets[window] = shapes.text.offsets[items[window]];
     this.values = WINDOW_SIZES.map(({ reach }) => copyValues(reach, goal));
   }
 
@@ -87,7 +119,7 @@ export class Copies {
   }
 
   private scoreWindow(window: number, ones: number, fields: number): void {
-    const { tuples, offsets, gains, metIn, distances } = this;
+    const { tuples, offsets, gains, met, metIn, distances } = this;
     const mine = tuples[window];
     const own = Math.imul(ones, 0xff);
     const shift = 31 - Math.clz32(ones);
@@ -100,22 +132,24 @@ export class Copies {
     const { stamp } = this;
 
     // A twin is an earlier window that is equal whichever index the web takes. Only nearer copies improve on it.
-    let first = window - (fields & 0xff);
     let twin = NO_COPY;
-    for (let other = window - 1; other >= first; other--) {
-      if (((tuples[other] ^ mine) & (fixed | own)) !== 0) continue;
-      twin = offsets[window] - offsets[other];
-      first = other + 1;
-    }
-    for (let other = window - 1; other >= first; other--) {
+    let metCount = 0;
+    for (let other = window - 1, first = window - (fields & 0xff); other >= first; other--) {
       const tuple = tuples[other];
       if (((tuple ^ mine) & fixed) !== 0) continue;
       const index = (tuple >>> shift) & 0xff;
       if (metIn[index] === stamp || (tuple & own) !== Math.imul(ones, index)) continue;
+      if (index === SCORED) {
+        twin = offsets[window] - offsets[other];
+        break;
+      }
       metIn[index] = stamp;
       distances[index] = offsets[window] - offsets[other];
-      gains[index] += weight * (values[Math.clz32(distances[index])] - values[Math.clz32(twin)]);
+      met[metCount++] = index;
     }
+    const twinValue = values[Math.clz32(twin)];
+    for (let at = 0; at < metCount; at++)
+      gains[met[at]] += weight * (values[Math.clz32(distances[met[at]])] - twinValue);
     // A later window gains by having this one to copy, in place of the one before it.
     for (let other = window + 1, last = window + ((fields >>> 8) & 0xff); other <= last; other++) {
       const tuple = tuples[other];

@@ -1,9 +1,10 @@
 /** One function as a colouring problem: its webs, and the local indices that they may take. */
+import { ints } from '../../collections.js';
 import { ONE_BYTE_INDICES } from '../../flow/assign-locals.js';
 import { findInterference } from '../../flow/interference.js';
 import type { Lists } from '../../flow/lists.js';
 import { findWebs, type Webs } from '../../flow/webs.js';
-import { type Body, instr } from '../../wasm/instr.js';
+import { type Body, indexed } from '../../wasm/instr.js';
 import { I32, type Signature, type ValType } from '../../wasm/types.js';
 
 export interface Frame {
@@ -27,7 +28,7 @@ export const COMMON_SLOTS = 12;
 /** Groups the locals in use by type, with spare ones in each group. Gives the new index of each old one. */
 function layOut({ locals, code }: Body, params: readonly ValType[]): { slots: ValType[]; moved: number[] } {
   const types = [...params, ...locals];
-  const used = new Uint8Array(types.length);
+  const used = ints(types.length);
   for (const { op, index } of code) if (op.space === 'local') used[index] = 1;
   const slots = [...params];
   const moved = [...types.keys()];
@@ -47,7 +48,7 @@ export function frameOf(body: Body, signature: Signature, keepLayout: boolean): 
   const neighbours = webs && findInterference(body.code, webs, false);
   if (!webs || !neighbours) return undefined;
   const layout = keepLayout ? undefined : layOut(body, signature.params);
-  const indices = new Int32Array(webs.types.length);
+  const indices = ints(webs.types.length);
   for (let param = 0; param < webs.paramCount; param++) indices[param] = param;
   body.code.forEach(({ op, index }, at) => {
     if (op.space === 'local') indices[webs.webAt[at]] = layout?.moved[index] ?? index;
@@ -59,7 +60,7 @@ export function frameOf(body: Body, signature: Signature, keepLayout: boolean): 
 export function bodyOf({ body, webs, slots, indices }: Frame): Body {
   return {
     locals: slots.slice(webs.paramCount),
-    code: body.code.map((each, at) => (webs.webAt[at] < 0 ? each : instr(each.op, indices[webs.webAt[at]]))),
+    code: body.code.map((each, at) => (webs.webAt[at] < 0 ? each : indexed(each.op, indices[webs.webAt[at]]))),
   };
 }
 

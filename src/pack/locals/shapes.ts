@@ -84,48 +84,57 @@ class GrowingWindows {
   readonly holes: Uint8Array;
   private readonly ends: Int32Array;
   private readonly bits: Float32Array;
-  private readonly model: LiteralModel;
+  /** By symbol: its bits, and those as the first of a window, since what comes before must not decide where that ends. */
+  private readonly symbolBits: Float64Array;
+  private readonly firstBits: Float64Array;
 
   constructor(private readonly text: Text) {
     const count = text.offsets.length - 1;
-    this.starts = new Int32Array(count).map((_, start) => start);
+    this.starts = new Int32Array(count);
+    for (let start = 0; start < count; start++) this.starts[start] = start;
     this.hashes = new Int32Array(count);
     this.holes = new Uint8Array(count);
     this.ends = text.offsets.slice();
     this.bits = new Float32Array(count);
-    this.model = new LiteralModel(text.symbols);
+    const { symbols } = text;
+    const model = new LiteralModel(symbols);
+    const bitsAfter = (before: number, symbol: number): number =>
+      symbol === HOLE ? HOLE_BITS : model.bits(before, symbol);
+    this.symbolBits = new Float64Array(symbols.length);
+    for (let at = 1; at < symbols.length; at++) this.symbolBits[at] = bitsAfter(symbols[at - 1], symbols[at]);
+    this.firstBits = Float64Array.from({ length: HOLE + 1 }, (_, symbol) => bitsAfter(HOLE, symbol));
   }
 
-  /** What comes before a window must not decide where it ends. */
-  private bitsAt(start: number, at: number): number {
-    const { symbols, offsets } = this.text;
-    return symbols[at] === HOLE
-      ? HOLE_BITS
-      : this.model.bits(at > offsets[start] ? symbols[at - 1] : HOLE, symbols[at]);
+  private bitsAt(first: number, at: number): number {
+    return at > first ? this.symbolBits[at] : this.firstBits[this.text.symbols[at]];
   }
 
   leadBits(start: number): number {
     const { offsets } = this.text;
     let sum = 0;
     for (let at = offsets[start]; at < Math.min(offsets[start + 1], this.ends[start]); at++)
-      sum += this.bitsAt(start, at);
+      sum += this.bitsAt(offsets[start], at);
     return sum;
   }
 
   growTo(wanted: number): void {
     const { starts, hashes, holes, ends, bits } = this;
-    const { symbols } = this.text;
+    const { symbols, offsets } = this.text;
     for (let item = 0; item < starts.length; item++) {
       const start = starts[item];
       let at = ends[start];
-      for (; bits[start] < wanted && at < symbols.length; at++) {
+      let hash = hashes[start];
+      let sum = bits[start];
+      for (; sum < wanted && at < symbols.length; at++) {
         if (symbols[at] === HOLE) {
           if (holes[start] === HOLES_PER_WINDOW) break;
           holes[start]++;
         }
-        bits[start] += this.bitsAt(start, at);
-        hashes[start] = mix(hashes[start], symbols[at]);
+        sum = Math.fround(sum + this.bitsAt(offsets[start], at));
+        hash = mix(hash, symbols[at]);
       }
+      hashes[start] = hash;
+      bits[start] = sum;
       ends[start] = at;
     }
   }
