@@ -32,12 +32,13 @@ function writeHeadline(results: SizeResult[]): void {
 }
 
 const PARTS: Record<string, (corpus: Entry[]) => Table | Promise<Table>> = {
+  // First, so that its runs are made beside wasm-opt's and not taken from another part.
+  speed: measureSpeed,
   async sizes(corpus: Entry[]): Promise<Table> {
     const { table, results } = await measureSizes(corpus);
     if (values.write) writeHeadline(results);
     return table;
   },
-  speed: measureSpeed,
   overheads: measureOverheads,
   scaling: measureScaling,
   'run-time': measureRunTime,

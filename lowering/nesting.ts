@@ -2,6 +2,8 @@
  * Decides where each block's code nests, after Ramsey's "Beyond Relooper" (2022).
  * A block with one way in is written at its edge. Any other follows a Wasm `block` around the code of its dominator,
  * or around the loop that it leaves.
+ *
+ *   A: branch B, C;  B: jump M;  C: jump M   →   block { A, with B and C at its edges }; M
  */
 import { ints } from '../src/collections.js';
 import { Dominators } from '../src/ir/dominators.js';

@@ -1,3 +1,5 @@
+/** Helpers for lists, maps and arrays. */
+
 export function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
   const list = lists.get(key);
   if (list) list.push(item);

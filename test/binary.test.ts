@@ -70,3 +70,14 @@ test('signed integers take their shortest form around every power of two', () =>
     }
   }
 });
+
+test('instructions that begin alike are told apart, though short ones are shared', () => {
+  const code = [
+    [0x02, 0x63, 0x00, 0x0b, 0x02, 0x63, 0x01, 0x0b], // block (ref null 0), block (ref null 1)
+    [0x28, 0x02, 0x04, 0x28, 0x00, 0x04, 0x28, 0x42, 0x04, 0x08, 0x28, 0x02, 0x84, 0x01], // four loads
+    [0x41, 0x7f, 0x42, 0x7f, 0x41, 0xff, 0x00, 0x41, 0xff, 0x01], // -1 in two types, 127 and 255
+  ].flat();
+  const bytes = Uint8Array.of(0, ...code, ...code, 0x0b);
+  assert.deepEqual(encodeBody(decodeBody(bytes)), bytes);
+  assert.throws(() => decodeBody(Uint8Array.of(0, 0x28, 0x02)), /ends too early/);
+});

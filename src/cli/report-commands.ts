@@ -1,6 +1,5 @@
 /** `wasmfold size` and `wasmfold diff` */
 import { extname, join, resolve } from 'node:path';
-import { parseBudget } from '../budget.js';
 import { InputError } from '../errors.js';
 import { wasmFilesIn } from '../files.js';
 import { GOALS, type Goal } from '../options.js';
@@ -15,6 +14,7 @@ import { sizeView } from '../report/size-view.js';
 import { json } from '../report/text.js';
 import { budgetVerdict } from '../report/view.js';
 import type { Sizes } from '../result.js';
+import { parseBudget } from '../size-budget.js';
 import { countFrom, parseCommand } from './arguments.js';
 import { inputName, isFolder, readInput, requireWasmFilesIn, STANDARD_STREAM, writeOutput } from './files.js';
 import { concerning, ExitStatus, say } from './terminal.js';

@@ -5,14 +5,16 @@
 import { setFlagsFromString } from 'node:v8';
 
 const FLAGS = [
-  '--max-inlined-bytecode-size-cumulative=250',
+  // Smaller graphs compile sooner, and our code runs about as fast.
+  '--max-inlined-bytecode-size-cumulative=150',
   '--no-turbo-inline-array-builtins',
   '--no-turbo-loop-peeling',
-  '--interrupt-budget=400000',
+  // Code that is only warm is left to the baseline compilers.
+  '--interrupt-budget=160000',
   '--wasm-tiering-budget=100000000',
 ];
 
 export function tuneEngine(): void {
   // Other versions have other flags, and complain of those that they lack.
-  if (process.versions.v8.startsWith('11.')) setFlagsFromString(FLAGS.join(' '));
+  if (process.versions.v8.startsWith('11.3.')) setFlagsFromString(FLAGS.join(' '));
 }

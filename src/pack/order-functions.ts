@@ -1,6 +1,8 @@
 /**
  * Chooses the order of the functions. For raw size, the most called get the short indices. For a compressor it pays more
  * to put functions that share code side by side, where it can copy from one to the next at a short distance.
+ *
+ *   read_u8, parse, read_u16, print   →   read_u8, read_u16, parse, print
  */
 import { type Lists, ListsBuilder } from '../flow/lists.js';
 import { unsignedSize } from '../wasm/writer.js';

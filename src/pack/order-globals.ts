@@ -1,6 +1,8 @@
 /**
  * Sorts globals so that those with alike initializers lie together. Compilers for garbage-collected languages put
  * thousands of constant objects there. Each index keeps its length, so the most used globals stay in front.
+ *
+ *   new Point(1, 2), new Name(7), new Point(1, 3)   →   new Point(1, 2), new Point(1, 3), new Name(7)
  */
 import { writeExpression } from '../wasm/encode-code.js';
 import { importCount, type Module } from '../wasm/module.js';

@@ -3,6 +3,8 @@
  * since a copy often needs several webs to change together.
  *
  * The webs that care most choose first. Their choices tell the others more, so the order is renewed a few times.
+ *
+ *   get 4; get 5; store, after a function with get 2; get 3; store   →   get _; get _; store   →   get 2; get 3; store
  */
 import type { Board, FunctionState } from './board.js';
 import { UNSET } from './copies.js';

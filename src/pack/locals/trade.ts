@@ -1,4 +1,8 @@
-/** Improves the indices one web at a time. A web may take an index from its neighbours, if it gains more than they lose. */
+/**
+ * Improves the indices one web at a time. A web may take an index from its neighbours, if it gains more than they lose.
+ *
+ *   a in 4 would gain 20 bits in 2, where b loses 5 by leaving   →   a in 2, b in 4
+ */
 import { ONE_BYTE_INDICES } from '../../flow/assign-locals.js';
 import type { Board, FunctionState } from './board.js';
 
