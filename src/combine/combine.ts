@@ -71,9 +71,6 @@ class Combiner {
     const limit = this.func.valueCount * REWRITES_PER_VALUE;
     let rewrites = 0;
     for (const block of this.dominators.order) {
-      // A second look at an unchanged block hardly ever finds more.
-      if (!block.touched) continue;
-      block.touched = false;
       const early: Value[] = [];
       for (let value: Value | undefined = block.first; value; value = value.next) {
         this.normalize(value);

@@ -112,7 +112,6 @@ export class Value {
   moveBefore(anchor: Value): void {
     this.unlink();
     this.block = anchor.block;
-    this.touch();
     this.prev = anchor.prev;
     this.next = anchor;
     if (anchor.prev) anchor.prev.next = this;
@@ -120,12 +119,7 @@ export class Value {
     anchor.prev = this;
   }
 
-  private touch(): void {
-    if (this.block) this.block.touched = true;
-  }
-
   private link(position: number, arg: Value): void {
-    this.touch();
     (this.args as Value[])[position] = arg;
     this.placeInUsers[position] = arg.users.length;
     if (arg.isConstant) return;
@@ -142,7 +136,6 @@ export class Value {
   private unlinkArg(position: number): void {
     const { users, placeInArgs, isConstant } = this.args[position];
     if (isConstant) return;
-    if (users.length <= 2) for (const user of users) user.touch();
     const place = this.placeInUsers[position];
     const last = users.length - 1;
     users[last].placeInUsers[placeInArgs[last]] = place;
@@ -173,8 +166,6 @@ export class Block {
   first: Value;
   readonly preds: Edge[] = [];
   succs: Edge[] = [];
-  /** Set when one of its values comes, moves, or gains or loses an operand or a user. The folds clear it. */
-  touched = true;
 
   constructor(
     readonly id: number,

@@ -43,7 +43,7 @@ class Line {
     this.centres = sizes.map((size) => size / 2);
   }
 
-  /** Brings bonds up to date with the chains that have been joined. */
+  /** Brings bonds up to date with the chains that have been joined. Strongest first. */
   renew(old: readonly Bond[]): Bond[] {
     const bonds: Bond[] = [];
     const byEnds = new Map<number, Bond>();
@@ -63,27 +63,25 @@ class Line {
         for (const link of bond.links) same.links.push(link);
       } else {
         byEnds.set(key, bond);
+        bonds.push(bond);
       }
     }
     for (const bond of byEnds.values()) {
       // Long chains have many links by chance, and joining them brings few of those close.
       bond.strength = bond.weight / Math.sqrt(lengthOf(bond.a) * lengthOf(bond.b));
       bond.a.changed = bond.b.changed = false;
-      bonds.push(bond);
     }
-    return bonds;
+    return bonds.sort((a, b) => b.strength - a.strength);
   }
 
   /** Joins each chain with at most one other, by a bond that has at least `patience` times the strength of its best. */
   joinBest(bonds: readonly Bond[], patience: number): void {
     const demands = new Float64Array(this.sizes.length);
-    for (const { a, b, strength } of bonds) {
-      demands[a.id] = Math.max(demands[a.id], patience * strength);
-      demands[b.id] = Math.max(demands[b.id], patience * strength);
-    }
-    const welcome = bonds.filter(({ a, b, strength }) => strength >= demands[a.id] && strength >= demands[b.id]);
-    for (const bond of welcome.sort((a, b) => b.strength - a.strength)) {
-      if (!bond.a.changed && !bond.b.changed) this.join(bond);
+    for (const bond of bonds) {
+      const { a, b, strength } = bond;
+      demands[a.id] ||= patience * strength;
+      demands[b.id] ||= patience * strength;
+      if (!a.changed && !b.changed && strength >= Math.max(demands[a.id], demands[b.id])) this.join(bond);
     }
   }
 
