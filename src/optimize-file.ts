@@ -7,6 +7,7 @@ import { optimizeModule, type Run } from './pipeline.js';
 import { inlinePool, type Pool, workerPool } from './pool.js';
 import type { OptimizeResult } from './result.js';
 import { addFallback, emptyReport, uses } from './stages/context.js';
+import { tuneEngine } from './tune-engine.js';
 
 /** A worker takes about as long to start as this much input takes to optimize. */
 const BYTES_PER_WORKER = 50_000;
@@ -23,6 +24,7 @@ export interface FileJob {
   input: Uint8Array;
   settings: Settings;
   jobs: number;
+  ownsProcess: boolean;
 }
 
 async function optimizeComponent(input: Uint8Array, run: Run): Promise<Uint8Array> {
@@ -47,6 +49,8 @@ async function optimizeComponent(input: Uint8Array, run: Run): Promise<Uint8Arra
 
 export async function optimizeFile(job: FileJob, onProgress: (progress: Progress) => void): Promise<OptimizeResult> {
   const { input, settings } = job;
+  // No sooner, since Node cannot use its precompiled modules under other flags.
+  if (job.ownsProcess) tuneEngine();
   const kind = sniff(input);
   const pool = await poolFor(job);
   const report = emptyReport(settings);

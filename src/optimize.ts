@@ -34,13 +34,13 @@ async function optimizeInThread(job: FileJob, { signal, onProgress }: OptimizeOp
 }
 
 export async function optimizeWith(bytes: Uint8Array, options: InternalOptions = {}): Promise<OptimizeResult> {
-  const { signal, onProgress, jobs = availableParallelism() } = options;
+  const { signal, onProgress, jobs = availableParallelism(), ownsProcess = false } = options;
   if (!Number.isInteger(jobs) || jobs < 1) throw new InputError(`jobs must be a whole number from 1, not ${jobs}`);
   signal?.throwIfAborted();
   // Before the copy, so that a file past the size limit is refused at once.
   sniff(bytes);
   // A copy, so that the caller may reuse its buffer at once.
-  const job = { input: new Uint8Array(bytes), settings: settingsFrom(options), jobs };
+  const job = { input: new Uint8Array(bytes), settings: settingsFrom(options), jobs, ownsProcess };
   if (bytes.length > MAX_BYTES_IN_PLACE) return optimizeInThread(job, options);
   const { optimizeFile } = await import('./optimize-file.js');
   return optimizeFile(job, (progress) => {

@@ -53,7 +53,10 @@ export interface Settings extends Required<Omit<OptimizeOptions, 'jobs' | 'signa
 }
 
 /** What the command line, the benchmark and the tests may pass, beyond the public options. */
-export type InternalOptions = OptimizeOptions & Partial<Settings>;
+export interface InternalOptions extends OptimizeOptions, Partial<Settings> {
+  /** Whether the run may set V8's flags, which hold for the whole process. */
+  ownsProcess?: boolean;
+}
 
 /** Drops all that is not documented, so that no caller comes to depend on an internal option. */
 export function publicOptions(options: OptimizeOptions): OptimizeOptions {

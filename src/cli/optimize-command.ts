@@ -10,7 +10,6 @@ import { countFrom, parseCommand, type Values } from './arguments.js';
 import { inputName, readInput, STANDARD_STREAM, writeOutput } from './files.js';
 import { isBatch, type Job, planJobs } from './jobs.js';
 import { concerning, fail, say, withProgress } from './terminal.js';
-import { tuneEngine } from './tune-engine.js';
 import { takeWasmOptFlags, type WasmOptFlags } from './wasm-opt.js';
 
 interface FileReport extends Report, Job {
@@ -69,6 +68,7 @@ function optionsFrom(flags: Values<typeof COMMAND.flags>, { settings, keepNames 
     trapsNeverHappen: flags['traps-never-happen'],
     jobs: countFrom('--jobs', flags.jobs),
     printIr: flags['print-ir'],
+    ownsProcess: true,
   };
 }
 
@@ -111,7 +111,6 @@ export async function optimize(args: string[]): Promise<void> {
   const jobs = planJobs(paths, { output: flags.output, inPlace: flags['in-place'] });
   const out = jobs[0].output === STANDARD_STREAM ? process.stderr : process.stdout;
 
-  tuneEngine();
   const reports: FileReport[] = [];
   for (const job of jobs) {
     const report = await optimizeFile(job, options, !flags['no-cache']).catch(fail);

@@ -1,6 +1,6 @@
 /**
  * Sets V8 up for a short run. By default, Node 20 spends more time compiling wasmfold and Binaryen than running them on
- * a module of a few hundred kB. The flags hold for the whole process, so only the command sets them.
+ * a module of a few hundred kB.
  */
 import { setFlagsFromString } from 'node:v8';
 
