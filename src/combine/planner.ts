@@ -82,12 +82,14 @@ export class Planner {
       if (!match || !mayGain(match) || !this.applies(match, block) || this.matchesLeft-- <= 0) continue;
       const { rule, arrow } = match.instance;
       const plan = this.start(node, rule.name);
-      const built = this.build(match, plan, block, arrow === '->' ? depth : MAX_LOOKAHEAD);
+      const reused: Node[] = [];
+      const built = this.build(match, plan, reused, block, arrow === '->' ? depth : MAX_LOOKAHEAD);
       if (!built) continue;
       plan.node = built;
       plan.isPartial = match.instance.used !== undefined;
       for (const inner of match.covered) {
-        if (inner === node || inner instanceof Draft || inner.effects === 0) continue;
+        // The replacement cannot stand in for an instruction that it is made of.
+        if (inner === node || inner instanceof Draft || inner.effects === 0 || reused.includes(inner)) continue;
         if (inner.op.width > 0 || (node instanceof Value && trapCanMove(inner, node))) plan.absorbed.push(inner);
       }
       this.price(node, plan);
@@ -157,8 +159,8 @@ export class Planner {
     return instance.conditions.every((condition) => this.conditions.holds(condition, match, where));
   }
 
-  /** Undefined if one of its constants cannot be computed. */
-  private build(match: Match, plan: Plan, block: Block, depth: number): Node | undefined {
+  /** Undefined if one of its constants cannot be computed. What it takes over as it is goes into `reused`. */
+  private build(match: Match, plan: Plan, reused: Node[], block: Block, depth: number): Node | undefined {
     const made: { draft: Node; result: Node }[] = match.covered.slice(1).map((node) => ({ draft: node, result: node }));
     const build = (term: Term): Node | undefined => {
       if (term.kind === 'value') return match.values[term.slot];
@@ -177,7 +179,10 @@ export class Planner {
       }
       const node = draft(this.func, withImmediate(op, bits), type, args);
       const earlier = made.find((each) => isSame(each.draft, node));
-      if (earlier) return earlier.result;
+      if (earlier) {
+        reused.push(earlier.result);
+        return earlier.result;
+      }
       const result = this.simplified(node, plan, block, depth);
       made.push({ draft: node, result });
       return result;
