@@ -4,7 +4,7 @@ import { O } from '../../src/wasm/ops.js';
 import { signatureOf } from '../../src/wasm/signature.js';
 
 /** Binaryen recurses on its trees, and overflows the stack at a few times this depth. */
-const MAX_DEPTH = 1500;
+export const MAX_DEPTH = 1500;
 
 /** About how deep Binaryen recurses on a body. It walks a run of directly nested `block`s without recursion. */
 function treeDepth({ code }: Body, module: Declarations): number {

@@ -1,10 +1,15 @@
 /** Valid modules that Binaryen's module passes would refuse, overflow the stack on, or get wrong. */
-import { isTooDeep } from '../../lowering/binaryen/depth.js';
+import { isTooDeep, MAX_DEPTH } from '../../lowering/binaryen/depth.js';
 import { decodeBody } from '../wasm/decode-code.js';
 import type { Instr } from '../wasm/instr.js';
 import type { ElementSegment, Module } from '../wasm/module.js';
 import { O } from '../wasm/ops.js';
 import { Heap, heapOf } from '../wasm/types.js';
+
+/** A short body cannot be too deep, so it is not decoded. */
+function hasTooDeepBody(module: Module): boolean {
+  return module.bodies.some((bytes) => bytes.length > MAX_DEPTH && isTooDeep(decodeBody(bytes), module));
+}
 
 /** It takes such an entry for null, and turns calls through it into traps. */
 function takesFunctionsFromGlobals({ type, items }: ElementSegment, { types }: Module): boolean {
@@ -32,7 +37,7 @@ function copiesAcrossAddressTypes({ memories, bodies }: Module): boolean {
 }
 
 export function whyNotForBinaryen(module: Module): string | undefined {
-  if (module.bodies.some((bytes) => isTooDeep(decodeBody(bytes), module))) return 'a function nests too deeply';
+  if (hasTooDeepBody(module)) return 'a function nests too deeply';
   if (copiesAcrossAddressTypes(module)) return 'it cannot copy between 32-bit and 64-bit memories';
   const misread = module.elements.some((segment) => takesFunctionsFromGlobals(segment, module));
   return misread || tripsOnDeclaredSegments(module) ? 'it would misread an element segment' : undefined;
