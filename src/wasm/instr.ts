@@ -21,10 +21,12 @@ export interface Instr {
    * `try_table`: kind, tag (0 if it has none) and label, for each clause.
    */
   readonly list: readonly number[];
+  /** The offset in the input of the instruction that it stems from, or 0 if it has none of its own. */
+  readonly origin: number;
 }
 
-export function instr(op: Op, index = 0, second = 0, constant: Bits = 0, lane = 0, list = NO_LIST): Instr {
-  return { op, index, second, lane, constant, list };
+export function instr(op: Op, index = 0, second = 0, constant: Bits = 0, lane = 0, list = NO_LIST, origin = 0): Instr {
+  return { op, index, second, lane, constant, list, origin };
 }
 
 export function withFields(base: Instr, changes: Partial<Instr>): Instr {
@@ -36,7 +38,13 @@ export function withFields(base: Instr, changes: Partial<Instr>): Instr {
     changes.constant ?? base.constant,
     changes.lane ?? base.lane,
     changes.list ?? base.list,
+    changes.origin ?? base.origin,
   );
+}
+
+/** `each`, standing in the place of an instruction that has this origin. */
+export function withOrigin(each: Instr, origin: number): Instr {
+  return each.origin === origin ? each : withFields(each, { origin });
 }
 
 const PLAIN: readonly Instr[] = OPS.map((each) => instr(each));
