@@ -9,10 +9,10 @@ import { encodeModule } from '#src/wasm/encode-module.js';
 import { withFields } from '#src/wasm/instr.js';
 import { op } from '#src/wasm/ops.js';
 import { economize } from './fuzz/economize.js';
-import { difference } from './fuzz/execute.js';
 import { checkMutant } from './fuzz/mutants.js';
 import { checkProgram } from './fuzz/programs.js';
 import { failures } from './fuzz/watchdog.js';
+import { difference } from './support/behaviour.js';
 import { fixture, wat } from './support/wat.js';
 
 economize();
@@ -36,7 +36,7 @@ for (const name of readdirSync(new URL('../fixtures/fuzz/found', import.meta.url
     const calls = [0, 1, 100].map((argument) => ({ name: 'f', args: [argument] }));
     for (const off of [[], ['binaryen'], ['binaryen', 'ssa']]) {
       const { bytes } = await optimizeWith(input, { fallbacks: false, without: ['keep-smaller', ...off] });
-      assert.ifError(difference(input, bytes, calls));
+      assert.ifError(await difference(input, bytes, calls));
     }
   });
 }
@@ -54,23 +54,3 @@ test('a miscompiled program is shrunk, and reported with its seed', async () => 
   assert.match(shrunk, /i64\.add/);
   assert.ok(shrunk.split('\n').length < 80, shrunk);
 });
-
-const store = (address) => `(i32.store (i32.const ${address}) (i32.const 1))`;
-const log = (value) => `(call $log (i32.const ${value}))`;
-
-for (const [what, before, after, expected] of [
-  ['a result', '(return (f32.const 0))', '(return (f32.const -0))', /returned -0/],
-  ['a lost trap', 'unreachable', '', /before: trapped/],
-  ['memory after a trap', `${store(5000)} unreachable`, 'unreachable', /memory different at 5000/],
-  ['a global after a trap', '(global.set 0 (i32.const 1)) unreachable', 'unreachable', /g0=1/],
-  ['the order of imported calls', log(1) + log(2), log(2) + log(1), /before: log\(1\)/],
-  ['memory during an imported call', store(0) + log(1), log(1) + store(0), /event 0/],
-  ['an endless loop', '', '(loop (br 0))', /never returns/],
-]) {
-  test(`the comparison notices ${what}`, async () => {
-    const program = (code) =>
-      wat(`(module (import "host" "log" (func $log (param i32))) (memory (export "memory") 1)
-        (global (export "g0") (mut i32) (i32.const 0)) (func (export "f") (result f32) ${code} (f32.const 1)))`);
-    assert.match(difference(await program(before), await program(after), [{ name: 'f', args: [] }]), expected);
-  });
-}

@@ -8,8 +8,9 @@ import { encodeModule } from '#src/wasm/encode-module.js';
 import { MODULE_HEADER, splitSections } from '#src/wasm/sections.js';
 import type { Feature } from '#src/wasm/types.js';
 import { Writer } from '#src/wasm/writer.js';
+import { ENGINE_HAS_WASM_3 } from '../support/behaviour.js';
 import { fixture, wat } from '../support/wat.js';
-import { ENGINE_HAS_WASM_3, encodeProgram, generateProgram } from './generate/program.js';
+import { encodeProgram, generateProgram } from './generate/program.js';
 import { optionsFor } from './programs.js';
 import { Random } from './random.js';
 

@@ -2,7 +2,7 @@
 import { print } from '@bytecodealliance/jco-transpile/wasm-tools';
 import { optimizeWith } from '#src/optimize.js';
 import type { InternalOptions, Part } from '#src/options.js';
-import { difference } from './execute.js';
+import { difference, refusalOf } from '../support/behaviour.js';
 import { encodeProgram, generateProgram, type Program } from './generate/program.js';
 import { Random } from './random.js';
 import { shrink } from './shrink.js';
@@ -42,11 +42,12 @@ type Optimizer = (input: Uint8Array, options: InternalOptions) => Promise<{ byte
 
 async function faultOf(program: Program, options: InternalOptions, optimizer: Optimizer): Promise<Fault | undefined> {
   const input = encodeProgram(program);
-  if (!WebAssembly.validate(input as BufferSource)) return { kind: 'the generated program is invalid', detail: '' };
+  const refusal = await refusalOf(input);
+  if (refusal) return { kind: 'the generated program is invalid', detail: refusal };
   let output: Uint8Array | undefined;
   try {
     output = (await optimizer(input, options)).bytes;
-    const detail = difference(input, output, program.calls);
+    const detail = await difference(input, output, program.calls);
     return detail ? { kind: 'behaviour differs', detail, output } : undefined;
   } catch (error) {
     const kind = String(error).split('\n')[0].replace(/\d+/g, 'N');

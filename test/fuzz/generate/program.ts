@@ -15,6 +15,7 @@ import {
   V128,
   type ValType,
 } from '#src/wasm/types.js';
+import type { Call } from '../../support/behaviour.js';
 import { Random } from '../random.js';
 import { END, effect, flatten, get, i32, type Label, named, set, type Tree, tree } from '../tree.js';
 import { log } from './calls.js';
@@ -23,11 +24,6 @@ import { values } from './expressions.js';
 import { basePointer } from './memory.js';
 import { Scope, typeIndex, type World } from './scope.js';
 import { statement } from './statements.js';
-
-export interface Call {
-  name: string;
-  args: (number | bigint)[];
-}
 
 export interface Program {
   /** Everything but the bodies. */
@@ -55,8 +51,6 @@ const FEATURE_CHANCES: [Feature, number][] = [
   ['threads', 4],
 ];
 
-export const ENGINE_HAS_WASM_3 = Number.parseInt(process.versions.node, 10) >= 24;
-
 function emptyModule(): Module {
   const spaces = { types: [], functions: [], tables: [], memories: [], tags: [], globals: [] };
   const contents = { elements: [], bodies: [], data: [], customSections: [] };
@@ -65,7 +59,7 @@ function emptyModule(): Module {
 
 function newWorld(random: Random): World {
   const features = new Set(FEATURE_CHANCES.filter(([, chance]) => random.percent(chance)).map(([name]) => name));
-  if (features.has('tags')) features.add(random.percent(50) && ENGINE_HAS_WASM_3 ? 'exnref' : 'legacy-exceptions');
+  if (features.has('tags')) features.add(random.percent(50) ? 'exnref' : 'legacy-exceptions');
   const types = [I32, I32, I32, ...random.pick([[], [], [I64], [I64, I64], [F32], [F64, I64], [I64, F32, F64]])];
   if (features.has('simd')) types.push(V128, V128);
   if (features.has('reference-types')) types.push(FUNCREF);

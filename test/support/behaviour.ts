@@ -1,0 +1,34 @@
+/**
+ * Runs modules on V8, with the imports that `host.ts` lists. What this Node is too old for (GC, `try_table`, memory64,
+ * several memories) runs on Deno's V8 instead, so every test runs everywhere.
+ */
+import { askDeno } from './deno-client.js';
+import { type Call, QUESTIONS } from './host.js';
+
+export type { Call };
+
+export const ENGINE_HAS_WASM_3 = Number.parseInt(process.versions.node, 10) >= 24;
+
+async function ask<T>(question: keyof typeof QUESTIONS, modules: Uint8Array[], calls: Call[]): Promise<T> {
+  const runsHere = ENGINE_HAS_WASM_3 || WebAssembly.validate(modules[0] as BufferSource);
+  return (runsHere ? QUESTIONS[question](modules, calls) : await askDeno(question, modules, calls)) as T;
+}
+
+/**
+ * The first thing that a host could tell the two modules apart by, or undefined if there is none.
+ *
+ *   assert.ifError(await difference(input, output, [{ name: 'f', args: [1] }]));
+ */
+export function difference(before: Uint8Array, after: Uint8Array, calls: Call[]): Promise<string | undefined> {
+  return ask('difference', [before, after], calls);
+}
+
+/** For each call, what the host saw, such as `['log(1)', 'returned 2']`. If the module fails to start, only that. */
+export function eventsOf(bytes: Uint8Array, calls: Call[]): Promise<string[][]> {
+  return ask('events', [bytes], calls);
+}
+
+/** Why V8 does not take the module, or undefined if it does. */
+export function refusalOf(bytes: Uint8Array): Promise<string | undefined> {
+  return ask('refusal', [bytes], []);
+}
