@@ -8,7 +8,7 @@ import { rearrange } from './choices/rearrange.js';
 import { chooseLocals } from './locals/choose-locals.js';
 import { withoutSpareLocals } from './locals/frame.js';
 import type { Plan } from './plans.js';
-import { type Renumbering, renumberCode } from './renumber.js';
+import { type Renumbering, renumberBody } from './renumber.js';
 import type { Shard } from './shards.js';
 
 export interface CodeTask extends Shard {
@@ -26,7 +26,7 @@ export interface PackedCode {
 export async function packCode(task: CodeTask): Promise<PackedCode> {
   const { declarations, goal, plan } = task;
   const signatures = task.bodies.map((_, at) => functionType(declarations, task.first + at));
-  let bodies = task.bodies.map(decodeBody).map((body) => ({ ...body, code: renumberCode(body.code, task.moved) }));
+  let bodies = task.bodies.map((bytes) => renumberBody(decodeBody(bytes), task.moved));
   const encode = (): Uint8Array[] => bodies.map((body, at) => encodeBody(withoutSpareLocals(body, signatures[at])));
   const overBudget = new Set<number>();
   let best: { encoded: Uint8Array[]; size: number } | undefined;

@@ -6,6 +6,7 @@ import { firstBodyIndex, type Module } from '../wasm/module.js';
 import { recutData } from './data-segments.js';
 import { orderFunctions } from './order-functions.js';
 import { orderGlobals } from './order-globals.js';
+import { orderTypes } from './order-types.js';
 import { packCode } from './pack-code.js';
 import { PLANS, RAW_PLAN } from './plans.js';
 import { movesOf, renumberModule } from './renumber.js';
@@ -16,6 +17,8 @@ const SURVEY_BYTES = 256_000;
 /** Sums of parts leave out that lengths and indices elsewhere may need another byte, so some room is held back. */
 const ROOM_IN_USE = 0.9;
 const ROOM_MARGIN = 8;
+/** The part of the room that longer type indices may take. The order of functions gains more from the rest. */
+const ROOM_FOR_TYPES = 0.5;
 
 export interface PackContext extends Pick<Settings, 'goal' | 'effort'> {
   pool: Pool;
@@ -38,8 +41,12 @@ export async function pack(
 
   const surveys = shardsOf(module, SURVEY_BYTES).map((shard) => pool.run(urlOf('./survey.js'), surveyShard, shard));
   const functions = (await Promise.all(surveys)).flat();
-  const task = { functions, first: firstBodyIndex(module), bySimilarity: goal !== 'raw', growth: roomIn(module) };
+  const room = roomIn(module);
+  const typeUses = functions.map((each) => each.typeUses);
+  const types = orderTypes(module, typeUses, goal, ROOM_FOR_TYPES * room);
+  const task = { functions, first: firstBodyIndex(module), bySimilarity: goal !== 'raw', growth: room - types.growth };
   const moved = {
+    type: types.moves,
     func: movesOf(module.functions.length, await pool.run(urlOf('./order-functions.js'), orderFunctions, task)),
     global: movesOf(module.globals.length, orderGlobals(module)),
   };

@@ -1,10 +1,11 @@
-/** Moves functions and globals to new indices, and makes all that refers to them follow. */
-import { type Instr, withFields } from '../wasm/instr.js';
+/** Moves functions, globals and types to new indices, and makes all that refers to them follow. */
+import { type Body, type Instr, withFields } from '../wasm/instr.js';
+import { mapBodyTypes, moveTypes } from '../wasm/map-types.js';
 import { firstBodyIndex, type Module } from '../wasm/module.js';
 import { NameKind, withNames } from '../wasm/names.js';
 
-/** The new index of each function and global, by its old one. */
-export type Renumbering = Record<'func' | 'global', Int32Array>;
+/** The new index of each function, global and type, by its old one. A type that is dropped has -1. */
+export type Renumbering = Record<'func' | 'global' | 'type', Int32Array>;
 
 /** `order` lists the last items of an index space, counted from the first of them. Those before are imports, and stay. */
 export function movesOf(count: number, order: readonly number[]): Int32Array {
@@ -18,11 +19,15 @@ function follow(space: string | undefined, index: number, moved: Renumbering): n
   return space === 'func' || space === 'global' ? moved[space][index] : index;
 }
 
-export function renumberCode(code: readonly Instr[], moved: Renumbering): Instr[] {
+function renumberCode(code: readonly Instr[], moved: Renumbering): Instr[] {
   return code.map((each) => {
     const index = follow(each.op.space, each.index, moved);
     return index === each.index ? each : withFields(each, { index });
   });
+}
+
+export function renumberBody({ locals, code }: Body, moved: Renumbering): Body {
+  return mapBodyTypes({ locals, code: renumberCode(code, moved) }, (index) => moved.type[index]);
 }
 
 /** `items[0]` has the index `first`. */
@@ -37,7 +42,7 @@ function moveNames<T>(maps: Map<number, Map<number, T>>, kind: number, moves: In
   maps.set(kind, new Map(entries.map(([index, value]) => [moves[index], value])));
 }
 
-/** The bodies change places, but their content is left to `renumberCode`, which runs on the workers. */
+/** The bodies change places, but their content is left to `renumberBody`, which runs on the workers. */
 export function renumberModule(module: Module, moved: Renumbering): Module {
   const expression = (code: Instr[] | undefined): Instr[] | undefined => code && renumberCode(code, moved);
   const renumbered: Module = {
@@ -57,7 +62,7 @@ export function renumberModule(module: Module, moved: Renumbering): Module {
     })),
     data: module.data.map((segment) => ({ ...segment, offset: expression(segment.offset) })),
   };
-  return withNames(renumbered, ({ direct, indirect }) => {
+  return withNames(moveTypes(renumbered, moved.type), ({ direct, indirect }) => {
     moveNames(direct, NameKind.func, moved.func);
     moveNames(direct, NameKind.global, moved.global);
     moveNames(indirect, NameKind.local, moved.func);

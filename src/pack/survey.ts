@@ -2,13 +2,17 @@
 import { ints } from '../collections.js';
 import { decodeBody } from '../wasm/decode-code.js';
 import { instrSize } from '../wasm/encode-code.js';
+import { mapInstrTypes, mapLocalTypes, type TypeMap } from '../wasm/map-types.js';
 import { mix, shapeHash } from './hash.js';
 import type { Shard } from './shards.js';
+import { typeUse } from './type-groups.js';
 
 export interface FunctionFacts {
   size: number;
   /** The function index of each call and reference. */
   callees: number[];
+  /** Each mention of a type, as `typeUse` gives it. */
+  typeUses: number[];
   /** Hashes of the runs of instructions in it, blind to local indices. */
   shingles: Int32Array;
   usesDataSegments: boolean;
@@ -17,16 +21,23 @@ export interface FunctionFacts {
 const SHINGLE_BYTES = 8;
 
 function surveyBody(bytes: Uint8Array): FunctionFacts {
-  const { code } = decodeBody(bytes);
+  const { locals, code } = decodeBody(bytes);
   const hashes = ints(code.length);
   const sizes = ints(code.length);
   const callees: number[] = [];
+  const typeUses: number[] = [];
+  const noteType: TypeMap = (index, signed) => {
+    typeUses.push(typeUse(index, signed));
+    return index;
+  };
+  mapLocalTypes(locals, noteType);
   let usesDataSegments = false;
   for (let at = 0; at < code.length; at++) {
     const { op, index } = code[at];
     hashes[at] = shapeHash(code[at]);
     sizes[at] = instrSize(code[at]);
     if (op.space === 'func') callees.push(index);
+    mapInstrTypes(code[at], noteType);
     usesDataSegments ||= op.space === 'data' || op.secondSpace === 'data';
   }
   const shingles = ints(2 * code.length);
@@ -39,7 +50,7 @@ function surveyBody(bytes: Uint8Array): FunctionFacts {
     // A long immediate, such as an address or a callee, is a likeness on its own.
     if (sizes[start] > 2) shingles[count++] = hashes[start];
   }
-  return { size: bytes.length, callees, shingles: shingles.slice(0, count), usesDataSegments };
+  return { size: bytes.length, callees, typeUses, shingles: shingles.slice(0, count), usesDataSegments };
 }
 
 export function surveyShard({ bodies }: Shard): FunctionFacts[] {
