@@ -26,13 +26,14 @@ export async function optimizeCached(
   options: InternalOptions = {},
 ): Promise<OptimizeResult & { cached: boolean }> {
   options.signal?.throwIfAborted();
+  // Times belong to one run.
+  if (options.timings) return { ...(await optimizeAfresh(input, options)), cached: false };
   const folder = cacheFolder();
   const path = join(folder, `${hash(versionHash(), JSON.stringify(settingsFrom(options)), input)}.wasmfold`);
   const hit = readEntry(path);
   if (hit) return { ...hit, cached: true };
 
-  const { optimizeWith } = await import('./optimize.js');
-  const result = await optimizeWith(input, options);
+  const result = await optimizeAfresh(input, options);
   try {
     writeEntry(path, result);
     evictOldest(folder);
@@ -40,6 +41,11 @@ export async function optimizeCached(
     result.report.warnings.push(`could not write to the cache (${messageOf(error)}); WASMFOLD_CACHE_DIR moves it`);
   }
   return { ...result, cached: false };
+}
+
+async function optimizeAfresh(input: Uint8Array, options: InternalOptions): Promise<OptimizeResult> {
+  const { optimizeWith } = await import('./optimize.js');
+  return optimizeWith(input, options);
 }
 
 function cacheFolder(): string {

@@ -29,6 +29,8 @@ export interface OptimizeOptions {
   strip?: boolean;
   /** Keep DWARF and source maps valid, by leaving the code of a module that has them alone. */
   keepDebugInfo?: boolean;
+  /** Put the time that each stage and pass took in the report. */
+  timings?: boolean;
   /** The most threads to work on. Default: one for each core. It never changes the output. */
   jobs?: number;
   signal?: AbortSignal;
@@ -50,6 +52,9 @@ export interface Settings extends Required<Omit<OptimizeOptions, 'jobs' | 'signa
   without: Part[];
   /** The name, export name or index of a function whose IR goes into the report. */
   printIr: string | undefined;
+  /** The names of passes after which to print what they changed, and of passes to leave out. */
+  printAfter: string[];
+  skipPasses: string[];
 }
 
 /** What the command line, the benchmark and the tests may pass, beyond the public options. */
@@ -60,8 +65,8 @@ export interface InternalOptions extends OptimizeOptions, Partial<Settings> {
 
 /** Drops all that is not documented, so that no caller comes to depend on an internal option. */
 export function publicOptions(options: OptimizeOptions): OptimizeOptions {
-  const { goal, effort, fastMath, trapsNeverHappen, strip, keepDebugInfo, jobs, signal, onProgress } = options;
-  return { goal, effort, fastMath, trapsNeverHappen, strip, keepDebugInfo, jobs, signal, onProgress };
+  const { goal, effort, fastMath, trapsNeverHappen, strip, keepDebugInfo, timings, jobs, signal, onProgress } = options;
+  return { goal, effort, fastMath, trapsNeverHappen, strip, keepDebugInfo, timings, jobs, signal, onProgress };
 }
 
 function oneOf<T extends string>(name: string, value: T, allowed: readonly T[]): T {
@@ -83,5 +88,8 @@ export function settingsFrom(options: InternalOptions = {}): Settings {
     fallbacks: options.fallbacks ?? true,
     without: options.without ?? [],
     printIr: options.printIr,
+    timings: options.timings ?? false,
+    printAfter: options.printAfter ?? [],
+    skipPasses: options.skipPasses ?? [],
   };
 }

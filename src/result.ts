@@ -59,6 +59,10 @@ export interface Report {
   warnings: string[];
   /** The SSA of the function that `--print-ir` names. */
   ir?: { before: string; after: string };
+  /** With the option `timings`: milliseconds in each stage and pass. A pass's time is summed over all threads. */
+  timings?: Record<string, number>;
+  /** What `--print-after` printed, each time that a pass it names changed something. */
+  dumps?: { pass: string; text: string }[];
 }
 
 export interface OptimizeResult {

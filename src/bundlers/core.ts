@@ -115,7 +115,7 @@ export class Core {
       const { bytes, report, cached } = await optimizeCached(input, this.#options);
       return {
         bytes,
-        info: [line(name, describe(report, cached))],
+        info: [describe(report, cached), ...describeTimings(report)].map((text) => line(name, text)),
         warnings: report.warnings.map((text) => line(name, text)),
         errors: this.#budgetErrors(name, report.after[report.goal]),
       };
@@ -167,4 +167,11 @@ function describe({ before, after, goal, stages, fallbacks }: Report, cached: bo
     cached && 'cached',
   ];
   return [changes.join(', '), ...notes.filter(Boolean)].join('; ');
+}
+
+/** One line with the slowest first, or none unless the option `timings` is set. */
+function describeTimings({ timings }: Report): string[] {
+  if (!timings) return [];
+  const rows = Object.entries(timings).sort(([, a], [, b]) => b - a);
+  return [`timings: ${rows.map(([name, time]) => `${name} ${grouped(Math.round(time))} ms`).join(', ')}`];
 }

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { parse } from 'node:path';
 import { InputError } from '../errors.js';
 import { EFFORTS, GOALS, type InternalOptions } from '../options.js';
-import { irListing, summary } from '../report/summary.js';
+import { dumpListing, irListing, summary, timingTable } from '../report/summary.js';
 import { json } from '../report/text.js';
 import type { OptimizeResult, Report } from '../result.js';
 import { countFrom, parseCommand, type Values } from './arguments.js';
@@ -39,6 +39,9 @@ Usage:
     json: { help: 'print the whole report as JSON' },
     quiet: { short: 'q', help: 'print only warnings and errors' },
     'print-ir': { value: 'FUNCTION', help: "show a function's SSA before and after" },
+    'print-after': { value: 'PASSES', help: 'show the code each time one of these passes changes it' },
+    'skip-pass': { value: 'PASSES', help: 'leave out these passes, separated by commas' },
+    timings: { help: 'show the time that each stage and pass took' },
     version: { short: 'v', help: 'show the version' },
   },
   epilogue: `Accepted from wasm-opt's command line:
@@ -68,6 +71,9 @@ function optionsFrom(flags: Values<typeof COMMAND.flags>, { settings, keepNames 
     trapsNeverHappen: flags['traps-never-happen'],
     jobs: countFrom('--jobs', flags.jobs),
     printIr: flags['print-ir'],
+    printAfter: flags['print-after']?.split(','),
+    skipPasses: flags['skip-pass']?.split(','),
+    timings: flags.timings,
     ownsProcess: true,
   };
 }
@@ -117,7 +123,9 @@ export async function optimize(args: string[]): Promise<void> {
     if (!report) continue;
     reports.push(report);
     if (report.ir && !flags.json) out.write(irListing(report.ir));
+    if (report.dumps && !flags.json) out.write(dumpListing(report.dumps));
     if (!flags.quiet && !flags.json) out.write(summary(titleOf(report), report));
+    if (report.timings && !flags.json) out.write(timingTable(report.timings));
   }
   if (flags.json && reports.length > 0) out.write(json(isBatch(paths) ? reports : reports[0]));
 }

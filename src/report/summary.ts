@@ -54,3 +54,14 @@ export function irListing({ before, after }: NonNullable<Report['ir']>): string 
   const lines = `;; before\n${before.trimEnd()}\n\n;; after\n${after.trimEnd()}\n`.split('\n');
   return lines.map(printable).join('\n');
 }
+
+export function dumpListing(dumps: NonNullable<Report['dumps']>): string {
+  const lines = dumps.flatMap(({ pass, text }) => `;; after ${pass}\n${text.trimEnd()}\n`.split('\n'));
+  return lines.map((line) => `${printable(line)}\n`).join('');
+}
+
+/** The slowest first. */
+export function timingTable(timings: NonNullable<Report['timings']>): string {
+  const rows = Object.entries(timings).sort(([, a], [, b]) => b - a);
+  return rows.map(([name, time]) => `  ${grouped(Math.round(time)).padStart(9)} ms  ${name}\n`).join('');
+}

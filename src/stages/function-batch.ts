@@ -1,4 +1,5 @@
 /** What a worker does with a batch of functions: take them through the SSA, polish them, and keep the smaller bodies. */
+import { Driver, type PassLog } from '../driver/driver.js';
 import { assignLocals } from '../flow/assign-locals.js';
 import { LOCALS_OVER_BUDGET } from '../flow/webs.js';
 import type { Settings } from '../options.js';
@@ -26,7 +27,7 @@ export interface Outcome {
   keptEarlier: boolean;
 }
 
-export interface BatchResult {
+export interface BatchResult extends PassLog {
   outcomes: Outcome[];
   rules: Record<string, number>;
   fallbacks: Fallback[];
@@ -82,10 +83,13 @@ function finishFunction(
 export async function optimizeBatch(batch: Batch): Promise<BatchResult> {
   const { functions, whyNotLifted } = batch;
   const result: BatchResult = { outcomes: [], rules: {}, fallbacks: [] };
+  const driver = new Driver(batch.settings, result);
   // The SSA is half of our code, so only a thread that needs it loads it.
   const attempts = whyNotLifted
     ? functions.map(() => ({ unlifted: whyNotLifted }))
     : await (await import('./through-ssa.js')).throughSsa(batch, result.fallbacks);
-  result.outcomes = functions.map((each, at) => finishFunction(each, attempts[at], batch, result));
+  result.outcomes = functions.map((each, at) =>
+    driver.time('polish', () => finishFunction(each, attempts[at], batch, result)),
+  );
   return result;
 }

@@ -1,4 +1,5 @@
 /** Shares the module's functions out among the workers. Each is optimized alone, so the sharing never shows. */
+import { mergeLog } from '../driver/driver.js';
 import type { Settings } from '../options.js';
 import { declarationsOf, firstBodyIndex, type Module } from '../wasm/module.js';
 import { addCounts, addFallback, type Context, uses } from './context.js';
@@ -54,7 +55,8 @@ export async function optimizeFunctions(module: Module, context: Context): Promi
 
   const bodies = [...module.bodies];
   const counts = report.functions;
-  results.forEach(({ outcomes, rules, fallbacks }, batch) => {
+  results.forEach(({ outcomes, rules, fallbacks, ...log }, batch) => {
+    mergeLog(report, log);
     addCounts(report.rules, rules);
     for (const fallback of fallbacks) addFallback(report.fallbacks, fallback);
     outcomes.forEach(({ bytes, unlifted, keptEarlier }, at) => {
