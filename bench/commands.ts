@@ -18,11 +18,12 @@ export function scratchFile(name: string): string {
   return join(scratch, name);
 }
 
+/** Node reads extra certificates at every start, which would flatter the start-up ratios. */
+export const ENVIRONMENT = { ...process.env, NODE_EXTRA_CA_CERTS: undefined, WASMFOLD_CACHE_DIR: scratchFile('cache') };
+
 export function timeNode(args: string[]): { seconds: number; stdout: string; stderr: string } {
-  // Node reads extra certificates at every start, which would flatter the start-up ratios.
-  const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined, WASMFOLD_CACHE_DIR: scratchFile('cache') };
   const start = performance.now();
-  const { status, stdout, stderr } = spawnSync(process.execPath, args, { env, encoding: 'utf8' });
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { env: ENVIRONMENT, encoding: 'utf8' });
   if (status !== 0) throw new Error(`node ${args.join(' ')} failed:\n${stderr}`);
   return { seconds: (performance.now() - start) / 1000, stdout, stderr };
 }

@@ -1,13 +1,17 @@
-/** The corpus: its modules, wasm-opt's recorded sizes, and the workloads. */
+/** The corpus and the fresh compiler output: their modules, wasm-opt's recorded sizes, and the workloads. */
 import { execFileSync, execSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { sizesOf } from '#src/compress.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
 import { SectionId, splitSections } from '#src/wasm/sections.js';
 
-const FOLDER = new URL('../fixtures/corpus/', import.meta.url);
+const CORPUS = fileURLToPath(new URL('../fixtures/corpus/', import.meta.url));
+const FRESH = fileURLToPath(new URL('../fixtures/fresh/', import.meta.url));
+/** The Node that a workload with GC needs. */
+const NODE_FOR_GC = 24;
 const WORKLOAD_TIMEOUT_MS = 180_000;
 
 export interface Figures {
@@ -19,7 +23,8 @@ export interface Figures {
 
 export interface Entry {
   name: string;
-  toolchain: string;
+  /** Where its `run.mjs` is. */
+  folder: string;
   path: string;
   minNode?: number;
   /** The flags that wasm-opt needs for it. */
@@ -29,20 +34,31 @@ export interface Entry {
   best?: Figures;
 }
 
-function readJson<T>(name: string): T {
-  return JSON.parse(readFileSync(new URL(name, FOLDER), 'utf8'));
+function readJson<T>(folder: string, name: string): T {
+  return JSON.parse(readFileSync(join(folder, name), 'utf8'));
 }
 
 /** Smallest first. Installs the modules if they are missing. */
 export function loadCorpus(): Entry[] {
-  const peer = readJson<Record<string, Entry>>('peer.json');
-  const entries = readJson<(Entry & { package: string; file: string })[]>('corpus.json').map((entry) => ({
+  const peer = readJson<Record<string, Entry>>(CORPUS, 'peer.json');
+  const entries = readJson<(Entry & { package: string; file: string })[]>(CORPUS, 'corpus.json').map((entry) => ({
     ...entry,
     ...peer[entry.name],
-    path: fileURLToPath(new URL(`node_modules/${entry.package}/${entry.file}`, FOLDER)),
+    folder: CORPUS,
+    path: join(CORPUS, 'node_modules', entry.package, entry.file),
   }));
-  if (!entries.every(({ path }) => existsSync(path))) execSync('npm install --ignore-scripts', { cwd: FOLDER });
+  if (!entries.every(({ path }) => existsSync(path))) execSync('npm install --ignore-scripts', { cwd: CORPUS });
   return entries.sort((a, b) => a.input.raw - b.input.raw);
+}
+
+export function loadFresh(): Entry[] {
+  return Object.entries(readJson<Record<string, Entry>>(FRESH, 'peer.json')).map(([name, peer]) => ({
+    ...peer,
+    name,
+    folder: FRESH,
+    path: join(FRESH, `${name}.wasm`),
+    minNode: peer.features.includes('--enable-gc') ? NODE_FOR_GC : undefined,
+  }));
 }
 
 export function codeSize(bytes: Uint8Array): number {
@@ -55,12 +71,15 @@ export async function figuresOf(bytes: Uint8Array): Promise<Figures> {
 }
 
 /** Undefined if the workload needs a newer Node than this one, and `NEWER_NODE` does not name one. */
-export function runWorkload(entry: Entry, path: string): { digest: string; ms: number } | undefined {
-  const node =
-    Number.parseInt(process.versions.node, 10) < (entry.minNode ?? 0) ? process.env.NEWER_NODE : process.execPath;
-  if (!node) return undefined;
-  const runner = fileURLToPath(new URL('run.mjs', FOLDER));
-  return JSON.parse(
-    execFileSync(node, [runner, entry.name, path], { stdio: 'pipe', timeout: WORKLOAD_TIMEOUT_MS }).toString(),
+export function nodeFor({ minNode = 0 }: Entry): string | undefined {
+  return Number.parseInt(process.versions.node, 10) < minNode ? process.env.NEWER_NODE : process.execPath;
+}
+
+/** Runs the entry's workload on the module at `path`. */
+export function digestOf(entry: Entry, path: string): string | undefined {
+  const node = nodeFor(entry);
+  const args = [join(entry.folder, 'run.mjs'), entry.name, path];
+  return (
+    node && JSON.parse(execFileSync(node, args, { stdio: 'pipe', timeout: WORKLOAD_TIMEOUT_MS }).toString()).digest
   );
 }

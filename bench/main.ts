@@ -2,8 +2,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { drawChart } from './chart.js';
-import { type Entry, loadCorpus } from './corpus.js';
-import { measureRunTime } from './run-time.js';
+import { type Entry, loadCorpus, loadFresh } from './corpus.js';
+import { measureKernels, measureRunTime } from './run-time.js';
 import { measureScaling } from './scaling.js';
 import { meanRatio, measureSizes, type SizeResult } from './sizes.js';
 import { measureOverheads, measureSpeed } from './speed.js';
@@ -31,32 +31,35 @@ function writeHeadline(results: SizeResult[]): void {
   writeFileSync(new URL('../docs/chart.svg', import.meta.url), drawChart(results));
 }
 
-const PARTS: Record<string, (corpus: Entry[]) => Table | Promise<Table>> = {
+const PARTS: Record<string, (corpus: Entry[], fresh: Entry[]) => Table | Promise<Table>> = {
   // First, so that its runs are made beside wasm-opt's and not taken from another part.
   speed: measureSpeed,
-  async sizes(corpus: Entry[]): Promise<Table> {
-    const { table, results } = await measureSizes(corpus);
+  async sizes(corpus: Entry[], fresh: Entry[]): Promise<Table> {
+    const { table, results } = await measureSizes(corpus, fresh);
     if (values.write) writeHeadline(results);
     return table;
   },
   overheads: measureOverheads,
   scaling: measureScaling,
   'run-time': measureRunTime,
+  kernels: (_, fresh) => measureKernels(fresh),
   folds: measureFolds,
   'round-trip': measureRoundTrip,
   stages: measureStages,
 };
 
-const corpus = loadCorpus();
+const [corpus, fresh] = [loadCorpus(), loadFresh()];
+const names = [...corpus, ...fresh].map(({ name }) => name);
 const parts = positionals.filter((word) => Object.hasOwn(PARTS, word));
-const chosen = corpus.filter(({ name }) => positionals.includes(name));
+const chosen = names.filter((name) => positionals.includes(name));
+const isChosen = ({ name }: Entry): boolean => chosen.length === 0 || chosen.includes(name);
 if (parts.length + chosen.length < new Set(positionals).size || (values.write && chosen.length > 0)) {
   console.error('usage: npm run bench -- [PART…] [MODULE… | --write]');
-  console.error(`parts: ${Object.keys(PARTS).join(' ')}\nmodules: ${corpus.map(({ name }) => name).join(' ')}`);
+  console.error(`parts: ${Object.keys(PARTS).join(' ')}\nmodules: ${names.join(' ')}`);
   process.exit(2);
 }
 for (const part of parts.length > 0 ? parts : Object.keys(PARTS)) {
   console.log(`\n## ${part}\n`);
-  const table = await PARTS[part](chosen.length > 0 ? chosen : corpus);
+  const table = await PARTS[part](corpus.filter(isChosen), fresh.filter(isChosen));
   if (values.write) writeRegion('docs/benchmarks.md', part, table.lines);
 }

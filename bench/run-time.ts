@@ -1,22 +1,67 @@
-/** Whether optimized modules run as fast as the shipped ones. */
-import { wasmfold } from './commands.js';
-import { type Entry, runWorkload } from './corpus.js';
-import { change, geometricMean, median, Table } from './table.js';
+/** Whether optimized modules run as fast as the shipped ones, and as fast as wasm-opt's when both aim for speed. */
+import { wasmfold, wasmOpt } from './commands.js';
+import { type Entry, nodeFor } from './corpus.js';
+import { COMPILERS, type Compiler, type Count, countKernels, countWorkload } from './count-instructions.js';
+import { change, geometricMean, Table } from './table.js';
 
-const PAIRS = 9;
+/** Larger modules take too long to compile under Valgrind. */
+const MAX_CODE_BYTES = 1_000_000;
+const KERNEL_MODULES = /^(c|cpp)-/;
 
-export function measureRunTime(corpus: Entry[]): Table {
-  const table = new Table('Module', 'Shipped', 'wasmfold', 'Change');
-  const ratios = corpus
-    .filter(({ best }) => best)
-    .map((entry) => {
-      const paths = [entry.path, wasmfold(entry.path).path];
-      // Alternating, so that a slow spell of the machine falls on both.
-      const pairs = Array.from({ length: PAIRS }, () => paths.map((path) => runWorkload(entry, path)?.ms as number));
-      const [before, after] = paths.map((_, side) => median(pairs.map((pair) => pair[side])));
-      table.row(entry.name, `${before} ms`, `${after} ms`, change(after / before));
-      return after / before;
-    });
-  table.row('**Mean**', '', '', `**${change(geometricMean(ratios))}**`);
+const millions = ({ instructions }: Count): number => Math.round(instructions / 1e6);
+
+function ratioOf(name: string, [before, after]: Count[]): number {
+  if (before.result !== after.result) throw new Error(`${name} computes something else once it is optimized`);
+  return after.instructions / before.instructions;
+}
+
+export async function measureRunTime(corpus: Entry[]): Promise<Table> {
+  const table = new Table(
+    'Module',
+    'Optimizing: shipped',
+    'wasmfold',
+    'Change',
+    'Baseline: shipped',
+    'wasmfold',
+    'Change',
+  );
+  const entries = corpus.filter((entry) => entry.input.code <= MAX_CODE_BYTES && nodeFor(entry));
+  const compilers = Object.keys(COMPILERS) as Compiler[];
+  // All are queued first, so that no core waits for a row to be complete.
+  const pending = entries.map((entry) => {
+    const paths = [entry.path, wasmfold(entry.path).path];
+    return Promise.all(
+      compilers.map((compiler) => Promise.all(paths.map((path) => countWorkload(entry, path, compiler)))),
+    );
+  });
+  const rows: number[][] = [];
+  for (const [at, { name }] of entries.entries()) {
+    const pairs = await pending[at];
+    const ratios = pairs.map((pair) => ratioOf(name, pair));
+    rows.push(ratios);
+    table.row(name, ...pairs.flatMap((pair, column) => [...pair.map(millions), change(ratios[column])]));
+  }
+  const means = compilers.map((_, column) => geometricMean(rows.map((row) => row[column])));
+  if (rows.length > 0) table.row('**Mean**', ...means.flatMap((mean) => ['', '', `**${change(mean)}**`]));
+  return table;
+}
+
+export async function measureKernels(fresh: Entry[]): Promise<Table> {
+  const table = new Table('Module', 'Kernel', 'wasm-opt', 'wasmfold', 'Ratio');
+  const entries = fresh.filter(({ name }) => KERNEL_MODULES.test(name));
+  const pending = entries.map((entry) =>
+    Promise.all([wasmOpt(entry, '-O3'), wasmfold(entry.path, '-O3')].map(({ path }) => countKernels(entry, path))),
+  );
+  const ratios: number[] = [];
+  for (const [at, { name }] of entries.entries()) {
+    const sides = await pending[at];
+    for (const kernel of Object.keys(sides[0])) {
+      const pair = sides.map((counts) => counts[kernel]);
+      const ratio = ratioOf(`${name} ${kernel}`, pair);
+      ratios.push(ratio);
+      table.row(name, `\`${kernel}\``, ...pair.map(millions), ratio.toFixed(3));
+    }
+  }
+  if (ratios.length > 0) table.row('**Mean**', '', '', '', `**${geometricMean(ratios).toFixed(3)}**`);
   return table;
 }

@@ -39,6 +39,7 @@ function startupRatio(args: string[]): string {
 
 export function measureOverheads(corpus: Entry[]): Table {
   const table = new Table('Measure', 'Result');
+  if (corpus.length === 0) return table;
   const largest = corpus[corpus.length - 1];
   const perMegabyte = median(corpus.map(secondsPerMegabyte));
   table.row('Median time per MB of code', seconds(perMegabyte));
