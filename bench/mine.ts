@@ -12,7 +12,7 @@ import { lift } from '#src/lift/lift.js';
 import { whyUnliftable } from '#src/lift/liftable.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
-import type { Bits } from '#src/wasm/instr.js';
+import { type Bits, plain } from '#src/wasm/instr.js';
 import { firstBodyIndex, functionType } from '#src/wasm/module.js';
 import { O, OPS, type Op } from '#src/wasm/ops.js';
 import { I32, I64, type ValType } from '#src/wasm/types.js';
@@ -59,7 +59,7 @@ function sizeOf(tree: Tree): number {
 function run(tree: Tree, inputs: Bits[]): Bits {
   if (!('op' in tree)) return 'bits' in tree ? tree.bits : inputs[tree.leaf];
   return evaluate(
-    tree.op,
+    plain(tree.op),
     tree.args.map((arg) => run(arg, inputs)),
   ) as Bits;
 }

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { test } from 'node:test';
-import { floatFrom } from '#src/analysis/evaluate.js';
+import { floatFrom } from '#src/analysis/arithmetic.js';
 import { constantBits, shapeOfType } from '#src/analysis/shapes.js';
 import { optimizeWith } from '#src/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';

@@ -7,7 +7,7 @@ import type { Dominators } from '../ir/dominators.js';
 import { type Block, type Edge, type Func, Ir, type Value } from '../ir/ir.js';
 import { O, type Op } from '../wasm/ops.js';
 import { I32, type ValType } from '../wasm/types.js';
-import { floatFrom } from './evaluate.js';
+import { floatFrom } from './arithmetic.js';
 import { both, either, exactly, type Fact, factFrom, implies, isUnknown, unknown, widen } from './fact.js';
 import { findGuards, type Guard, relationOf } from './guards.js';
 import { partsOf, SHAPES, shapeOfType, unsignedBits, widthOf } from './shapes.js';

@@ -1,7 +1,8 @@
 /** A replacement is drafted and priced before any of it enters the function. */
 import { evaluate } from '../analysis/evaluate.js';
+import { isInteger, partsOf } from '../analysis/shapes.js';
 import type { Func, Value } from '../ir/ir.js';
-import { type Instr, plain } from '../wasm/instr.js';
+import { type Bits, type Instr, plain } from '../wasm/instr.js';
 import type { ValType } from '../wasm/types.js';
 import { signedSize } from '../wasm/writer.js';
 import { negate, oppositeSum, swappedOp } from './language/spellings.js';
@@ -35,7 +36,7 @@ export function draft(func: Func, what: Instr, type: ValType, args: readonly Nod
   const [a, b] = args;
   if (args.every((arg) => arg.isConstant)) {
     const operands = args.map((arg) => arg.instr.constant);
-    const bits = evaluate(what.op, operands, what.lane);
+    const bits = evaluate(what, operands);
     return bits === undefined ? new Draft(what, type, args) : func.constant(type, bits);
   }
   const swapped = a.isConstant && swappedOp(what.op);
@@ -49,6 +50,22 @@ export function draft(func: Func, what: Instr, type: ValType, args: readonly Nod
     }
   }
   return new Draft(what, type, args);
+}
+
+/** Keeps the work for each instruction small. Deeper trees fold from below, once a part is longer than its result. */
+const MAX_CONSTANT_DEPTH = 4;
+
+/** Looks through floats and vectors that stay computed because that is shorter, such as a splat of a constant. */
+export function computedBits(node: Node, depth = 0): Bits | undefined {
+  if (node.isConstant) return node.instr.constant;
+  if (!partsOf(node.op).shape || depth > MAX_CONSTANT_DEPTH || (depth > 0 && isInteger(node.type))) return undefined;
+  const operands: Bits[] = [];
+  for (const arg of node.args) {
+    const bits = computedBits(arg, depth + 1);
+    if (bits === undefined) return undefined;
+    operands.push(bits);
+  }
+  return evaluate(node.instr, operands);
 }
 
 export function withOperand(func: Func, node: Node, position: number, operand: Node): Node {

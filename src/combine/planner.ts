@@ -9,13 +9,13 @@ import { isExact } from '../analysis/fact.js';
 import { constantBits, isInteger, partsOf, shapeOfType } from '../analysis/shapes.js';
 import { type Block, type Func, Ir, Value } from '../ir/ir.js';
 import { conflictsOf, Effect, isObservable } from '../wasm/effects.js';
-import { type Bits, type Instr, instr, plain, sameInstr } from '../wasm/instr.js';
+import { type Bits, instr, plain, sameInstr, withImmediate } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import { BUILT_IN } from './built-in.js';
 import type { CombineContext } from './combine.js';
 import type { Conditions } from './conditions.js';
 import { gainOf, mayGain } from './cost.js';
-import { Draft, draft, isEffectfulDraft, type Node, withOperand } from './draft.js';
+import { computedBits, Draft, draft, isEffectfulDraft, type Node, withOperand } from './draft.js';
 import { swappedOp } from './language/spellings.js';
 import { type Application, apply, constantOf, isConstantTerm, subterms, type Term } from './language/terms.js';
 import { type Match, matchOf } from './match.js';
@@ -113,11 +113,12 @@ export class Planner {
   }
 
   private constant(node: Node, block: Block): Plan | undefined {
-    const { op, type, args } = node;
+    const { op, type } = node;
     const { shape, verb } = partsOf(op);
-    if (args.every((arg) => arg.isConstant) && shape && op.width === 0) {
-      const plan = this.price(node, this.start(draft(this.func, node.instr, type, args), BUILT_IN.constants));
-      return plan.node.isConstant && plan.gain >= 0 ? plan : undefined;
+    const bits = computedBits(node);
+    if (bits !== undefined) {
+      const plan = this.price(node, this.start(this.func.constant(type, bits), BUILT_IN.constants));
+      return plan.gain >= 0 ? plan : undefined;
     }
     if (!shape || op.effects !== 0 || !isInteger(type) || SELDOM_CONSTANT.has(verb)) return undefined;
     const fact = this.conditions.factOf(node, block);
@@ -210,11 +211,6 @@ export function choicePosition({ op, args }: Node, choice: Node['op']): number {
 function accessOf(covered: readonly Node[]): Value | undefined {
   const access = covered.find((node) => node.op.width > 0);
   return access instanceof Draft ? access.origin : access;
-}
-
-function withImmediate(op: Node['op'], bits: Bits): Instr {
-  if (op.immediate === 'none') return plain(op);
-  return op.immediate === 'lane' ? instr(op, 0, 0, 0, bits as number) : instr(op, 0, 0, bits);
 }
 
 function isSame(a: Node, b: Node): boolean {

@@ -49,7 +49,7 @@ function outcomeAlong(func: Func, edge: Edge): Edge | undefined {
     const args = value.args.map(resolve);
     if (args.length === 0 || !args.every((arg) => arg.isConstant)) continue;
     const operands = args.map((arg) => arg.instr.constant);
-    const bits = evaluate(value.op, operands, value.instr.lane);
+    const bits = evaluate(value.instr, operands);
     if (bits !== undefined) known.set(value, func.constant(value.type, bits));
   }
   const condition = resolve(block.terminator.args[0]);

@@ -54,6 +54,12 @@ export function plain(op: Op): Instr {
   return PLAIN[op.id] ?? instr(op);
 }
 
+/** The instruction for a numeric op. `bits` is its lane or its shuffle, if it has one. */
+export function withImmediate(op: Op, bits: Bits): Instr {
+  if (op.immediate === 'none') return plain(op);
+  return op.immediate === 'lane' ? instr(op, 0, 0, 0, bits as number) : instr(op, 0, 0, bits);
+}
+
 const SHARED_INDICES = 0x80;
 const INDEXED = new Array<Instr | undefined>(0x100 * SHARED_INDICES);
 

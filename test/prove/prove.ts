@@ -1,6 +1,6 @@
 /** Proves one instance of a rule, trying the ways that suit it from the cheapest up. */
 
-import { floatFrom } from '#src/analysis/evaluate.js';
+import { floatFrom } from '#src/analysis/arithmetic.js';
 import { partsOf, shapeOfType } from '#src/analysis/shapes.js';
 import type { Instance } from '#src/combine/language/rule.js';
 import { subterms } from '#src/combine/language/terms.js';

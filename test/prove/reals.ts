@@ -1,5 +1,5 @@
 /** Fast-math rules are false of floats. They are proved of real numbers, wherever the pattern is defined. */
-import { floatFrom } from '#src/analysis/evaluate.js';
+import { floatFrom } from '#src/analysis/arithmetic.js';
 import { laneOf, partsOf, type Shape, shapeOfType, unsignedBits } from '#src/analysis/shapes.js';
 import type { Instance } from '#src/combine/language/rule.js';
 import type { Term } from '#src/combine/language/terms.js';

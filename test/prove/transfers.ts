@@ -3,8 +3,8 @@
  * Each check gives the first thing that is wrong, or undefined.
  */
 import { inspect } from 'node:util';
+import { INTEGER_OPERATIONS } from '#src/analysis/arithmetic.js';
 import { DEMANDS, signExtension } from '#src/analysis/demanded.js';
-import { INTEGER_OPERATIONS } from '#src/analysis/evaluate.js';
 import { both, either, type Fact, factFrom, implies, widen } from '#src/analysis/fact.js';
 import { type Width, widthOf } from '#src/analysis/shapes.js';
 import {

@@ -1,9 +1,9 @@
 /** Seeded numbers that favour the edges, where wrong folds show. */
-import { floatBits, floatFrom } from '#src/analysis/evaluate.js';
+import { floatBits, floatFrom } from '#src/analysis/arithmetic.js';
 import { fromLanes, laneOf, partsOf, SHAPES, type Shape, shapeOfType } from '#src/analysis/shapes.js';
 import { type Instr, instr } from '#src/wasm/instr.js';
 import { OPS, type Op } from '#src/wasm/ops.js';
-import { V128, type ValType } from '#src/wasm/types.js';
+import { V128 } from '#src/wasm/types.js';
 import type { Random } from '../fuzz/random.js';
 
 const FLOAT_EDGES = [
@@ -66,7 +66,9 @@ export function operandsFor(op: Op, random: Random): bigint[] {
   return op.signature.params.map((type) => sample(random, type === V128 ? lanes : shapeOfType(type)));
 }
 
-export function isNanOrTrap(type: ValType, result: bigint | 'trap'): boolean {
-  const shape = shapeOfType(type);
-  return result === 'trap' || (shape.isFloat && Number.isNaN(floatFrom(shape, result)));
+/** Whether any lane is a NaN. */
+export function isNanOrTrap(shape: Shape, result: bigint | 'trap'): boolean {
+  if (result === 'trap') return true;
+  const lanes = Array.from({ length: shape.lanes }, (_, lane) => laneOf(shape, result, lane));
+  return shape.isFloat && lanes.some((bits) => Number.isNaN(floatFrom(shape, bits)));
 }

@@ -1,6 +1,6 @@
 /** The typed trees that the matcher runs and the prover proves. */
 import { evaluate } from '../../analysis/evaluate.js';
-import type { Bits } from '../../wasm/instr.js';
+import { type Bits, withImmediate } from '../../wasm/instr.js';
 import { type Op, pseudoOp } from '../../wasm/ops.js';
 import type { ValType } from '../../wasm/types.js';
 
@@ -84,8 +84,8 @@ export function constantOf(term: Term, constants: readonly (Bits | undefined)[])
     if (bits === undefined) return undefined;
     operands.push(bits);
   }
-  const lane = term.immediate ? constantOf(term.immediate, constants) : 0;
-  return lane === undefined ? undefined : evaluate(term.op, operands, lane as number);
+  const bits = term.immediate ? constantOf(term.immediate, constants) : 0;
+  return bits === undefined ? undefined : evaluate(withImmediate(term.op, bits), operands);
 }
 
 /** The term and all terms inside it. */

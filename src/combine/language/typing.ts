@@ -1,5 +1,5 @@
 /** Gives the syntax of a rule its types and ops at one shape, so that `x + 1` at `i64` is `i64.add(x, 1n)`. */
-import { floatBits } from '../../analysis/evaluate.js';
+import { floatBits } from '../../analysis/arithmetic.js';
 import { constantBits, fromLanes, partsOf, SHAPES, type Shape, shapeOfType } from '../../analysis/shapes.js';
 import { ADDRESS, findOp, O, type Op } from '../../wasm/ops.js';
 import { I32, type Signature, V128, type ValType, VOID } from '../../wasm/types.js';
