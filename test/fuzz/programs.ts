@@ -9,9 +9,12 @@ import { shrink } from './shrink.js';
 
 export const DEFAULT_SIZE = 30;
 
-/** How often each part is off. Binaryen's passes would tidy away odd shapes, and keep-smaller would hide lowered code. */
+/**
+ * How often each part is off. Keep-smaller would hide lowered code. Binaryen's module passes merge functions that the
+ * host can tell apart, which these programs would find over and over.
+ */
 const PERCENT_WITHOUT: [Part, number][] = [
-  ['binaryen', 80],
+  ['binaryen', 100],
   ['keep-smaller', 80],
   ['ssa', 12],
   ['folds', 10],
@@ -27,6 +30,7 @@ export function optionsFor(seed: number): InternalOptions {
     jobs: 1,
     goal: random.pick(['raw', 'raw', 'gzip', 'gzip', 'brotli']),
     effort: random.percent(4) ? 'max' : random.pick(['fast', 'normal', 'normal']),
+    level: random.pick(['Oz', 'Oz', 'O1', 'O3']),
     without: PERCENT_WITHOUT.filter(([, chance]) => random.percent(chance)).map(([part]) => part),
   };
 }

@@ -1,6 +1,6 @@
 /** Cuts a failing program down, one change at a time, keeping each change after which it still fails. */
 import type { Program } from './generate/program.js';
-import { descendants, isTree, named, type Part, type Tree, zero } from './tree.js';
+import { descendants, isTree, named, type Part, type Tree } from './tree.js';
 
 type Fails = () => Promise<boolean>;
 
@@ -10,25 +10,26 @@ function size(parts: Part[]): number {
   return parts.reduce((sum, part) => sum + (isTree(part) ? size(part.parts) : 1), 0);
 }
 
-/** Shorter code of the same type: zeros, or a tree from inside. */
-function replacements(tree: Tree): Part[][] {
+/** Shorter code of the same type: the simplest values, or a tree from inside. */
+function replacements(tree: Tree, { simplest }: Program): Part[][] {
+  const plain = tree.results.flatMap(simplest);
   const hoisted = descendants(tree).flatMap((inner): Part[][] => {
     if (inner.parts.length === 0) return [];
     if (`${inner.results}` === `${tree.results}`) return [[inner]];
-    return [[inner, ...inner.results.map(() => named('drop')), ...tree.results.map(zero)]];
+    return [[inner, ...inner.results.map(() => named('drop')), ...plain]];
   });
-  const shorter = [tree.results.map(zero), ...hoisted].filter((parts) => size(parts) < size(tree.parts));
+  const shorter = [plain, ...hoisted].filter((parts) => size(parts) < size(tree.parts));
   return shorter.slice(0, MOST_HOISTS);
 }
 
-async function shrinkTree(tree: Tree, fails: Fails): Promise<void> {
+async function shrinkTree(tree: Tree, program: Program, fails: Fails): Promise<void> {
   const original = tree.parts;
-  for (const parts of replacements(tree)) {
+  for (const parts of replacements(tree, program)) {
     tree.parts = parts;
     if (await fails()) break;
     tree.parts = original;
   }
-  for (const child of tree.parts.filter(isTree)) await shrinkTree(child, fails);
+  for (const child of tree.parts.filter(isTree)) await shrinkTree(child, program, fails);
 }
 
 async function shrinkList<T>(list: T[], fails: Fails): Promise<void> {
@@ -44,7 +45,8 @@ export async function shrink(program: Program, fails: Fails): Promise<void> {
   for (let before = Number.POSITIVE_INFINITY; total() < before; ) {
     before = total();
     await shrinkList(program.calls, fails);
-    await shrinkList(program.module.data, fails);
-    for (const { code } of program.functions.toReversed()) await shrinkTree(code, fails);
+    const { data, elements, exports } = program.module;
+    for (const list of [data, elements, exports]) await shrinkList<unknown>(list, fails);
+    for (const { code } of program.functions.toReversed()) await shrinkTree(code, program, fails);
   }
 }

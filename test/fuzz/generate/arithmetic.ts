@@ -4,6 +4,7 @@ import { O, OPS, type Op } from '#src/wasm/ops.js';
 import { I32, I64, NUMBER_TYPES, V128, type ValType } from '#src/wasm/types.js';
 import { get, i32, named, type Part, type Tree, tee, value, zero } from '../tree.js';
 import { expression, operands } from './expressions.js';
+import { referenceTest } from './references.js';
 import type { Scope } from './scope.js';
 
 const NUMBERS = Object.values(NUMBER_TYPES);
@@ -95,5 +96,6 @@ export function condition(scope: Scope): Tree {
     [3, () => value(I32, ...operands(scope, [I32, I32], 1), relation())],
     [scope.world.types.includes(I64) && 2, () => value(I32, ...operands(scope, [I64, I64], 1), relation('i64'))],
     [3, () => expression(scope, I32, 2)],
+    [scope.has('gc') && 3, () => referenceTest(scope)],
   );
 }

@@ -1,12 +1,13 @@
-/** Blocks, branches and exceptions. */
-import { instr } from '#src/wasm/instr.js';
-import { O, op } from '#src/wasm/ops.js';
+/** Blocks and branches. */
+import { O } from '#src/wasm/ops.js';
 import { I32, type ValType } from '#src/wasm/types.js';
-import { END, effect, get, i32, jump, type Label, named, type Part, set, type Tree, tree, value } from '../tree.js';
+import { END, effect, get, i32, jump, type Label, named, type Part, type Tree, tree, value } from '../tree.js';
 import { condition } from './arithmetic.js';
 import { log, returnOrTailCall } from './calls.js';
+import { raise, tryConstruct } from './exceptions.js';
 import { expression, values } from './expressions.js';
 import { countedLoop, dispatchLoop, guardedLoop } from './loops.js';
+import { branchOnReference, referenceBlock } from './references.js';
 import type { Scope } from './scope.js';
 import { consume, setFlag, statements } from './statements.js';
 
@@ -32,8 +33,7 @@ function exit(scope: Scope): Part[] {
     [3, () => [values(scope, target.carries), selector(scope), table()]],
     [3, () => returnOrTailCall(scope)],
     [1, () => [named('unreachable')]],
-    [scope.has('tags') && 6, () => [expression(scope, I32, 1), named('throw', 0)]],
-    [scope.handlers.length > 0 && 6, () => [jump(op('rethrow'), random.pick(scope.handlers))]],
+    [scope.has('tags') && (scope.tries.length + scope.handlers.length > 0 ? 10 : 2), () => raise(scope)],
   );
   const dead = random.percent(10) ? [named('i32.add'), named('drop'), statements(scope, 0, 1)] : [];
   return [...abandoned, ...leave, ...dead];
@@ -43,6 +43,7 @@ export function conditionalExit(scope: Scope): Tree {
   const before = scope.random.percent(30) ? setFlag(scope) : effect();
   if (scope.random.percent(45)) return effect(condition(scope), scope.open(O.if), before, ...exit(scope), END);
   const target = scope.target();
+  if (scope.has('function-references') && scope.random.percent(30)) return branchOnReference(scope, target);
   const { carries } = target;
   return effect(before, values(scope, carries), condition(scope), jump(O.brIf, target), ...consume(scope, carries));
 }
@@ -117,57 +118,6 @@ function comparisonChain(scope: Scope, results: Types): Part[] {
   return [...tests, ...cases(scope, labels, (at) => [log(i32(at))]), values(scope, results)];
 }
 
-/** A try's body that may well throw, between two writes to `witness`, which its handler reads. */
-function throwing(scope: Scope, results: Types, witness: number): Part[] {
-  const raise = [condition(scope), scope.open(O.if), scope.leaf(I32), named('throw', 0), END];
-  const mayRaise = scope.random.percent(50) ? raise : [scope.leaf(I32), named('call', 1), named('drop')];
-  const write = (): Tree => effect(expression(scope, I32, 1), set(witness));
-  const read = effect(...(scope.random.percent(50) ? [log(get(witness))] : []));
-  return [statements(scope, 0, 2), write(), read, effect(...mayRaise), write(), ...arm(scope, results)];
-}
-
-function legacyTry(scope: Scope, results: Types): Part[] {
-  const witness = scope.variable(I32);
-  const label = scope.open(O.try, results);
-  const body = scope.inside([label], () => throwing(scope, results, witness));
-  if (scope.random.percent(15)) return [label, ...body, { ...jump(O.delegate, scope.target()), closes: true }];
-  const handler = (params: Types): Part[] => [
-    log(get(witness)),
-    ...scope.inside([label], () => arm(scope, results, params)),
-  ];
-  scope.handlers.push(label);
-  const tagged = scope.random.percent(60) ? [named('catch', 0), ...handler([I32])] : [];
-  const others = scope.random.percent(70) ? [named('catch_all'), ...handler([])] : [];
-  scope.handlers.pop();
-  return [label, ...body, ...tagged, ...others, END];
-}
-
-function tryTable(scope: Scope, results: Types): Part[] {
-  const witness = scope.variable(I32);
-  const tagged = scope.random.percent(50);
-  const [done, caught] = [scope.open(O.block, results), scope.open(O.block, tagged ? [I32] : [])];
-  const label: Label = { opener: undefined, carries: results };
-  const type = done.opener?.index;
-  const opener = {
-    targets: [caught],
-    encode: ([depth]: number[]) => instr(O.tryTable, type, 0, 0, 0, [tagged ? 0 : 2, 0, depth]),
-  };
-  const body = scope.inside([label], () => throwing(scope, results, witness));
-  return [
-    done,
-    caught,
-    opener,
-    label,
-    ...body,
-    END,
-    jump(O.br, done),
-    END,
-    log(get(witness)),
-    ...arm(scope, results, caught.carries),
-    END,
-  ];
-}
-
 export function construct(scope: Scope, results: Types): Tree {
   scope.budget -= 2;
   const loops = scope.counters.length < 3;
@@ -179,8 +129,8 @@ export function construct(scope: Scope, results: Types): Tree {
     [loops && 3, () => countedLoop(scope, results)],
     [loops && 3, () => guardedLoop(scope, results)],
     [loops && 1, () => dispatchLoop(scope, results)],
-    [scope.has('legacy-exceptions') && 8, () => legacyTry(scope, results)],
-    [scope.has('exnref') && 8, () => tryTable(scope, results)],
+    [scope.has('tags') && (scope.tries.length > 0 ? 8 : 20), () => tryConstruct(scope, results)],
+    [scope.has('function-references') && (scope.has('gc') ? 7 : 3), () => referenceBlock(scope, results)],
   );
   return tree(results, ...parts);
 }

@@ -7,7 +7,7 @@ import { type ValType, VOID } from '#src/wasm/types.js';
 import { named, type Tree, tree, value } from '../tree.js';
 import { applied, blindShape } from './arithmetic.js';
 import { expression } from './expressions.js';
-import { address, withMemarg } from './memory.js';
+import { addressIn, anyMemory, withMemarg } from './memory.js';
 import type { Scope } from './scope.js';
 
 const INSTANCES = RULES.flatMap((rule) => rule.texts.flatMap((text) => instancesOf(rule, text)));
@@ -41,7 +41,13 @@ export function foldable(scope: Scope, type: ValType, depth: number): Tree | und
         blind,
       );
     const rest = args.slice(1).map((arg) => write(arg));
-    return tree(term.type === VOID ? [] : [term.type], address(scope), ...rest, withMemarg(scope, op));
+    const memory = anyMemory(scope);
+    return tree(
+      term.type === VOID ? [] : [term.type],
+      addressIn(scope, memory),
+      ...rest,
+      withMemarg(scope, op, memory),
+    );
   };
   return write(instance.pattern);
 }

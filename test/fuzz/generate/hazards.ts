@@ -5,22 +5,26 @@ import { I32 } from '#src/wasm/types.js';
 import { effect, get, i32, named, type Part, set, type Tree, tee, value } from '../tree.js';
 import { log } from './calls.js';
 import { expression } from './expressions.js';
+import { anyMemory, toAddress } from './memory.js';
 import type { Scope } from './scope.js';
 
 const BINARY = 'add sub mul shl lt_s lt_u le_s ge_u eq'.split(' ').map((name) => named(`i32.${name}`));
 
-/** Stores and loads on one base, whose bytes touch or overlap. */
+/** Stores and loads on one base, whose bytes touch or overlap. Two memories may be one under two names. */
 function crowdedAccesses(scope: Scope): Tree {
   const { random } = scope;
-  const base = get(random.pick(scope.pointers));
+  const [pointer, usual] = [get(random.pick(scope.pointers)), anyMemory(scope)];
   const first = random.between(3, 4);
-  const at = (name: string, offset: number): Part => instr(op(`i32.${name}`), 0, 0, offset);
+  const at = (name: string, offset: number, ...content: Part[]): Part[] => {
+    const memory = random.percent(70) ? usual : anyMemory(scope);
+    return [pointer, ...toAddress(scope, memory), ...content, instr(op(`i32.${name}`), memory, 0, offset)];
+  };
   const near = (): number => first + random.pick([-3, -2, -1, 0, 1, 2, 3, 3, 4]);
   const store = (name: string, offset: number): Tree =>
-    effect(base, value(I32, random.percent(50) ? i32(random.int32()) : scope.leaf(I32)), at(name, offset));
+    effect(...at(name, offset, value(I32, random.percent(50) ? i32(random.int32()) : scope.leaf(I32))));
   const others = random.list(1, 2, () => store(random.pick(['store', 'store8', 'store16']), near()));
   const load = random.percent(70) ? at('load', first) : at(random.pick(['load', 'load8_s', 'load16_u']), near());
-  return effect(store('store', first), ...others, log(value(I32, base, load)));
+  return effect(store('store', first), ...others, log(value(I32, ...load)));
 }
 
 /** One computation twice, with the operands in the other order. */
@@ -36,8 +40,8 @@ function crossing(scope: Scope): Tree {
   const touch = (): Tree =>
     random.choose(
       [3, () => value(I32, scope.leaf(I32), named('call', 1))],
-      [2, () => value(I32, named('global.get', 0))],
-      [2, () => value(I32, get(random.pick(scope.pointers)), named('i32.load'))],
+      [2, () => value(I32, named('global.get', scope.world.meddledGlobal))],
+      [2, () => value(I32, get(random.pick(scope.pointers)), ...toAddress(scope, 0), named('i32.load'))],
       [2, () => expression(scope, I32, 1)],
     );
   const local = scope.newLocal(I32);
@@ -73,6 +77,15 @@ function stackWalk(scope: Scope): Tree {
   return effect(...parts);
 }
 
+/** A global is written between two reads of another, which may be the same one under another name. */
+function globalsInTurn(scope: Scope): Tree {
+  const { random, module, world } = scope;
+  const integers = world.writable.filter((index) => module.globals[index].type === I32);
+  const read = log(named('global.get', random.pick(integers)));
+  const write = (): Tree => effect(scope.leaf(I32), named('global.set', random.pick(integers)));
+  return effect(random.percent(50) ? read : write(), write(), read);
+}
+
 export function hazard(scope: Scope): Tree {
-  return scope.random.pick([crowdedAccesses, mirrored, crossing, stackWalk])(scope);
+  return scope.random.pick([crowdedAccesses, mirrored, crossing, stackWalk, globalsInTurn])(scope);
 }

@@ -9,7 +9,7 @@ import type { Scope } from './scope.js';
 import { consume, statements } from './statements.js';
 
 /** Gives `make` the code that counts one round and says whether `rounds` of them have yet to pass. */
-function withCounter(scope: Scope, rounds: number, make: (goesOn: Part[]) => Part[]): Part[] {
+export function withCounter(scope: Scope, rounds: number, make: (goesOn: Part[]) => Part[]): Part[] {
   const counter = scope.newLocal(I32);
   const step = (by: number): Part[] => [get(counter), i32(by), named('i32.add'), tee(counter)];
   const upwards = [...step(1), i32(rounds), named('i32.lt_u')];

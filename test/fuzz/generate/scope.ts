@@ -1,38 +1,13 @@
 /** What the generator knows while it writes one function. */
-import { constInstr, instr } from '#src/wasm/instr.js';
+import { instr } from '#src/wasm/instr.js';
 import type { Module } from '#src/wasm/module.js';
 import type { Op } from '#src/wasm/ops.js';
-import { type Feature, I32, type Signature, type ValType, VOID } from '#src/wasm/types.js';
+import { type Feature, I32, isRef, type Signature, type ValType, VOID } from '#src/wasm/types.js';
 import type { Random } from '../random.js';
 import { get, type Label, type Tree, value } from '../tree.js';
-import type { Constants } from './constants.js';
-
-/** What the functions of one program share. */
-export interface World {
-  random: Random;
-  constants: Constants;
-  module: Module;
-  features: Set<Feature>;
-  /** The types to draw from, with the common ones repeated. */
-  types: ValType[];
-}
-
-export function typeIndex(module: Module, { params, results }: Signature): number {
-  const found = module.types.findIndex((type) => `${type.params}>${type.results}` === `${params}>${results}`);
-  if (found >= 0) return found;
-  const groupStart = module.types.length;
-  module.types.push({
-    kind: 'func',
-    params,
-    results,
-    fields: [],
-    final: true,
-    supertypes: [],
-    groupStart,
-    groupSize: 1,
-  });
-  return groupStart;
-}
+import { initializer } from './initializers.js';
+import { nullable } from './subtypes.js';
+import type { World } from './world.js';
 
 export class Scope {
   readonly random: Random;
@@ -47,14 +22,17 @@ export class Scope {
   readonly flags: number[];
   /** The counters of the loops around this point. Nothing else may write them. */
   readonly counters: number[] = [];
+  /** Locals that hold a struct which has seldom escaped. Code may use its fields, but does not copy the reference. */
+  readonly objects: number[] = [];
   readonly outermost: Label;
   /** The labels that any code may branch to. */
   readonly labels: Label[];
-  /** The `try`s whose handlers are around this point. */
+  /** The `try`s whose bodies are around this point, and those whose handlers are. */
+  readonly tries: Label[] = [];
   readonly handlers: Label[] = [];
   /** Earlier expressions that can be written again anywhere. */
   readonly repeatable: Tree[] = [];
-  /** How many times a label was asked for. Code that leaves this unchanged branches nowhere outside itself. */
+  /** Counts the uses of labels and of costly calls. Code that leaves this unchanged can be repeated elsewhere. */
   branches = 0;
   private readonly scratches = new Map<ValType, number>();
 
@@ -64,19 +42,23 @@ export class Scope {
     readonly index: number,
     public budget: number,
   ) {
-    this.random = world.random;
-    this.module = world.module;
-    this.signature = world.module.types[world.module.functions[index]];
-    this.locals = [...this.signature.params, ...this.random.list(1, this.random.pick([2, 4, 9]), () => this.type())];
-    this.variables = [...this.locals.keys()];
-    this.pointers = this.random.list(1, 2, () => this.newLocal(I32));
-    this.flags = this.random.list(1, 2, () => this.newLocal(I32));
+    const { random, module, habits } = world;
+    this.random = random;
+    this.module = module;
+    this.signature = module.types[module.functions[index]];
+    const { params } = this.signature;
+    this.locals = [...params, ...random.list(1, budget < 6 ? 1 : random.pick([2, 4, 9]), () => this.type())];
+    const isUsed = (local: number): boolean =>
+      local >= params.length || (random.percent(85) && (local > 0 || !habits[index].isRecursive));
+    this.variables = [...this.locals.keys()].filter(isUsed);
+    this.pointers = random.list(1, 2, () => this.newLocal(I32));
+    this.flags = random.list(1, 2, () => this.newLocal(I32));
     this.outermost = { opener: undefined, carries: this.signature.results };
     this.labels = [this.outermost];
   }
 
   has(feature: Feature | undefined): boolean {
-    return feature === undefined || this.world.features.has(feature);
+    return this.world.has(feature);
   }
 
   type(): ValType {
@@ -92,10 +74,26 @@ export class Scope {
     return this.locals.push(type) - 1;
   }
 
+  /** A variable of exactly this type. */
   variable(type: ValType): number {
-    const fitting = this.variables.filter((local) => this.locals[local] === type);
+    return this.variableWhere((each) => each === type, type);
+  }
+
+  /** A variable that can be read as this type. */
+  source(type: ValType): number {
+    return this.variableWhere((each) => this.world.matches(each, type), type);
+  }
+
+  /** A variable that can be set to a value of this type. */
+  destination(type: ValType): number {
+    const hasValues = !isRef(type) || this.world.references.includes(type);
+    return this.variableWhere((each) => this.world.matches(type, each), hasValues ? type : nullable(type));
+  }
+
+  private variableWhere(fits: (type: ValType) => boolean, otherwise: ValType): number {
+    const fitting = this.variables.filter((local) => fits(this.locals[local]));
     if (fitting.length > 0) return this.random.pick(fitting);
-    this.variables.push(this.newLocal(type));
+    this.variables.push(this.newLocal(otherwise));
     return this.locals.length - 1;
   }
 
@@ -106,20 +104,33 @@ export class Scope {
     return local;
   }
 
+  /** Calls `make` with `local` in `list`. No code that reads it is repeated later, where it may not be set. */
+  using<T>(list: number[], local: number, make: () => T): T {
+    const earlier = this.repeatable.length;
+    list.push(local);
+    const made = make();
+    list.splice(list.indexOf(local), 1);
+    this.repeatable.length = earlier;
+    return made;
+  }
+
   constant(type: ValType): Tree {
-    return value(type, constInstr(type, this.world.constants.of(type)));
+    return value(type, ...initializer(this.world, type, isRef(type) ? 1 : 0));
   }
 
   leaf(type: ValType): Tree {
-    if (this.random.percent(25)) return this.constant(type);
+    if (this.random.percent(isRef(type) ? 12 : 25)) return this.constant(type);
     const special = type === I32 && this.random.percent(20);
-    return value(type, get(special ? this.random.pick([...this.flags, ...this.counters]) : this.variable(type)));
+    return value(type, get(special ? this.random.pick([...this.flags, ...this.counters]) : this.source(type)));
+  }
+
+  blockType(results: readonly ValType[], params: readonly ValType[] = []): number {
+    const simple = params.length === 0 && results.length <= 1;
+    return simple ? (results[0] ?? VOID) : ~this.world.typeIndex({ params, results });
   }
 
   open(how: Op, results: readonly ValType[] = [], params: readonly ValType[] = []): Label {
-    const simple = params.length === 0 && results.length <= 1;
-    const type = simple ? (results[0] ?? VOID) : ~typeIndex(this.module, { params, results });
-    return { opener: instr(how, type), carries: how.name === 'loop' ? params : results };
+    return { opener: instr(how, this.blockType(results, params)), carries: how.name === 'loop' ? params : results };
   }
 
   target(): Label {

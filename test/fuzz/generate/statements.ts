@@ -1,7 +1,7 @@
 /** Code that leaves the stack as it found it. */
 import { withFields } from '#src/wasm/instr.js';
 import { O } from '#src/wasm/ops.js';
-import { FUNCREF, I32, type ValType, VOID } from '#src/wasm/types.js';
+import { I32, isRef, type ValType, VOID } from '#src/wasm/types.js';
 import { descendants, END, effect, get, i32, isTree, named, type Part, set, type Tree, tee, value } from '../tree.js';
 import { condition } from './arithmetic.js';
 import { callStatement, log } from './calls.js';
@@ -10,11 +10,16 @@ import { expression, values } from './expressions.js';
 import { foldable } from './foldable.js';
 import { hazard } from './hazards.js';
 import { otherMemoryEffect, store } from './memory.js';
+import { objectHazard } from './object-hazards.js';
+import { writeMember, writeMemberOf } from './objects.js';
+import { testAndBranch, withBoundReference } from './references.js';
+import { reveal } from './reveal.js';
 import type { Scope } from './scope.js';
+import { tableStatement } from './tables.js';
 
 /** Takes values of these types off the stack. */
 export function consume(scope: Scope, types: readonly ValType[]): Part[] {
-  return types.toReversed().map((type) => (scope.random.percent(85) ? set(scope.variable(type)) : named('drop')));
+  return types.toReversed().map((type) => (scope.random.percent(85) ? set(scope.destination(type)) : named('drop')));
 }
 
 export function setFlag({ random, flags }: Scope): Tree {
@@ -37,7 +42,7 @@ function shuffleLocals(scope: Scope): Tree {
 }
 
 /** A copy of `original` that differs in one operand or offset. */
-function variant(scope: Scope, original: Tree): Tree {
+export function variant(scope: Scope, original: Tree): Tree {
   const leaves = descendants(original).filter((each) => each.results.length === 1 && each.parts.length === 1);
   const changed = leaves.length > 0 && scope.random.percent(75) ? scope.random.pick(leaves) : undefined;
   const movesAccesses = !changed && scope.random.percent(50);
@@ -60,22 +65,31 @@ function similarTails(scope: Scope): Tree {
   return effect(...arm(exit, END), statements(scope, 0, 1), ...arm(variant(scope, exit), END));
 }
 
+export function setGlobal(scope: Scope): Tree {
+  const { random, module, world } = scope;
+  const index = random.pick(world.writable);
+  const { type, init } = module.globals[index];
+  // Writing its first value again leaves a global constant, unless that value is a new object.
+  const content = init && random.percent(12) ? value(type, ...init.slice(0, -1)) : expression(scope, type, 2);
+  return effect(content, named('global.set', index));
+}
+
 function simpleStatement(scope: Scope): Tree {
-  const { random, module } = scope;
+  const { random } = scope;
   const type = scope.type();
-  const mutable = [...module.globals.keys()].filter((index) => module.globals[index].mutable);
-  const setGlobal = (index: number): Tree =>
-    effect(expression(scope, module.globals[index].type, 2), named('global.set', index));
   return random.choose(
     [12, () => effect(expression(scope, type), ...consume(scope, [type]))],
     [6, () => shuffleLocals(scope)],
     [4, () => setFlag(scope)],
-    [type !== FUNCREF && 8, () => store(scope, type)],
-    [type === FUNCREF && 4, () => effect(i32(random.below(2)), expression(scope, type), named('table.set'))],
+    [!isRef(type) && 8, () => store(scope, type)],
+    [isRef(type) && 4, () => reveal(scope, scope.source(type))],
+    [scope.has('bulk-memory') && 6, () => tableStatement(scope)],
+    [scope.has('gc') && 8, () => writeMember(scope)],
+    [scope.objects.length > 0 && 20, () => writeMemberOf(scope, random.pick(scope.objects))],
     [1, () => foldable(scope, VOID, 2) ?? setFlag(scope)],
     [8, () => hazard(scope)],
-    [2, () => otherMemoryEffect(scope)],
-    [3, () => setGlobal(random.pick(mutable))],
+    [3, () => otherMemoryEffect(scope)],
+    [3, () => setGlobal(scope)],
     [4, () => callStatement(scope)],
     [3, () => log(scope.leaf(I32))],
   );
@@ -90,6 +104,9 @@ export function statement(scope: Scope): Tree {
     [2, () => withResults(scope.types())],
     [scope.labels.length > 1 ? 7 : 1, () => conditionalExit(scope)],
     [2, () => similarTails(scope)],
+    [scope.has('gc') && 10, () => objectHazard(scope)],
+    [scope.has('function-references') && 2, () => testAndBranch(scope)],
+    [scope.has('function-references') && 2, () => withBoundReference(scope)],
   );
 }
 
