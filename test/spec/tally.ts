@@ -1,4 +1,5 @@
 import type { Report } from '#src/result.js';
+import type { Feature } from '#src/wasm/types.js';
 
 /** Thrown where an assertion cannot be tried. The message names the kind. */
 export class Skip extends Error {}
@@ -11,6 +12,32 @@ function total(counts: Map<string, number>): number {
   return [...counts.values()].reduce((sum, count) => sum + count, 0);
 }
 
+/** How many modules use one of some proposals, and how much of them is lifted. */
+class Usage {
+  private modules = 0;
+  private wholeModules = 0;
+  private functions = 0;
+  private lifted = 0;
+
+  constructor(
+    private readonly what: string,
+    private readonly features: Feature[],
+  ) {}
+
+  add({ features, functions }: Report): void {
+    if (!this.features.some((feature) => features.includes(feature))) return;
+    this.modules++;
+    if (functions.lifted === functions.total) this.wholeModules++;
+    this.functions += functions.total;
+    this.lifted += functions.lifted;
+  }
+
+  toString(): string {
+    const lifted = `${this.lifted} of their ${this.functions} functions lifted, and ${this.wholeModules} modules in full`;
+    return `${String(this.modules).padStart(7)} use ${this.what}: ${lifted}`;
+  }
+}
+
 export class Tally {
   passed = 0;
   failed = 0;
@@ -19,8 +46,14 @@ export class Tally {
   private lifted = 0;
   private readonly unlifted = new Map<string, number>();
   private readonly skipped = new Map<string, number>();
+  private readonly usages = [
+    new Usage('GC or function references', ['gc', 'function-references']),
+    new Usage('exceptions', ['tags', 'legacy-exceptions', 'exnref']),
+  ];
 
-  addModule({ functions }: Report): void {
+  addModule(report: Report): void {
+    const { functions } = report;
+    for (const usage of this.usages) usage.add(report);
     this.modules++;
     this.functions += functions.total;
     this.lifted += functions.lifted;
@@ -36,6 +69,7 @@ export class Tally {
       [...counts].map(([reason, count]) => `${String(count).padStart(7)} ${what}: ${reason}`);
     return [
       `${this.modules} modules optimized, ${this.lifted} of ${this.functions} functions lifted`,
+      ...this.usages.map(String),
       ...rows(this.unlifted, 'not lifted'),
       ...rows(this.skipped, 'skipped'),
       `${this.passed} assertions passed, ${this.failed} failed, ${total(this.skipped)} skipped`,
