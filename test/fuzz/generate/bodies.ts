@@ -5,7 +5,7 @@ import { I32, isNullable, isRef, type ValType } from '#src/wasm/types.js';
 import { END, effect, get, type Label, named, type Part, set, type Tree, tree } from '../tree.js';
 import { arithmetic, condition } from './arithmetic.js';
 import { callStatement, recursiveCall, returnOrTailCall } from './calls.js';
-import { raise } from './exceptions.js';
+import { raise, throwTag } from './exceptions.js';
 import { values } from './expressions.js';
 import { basePointer } from './memory.js';
 import { writeMember } from './objects.js';
@@ -30,7 +30,7 @@ function remainingCalls(scope: Scope): Tree[] {
   const calls: Tree[] = [];
   for (let callee = index - 1; callee >= firstBodyIndex(module); callee--) {
     scope.budget = random.below(2);
-    if (world.habits[callee].isCalled || random.percent(15)) continue;
+    if (world.habits[callee].isCalled || callee === world.thrower || random.percent(15)) continue;
     calls.push(...random.list(1, random.pick([1, 1, 2]), () => callStatement(scope, callee)));
   }
   return calls;
@@ -80,6 +80,11 @@ function smallCode(scope: Scope): Part[] {
   ];
 }
 
+function throwingCode(scope: Scope): Part[] {
+  scope.budget = 0;
+  return [effect(get(0), scope.open(O.if), ...throwTag(scope), END), values(scope, scope.signature.results)];
+}
+
 /** Sets the variables that hold references, since a null would end most calls early. It comes first but is made last. */
 function prologue(scope: Scope): Part[] {
   const { random, world, locals, signature } = scope;
@@ -102,7 +107,7 @@ export function generateBodies(world: World, size: number): GeneratedBody[] {
   const written: { scope: Scope; code: Tree }[] = [];
   for (let index = first; index < first + count; index++) {
     const isLast = index === first + count - 1;
-    const mayBeAny = !isLast && !habits[index].isRecursive;
+    const mayBeAny = !isLast && !habits[index].isRecursive && index !== world.thrower;
     const signatureOf = (each: number): string =>
       `${module.types[module.functions[each]].params}>${module.types[module.functions[each]].results}`;
     const model = random.pick(
@@ -117,7 +122,8 @@ export function generateBodies(world: World, size: number): GeneratedBody[] {
     }
     const share = isLast ? Math.min(count, 2) : 2 * (count - 1);
     const scope = new Scope(world, index, random.between(size >> 2, 2 * size) / share);
-    const parts = mayBeAny && random.percent(count > 3 ? 60 : 30) ? smallCode(scope) : ordinaryCode(scope);
+    const isSmall = mayBeAny && random.percent(count > 3 ? 60 : 30);
+    const parts = index === world.thrower ? throwingCode(scope) : isSmall ? smallCode(scope) : ordinaryCode(scope);
     written.push({ scope, code: tree(scope.signature.results, ...parts) });
     if (habits[index].isRecursive) habits[index].cost *= RUNS_OF_A_RECURSION;
   }

@@ -23,7 +23,7 @@ function callees(scope: Scope, results?: readonly ValType[]): number[] {
   const { module, world, index } = scope;
   const fits = (callee: number): boolean =>
     world.habits[callee].cost * roundsHere(scope) <= MOST_COST &&
-    (callee !== world.host.raise || scope.tries.length > 0) &&
+    ((callee !== world.host.raise && callee !== world.thrower) || scope.tries.length > 0) &&
     !(world.habits[callee].isRecursive && world.habits[index].isRecursive) &&
     (!results || world.allMatch(functionType(module, callee).results, results));
   return [...module.functions.keys()].slice(0, index).filter(fits);

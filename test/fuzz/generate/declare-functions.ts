@@ -59,22 +59,20 @@ function defineFunctions(world: World, definedTypes: number[]): void {
   for (const type of definedTypes) random.list(1, definedTypes.length > 2 ? 1 : 2, () => define(type));
   random.list(referable, referable, ordinary);
   world.referable = module.functions.length;
+  // With the results of another function, the last one can end in a tail call to it.
+  const { params, results: own } = newSignature(world, true);
+  const borrowed = functionType(module, world.referable - 1).results;
+  const results = world.has('tail-call') && borrowed.every(crossesToHost) && random.percent(70) ? borrowed : own;
+  if (world.has('tags') && random.percent(60)) world.thrower = define(world.typeIndex({ params: [I32], results }));
   random.list(count - referable, count - referable, ordinary);
   if (random.percent(15)) {
     random.list(1, 2, () => {
-      const { params, results } = newSignature(world);
-      return define(world.typeIndex({ params: [I32, ...params.slice(1)], results }), true);
+      const signature = newSignature(world);
+      return define(world.typeIndex({ ...signature, params: [I32, ...signature.params.slice(1)] }), true);
     });
   }
   if (random.percent(12)) module.start = define(world.typeIndex({ params: [], results: [] }));
-  // With the results of another function, it can end in a tail call to it.
-  const { params, results } = newSignature(world, true);
-  const borrowed = functionType(
-    module,
-    random.between(module.functions.length - module.bodies.length - 1, module.functions.length - 1),
-  ).results;
-  const borrows = world.has('tail-call') && borrowed.every(crossesToHost);
-  define(world.typeIndex({ params, results: borrows ? borrowed : results }));
+  define(world.typeIndex({ params, results }));
 }
 
 export function declareFunctions(world: World): void {

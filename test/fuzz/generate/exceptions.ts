@@ -17,19 +17,19 @@ import { EXNREF } from './world.js';
 type Types = readonly ValType[];
 
 /** What a handler takes. Without a tag it takes everything. */
-interface Filter {
+export interface Filter {
   tag: number | undefined;
   keepsException: boolean;
 }
 
 const payloadOf = ({ module }: Scope, tag: number): Types => module.types[module.tags[tag]].params;
-const anyTag = ({ random, module }: Scope): number => random.below(module.tags.length);
+export const anyTag = ({ random, module }: Scope): number => random.below(module.tags.length);
 
-function caughtTypes(scope: Scope, { tag, keepsException }: Filter): Types {
+export function caughtTypes(scope: Scope, { tag, keepsException }: Filter): Types {
   return [...(tag === undefined ? [] : payloadOf(scope, tag)), ...(keepsException ? [EXNREF] : [])];
 }
 
-function throwTag(scope: Scope, tag = anyTag(scope)): Part[] {
+export function throwTag(scope: Scope, tag = anyTag(scope)): Part[] {
   return [...payloadOf(scope, tag).map((type) => expression(scope, type, scope.random.below(2))), named('throw', tag)];
 }
 
@@ -66,7 +66,7 @@ function guarded(scope: Scope): Tree {
 }
 
 /** The locals and objects that a `try` changes between its throws, and that its handlers and the code after it read. */
-class Witnesses {
+export class Witnesses {
   private readonly locals: number[];
 
   constructor(private readonly scope: Scope) {
@@ -173,7 +173,12 @@ function legacyTry(scope: Scope, results: Types, witnesses: Witnesses): Part[] {
 }
 
 /** Opens a `try_table`, which is closed by an `end`. The last part is its label. */
-function openTable(scope: Scope, clauses: [Filter, Label][], results: Types = [], params: Types = []): [Part, Label] {
+export function openTable(
+  scope: Scope,
+  clauses: [Filter, Label][],
+  results: Types = [],
+  params: Types = [],
+): [Part, Label] {
   const type = scope.blockType(results, params);
   const encode = (depths: number[]) => {
     const list = clauses.flatMap(([{ tag, keepsException }], at) => [

@@ -1,9 +1,9 @@
 /** Near misses on the heap: reads, casts and allocations that look as if they could go, and often cannot. */
 import { instr } from '#src/wasm/instr.js';
 import { O } from '#src/wasm/ops.js';
-import { Heap, heapOf, I32, isRef, refType, type ValType } from '#src/wasm/types.js';
+import { Heap, heapOf, I32, isNullable, isRef, refType, type ValType } from '#src/wasm/types.js';
 import { END, effect, get, i32, jump, named, type Part, set, type Tree, tee, value, zero } from '../tree.js';
-import { condition } from './arithmetic.js';
+import { condition, inTurn } from './arithmetic.js';
 import { callStatement, log } from './calls.js';
 import { construct } from './control.js';
 import { expression } from './expressions.js';
@@ -75,7 +75,8 @@ function aliasedWrite(scope: Scope): Tree {
 /** One value tested again and again. The first test decides some of the later ones, and only some. */
 function repeatedTests(scope: Scope): Tree {
   const { random, world } = scope;
-  const type = supertypeOf(world, referenceType(scope));
+  const drawn = supertypeOf(world, referenceType(scope));
+  const type = random.percent(50) ? nullable(drawn) : drawn;
   const local = scope.newLocal(type);
   const tested = subtypeOf(world, type);
   const near = (): ValType =>
@@ -85,7 +86,9 @@ function repeatedTests(scope: Scope): Tree {
   const asks = (): Part[] => [...(random.percent(15) ? [sometimes(scope, change())] : []), ...random.list(1, 2, ask)];
   const target = random.percent(85) ? supertypeOf(world, tested) : near();
   const cast = effect(get(local), castTo(target), ...consume(scope, [target]));
-  const start = random.percent(50) ? widened(scope, tested, type) : expression(scope, type, 1);
+  const other = isNullable(type) && random.percent(60) ? value(type, zero(type)) : scope.leaf(type);
+  const either = (): Tree => value(type, other, scope.leaf(tested), inTurn(scope, 1), selectOf(type));
+  const start = random.percent(60) ? either() : widened(scope, tested, type);
   const isNullTest = random.percent(20);
   const passed = isNullTest ? asks() : [cast, ...asks()];
   const test = isNullTest ? named('ref.is_null') : testFor(tested);
@@ -98,8 +101,7 @@ function earlyNullCheck(scope: Scope): Tree {
   const member = mutableMember(scope);
   const [type, content] = [refType(member.owner, true), unpacked(member.type)];
   const local = scope.newLocal(type);
-  const isRare = [scope.leaf(I32), i32(3), named('i32.and'), i32(1), named('i32.eq')];
-  const object = value(type, zero(type), scope.leaf(type), ...isRare, selectOf(type));
+  const object = value(type, zero(type), scope.leaf(type), inTurn(scope, 2), selectOf(type));
   const check = random.percent(70) ? named('ref.as_non_null') : castTo(refType(member.owner, false));
   const between = random.pick([
     log(i32(7)),
@@ -112,6 +114,7 @@ function earlyNullCheck(scope: Scope): Tree {
     [2, () => access(value(type, object, check, between))],
     [2, () => effect(object, tee(local), check, named('drop'), between, access(get(local)))],
     [1, () => effect(object, tee(local), check, named('drop'), sometimes(scope, access(get(local))))],
+    [1, () => effect(object, check, named('drop'), between)],
     [2, () => effect(read(scope, member, object), named('drop'), between)],
   );
 }
@@ -197,15 +200,32 @@ function rangeWrites(scope: Scope): Tree {
   return effect(allocate(scope, member.owner, 1), set(local), ...writes, ...elements);
 }
 
+/** An i31 keeps only 31 bits, so a round trip changes a number and two numbers may give one reference. */
+function smallIntegers(scope: Scope): Tree {
+  const { random } = scope;
+  const number = scope.leaf(I32);
+  const boxed = (): Part[] => [number, i32(random.pick([0, 2 ** 30, 2 ** 31, -1])), named('i32.xor'), named('ref.i31')];
+  const known = [i32(random.pick([-1, 2 ** 30, 2 ** 31, random.int32()])), named('ref.i31')];
+  const unbox = named(random.pick(['i31.get_s', 'i31.get_u']));
+  return log(
+    value(
+      I32,
+      ...(random.percent(30) ? known : boxed()),
+      ...(random.percent(70) ? [unbox] : [...boxed(), named('ref.eq')]),
+    ),
+  );
+}
+
 export function objectHazard(scope: Scope): Tree {
   scope.budget -= 3;
   return scope.random.choose(
     [4, () => aliasedWrite(scope)],
-    [4, () => repeatedTests(scope)],
-    [2, () => earlyNullCheck(scope)],
+    [6, () => repeatedTests(scope)],
+    [4, () => earlyNullCheck(scope)],
     [6, () => youngObject(scope)],
     [scope.counters.length < 3 && 1, () => objectsOfTwoRounds(scope)],
     [2, () => readsFromGlobal(scope)],
     [3, () => rangeWrites(scope)],
+    [2, () => smallIntegers(scope)],
   );
 }

@@ -6,6 +6,7 @@ import { descendants, END, effect, get, i32, isTree, named, type Part, set, type
 import { condition } from './arithmetic.js';
 import { callStatement, log } from './calls.js';
 import { conditionalExit, construct } from './control.js';
+import { exceptionHazard } from './exception-hazards.js';
 import { expression, values } from './expressions.js';
 import { foldable } from './foldable.js';
 import { hazard } from './hazards.js';
@@ -104,7 +105,8 @@ export function statement(scope: Scope): Tree {
     [2, () => withResults(scope.types())],
     [scope.labels.length > 1 ? 7 : 1, () => conditionalExit(scope)],
     [2, () => similarTails(scope)],
-    [scope.has('gc') && 10, () => objectHazard(scope)],
+    [scope.has('tags') && scope.budget > 4 && 6, () => exceptionHazard(scope)],
+    [scope.has('gc') && 13, () => objectHazard(scope)],
     [scope.has('function-references') && 2, () => testAndBranch(scope)],
     [scope.has('function-references') && 2, () => withBoundReference(scope)],
   );

@@ -4,6 +4,7 @@ import { effect, i32, named, type Part, type Tree, value } from '../tree.js';
 import { log } from './calls.js';
 import { expression } from './expressions.js';
 import { below } from './objects.js';
+import { show } from './reveal.js';
 import type { Scope } from './scope.js';
 
 /** The first size of every table but a private directory. It is also what the host provides. */
@@ -24,8 +25,8 @@ function writeDirectory(scope: Scope): Tree {
   const { table, functions } = world.directory;
   const to = random.pick(functions);
   const from = random.pick(functions.filter((each) => each <= to && module.functions[each] === module.functions[to]));
-  if (!scope.has('reference-types') || random.percent(35))
-    return effect(i32(to), i32(from), i32(1), named('table.copy', table, table));
+  const copy = effect(i32(to), i32(from), i32(1), named('table.copy', table, table));
+  if (!scope.has('reference-types') || random.percent(35)) return copy;
   const write = random.percent(60) ? [named('table.set', table)] : [i32(1), named('table.fill', table)];
   return effect(i32(to), named('ref.func', from), ...write);
 }
@@ -58,7 +59,8 @@ function useTable(scope: Scope, table: number): Tree {
     [1, () => [log(value(I32, element(), i32(random.pick([0, 1, 3, 9])), named('table.grow', table)))]],
     [1, () => [log(named('table.size', table))]],
   );
-  return effect(...parts);
+  const slots = random.list(0, 3, () => show(scope, value(elementType, below(scope, 4), named('table.get', table))));
+  return effect(effect(...parts), ...slots);
 }
 
 /** Code changes only the tables of even index, so that the others are constant unless the host has them. */

@@ -87,6 +87,8 @@ export class World {
   readonly usualCallee = new Map<number, number>();
   /** The mutable i32 global that the host may change. */
   meddledGlobal = 0;
+  /** A function that throws unless its one argument is zero. It has the results of the last function. */
+  thrower: number | undefined;
   /** The globals that code may read, and those that it may write. */
   readonly readable: number[] = [];
   readonly writable: number[] = [];
