@@ -1,0 +1,34 @@
+/**
+ * Turns an indirect call into a direct one, where the index is a constant and the table never changes. If the slot is
+ * empty or holds a function of another type, the call becomes the trap that it is.
+ *
+ *   (elem (i32.const 1) $f) … i32.const 1; call_indirect   →   call $f
+ */
+import { plain, withFields, withOrigin } from '../wasm/instr.js';
+import { O } from '../wasm/ops.js';
+import { refType } from '../wasm/types.js';
+import { RETURN_CALL } from './call-graph.js';
+import type { Editor } from './editor.js';
+import { operandsAt } from './operands.js';
+import { addressOf, callsThroughTable, constantTables } from './tables.js';
+
+export function makeCallsDirect(editor: Editor): boolean {
+  const tables = constantTables(editor);
+  if (tables.size === 0) return false;
+  let changed = false;
+  for (const id of editor.functions()) {
+    const isRewritten = editor.rewrite(id, (each, at) => {
+      const slots = callsThroughTable(each) ? tables.get(each.second) : undefined;
+      const index = slots && operandsAt(editor, id, at).at(-1)?.constant;
+      const slot = index && addressOf(index);
+      if (slot === undefined) return undefined;
+      const callee = slots?.get(slot);
+      const fits = (func: number): boolean =>
+        editor.types.matches(refType(editor.program.functions[func], false), refType(each.index, false));
+      if (callee === undefined || !fits(callee)) return [withOrigin(plain(O.unreachable), each.origin)];
+      return [plain(O.drop), withFields(each, { op: each.op.ends ? RETURN_CALL : O.call, index: callee, second: 0 })];
+    });
+    changed ||= isRewritten;
+  }
+  return changed;
+}

@@ -1,0 +1,179 @@
+/** What the module passes work on: a program whose bodies are decoded once, and stored again only if they changed. */
+import type { Settings } from '../options.js';
+import { definedFunctions, type ItemSpace, type Program, storedBody, withBodies } from '../program/program.js';
+import { type Redirect, redirectCode } from '../program/references.js';
+import { loadBody, storeBody } from '../program/stored-body.js';
+import { type Body, type Instr, plain } from '../wasm/instr.js';
+import { firstBodyIndex, functionType, type TypeDef } from '../wasm/module.js';
+import { O } from '../wasm/ops.js';
+import { type BlockType, heapOf, isRef, type Signature, VOID } from '../wasm/types.js';
+import { TypeSystem } from '../wasm/validate/type-system.js';
+
+export const TRAPPING_BODY: Body = { locals: [], code: [plain(O.unreachable), plain(O.end)] };
+
+function keyOf({ params, results }: Signature): string {
+  return `${params}>${results}`;
+}
+
+export class Editor {
+  /** Passes may replace its fields and change its lists. Its `bodies` lag behind `body` until `snapshot`. */
+  program: Program;
+  /** The functions that the function passes have not seen in their present form. */
+  readonly pending: Set<number>;
+  /** For the inliner, by function: how many locals it had before anything was inlined into it. */
+  readonly ownFrames = new Map<number, number>();
+  /** Of the input's types. Those that are added are never the type of a reference. */
+  readonly types: TypeSystem;
+  private readonly decoded = new Map<number, Body>();
+  private readonly unstored = new Set<number>();
+  private readonly plainTypes = new Map<string, number>();
+
+  constructor(
+    program: Program,
+    readonly settings: Pick<Settings, 'goal' | 'level' | 'effort' | 'trapsNeverHappen'>,
+  ) {
+    this.program = ownCopy(program);
+    this.types = new TypeSystem(program.types);
+    this.pending = new Set(definedFunctions(program));
+    program.types.forEach((type, id) => {
+      const isPlain = type.kind === 'func' && type.final && type.groupSize === 1 && type.supertypes.length === 0;
+      // A type that names itself is another type than one that names it from outside.
+      const namesItself = [...type.params, ...type.results].some((each) => isRef(each) && heapOf(each) === id);
+      if (isPlain && !namesItself && !this.plainTypes.has(keyOf(type))) this.plainTypes.set(keyOf(type), id);
+    });
+  }
+
+  functions(): number[] {
+    return definedFunctions(this.program);
+  }
+
+  hasBody(id: number): boolean {
+    return id >= firstBodyIndex(this.program);
+  }
+
+  signature(id: number): TypeDef {
+    return functionType(this.program, id);
+  }
+
+  /** Bodies are never changed in place, so one may key a cache. */
+  body(id: number): Body {
+    const body = this.decoded.get(id) ?? loadBody(storedBody(this.program, id));
+    this.decoded.set(id, body);
+    return body;
+  }
+
+  setBody(id: number, body: Body): void {
+    this.setBodyQuietly(id, body);
+    this.pending.add(id);
+  }
+
+  /** For a change that gives the function passes nothing new to do. */
+  setBodyQuietly(id: number, body: Body): void {
+    this.decoded.set(id, body);
+    this.unstored.add(id);
+  }
+
+  /** Replaces the instructions of a body for which `replace` gives something. Says whether there were any. */
+  rewrite(id: number, replace: (each: Instr, at: number) => readonly Instr[] | undefined): boolean {
+    const body = this.body(id);
+    const code = rewriteCode(body.code, replace);
+    if (code !== body.code) this.setBody(id, { ...body, code });
+    return code !== body.code;
+  }
+
+  redirectBodies(redirect: Redirect): boolean {
+    let changed = false;
+    for (const id of this.functions()) {
+      const body = this.body(id);
+      const code = redirectCode(body.code, redirect);
+      if (code === body.code) continue;
+      this.setBodyQuietly(id, { ...body, code });
+      changed = true;
+    }
+    return changed;
+  }
+
+  addFunction(type: number, body: Body): number {
+    const id = this.program.functions.push(type) - 1;
+    this.program.bodies.push(new Uint8Array());
+    this.program.origins.push(0);
+    this.setBody(id, body);
+    return id;
+  }
+
+  /** The id of a final function type in a group of its own, which is added if there is none. */
+  typeFor({ params, results }: Signature): number {
+    const { types } = this.program;
+    const key = keyOf({ params, results });
+    const id = this.plainTypes.get(key) ?? types.length;
+    this.plainTypes.set(key, id);
+    types[id] ??= { kind: 'func', params, results, fields: [], final: true, supertypes: [], groupStart: id, groupSize: 1 };
+    return id;
+  }
+
+  blockTypeFor(results: Signature['results']): BlockType {
+    return results.length > 1 ? ~this.typeFor({ params: [], results }) : (results[0] ?? VOID);
+  }
+
+  /** Says whether any of them was still there. */
+  remove(space: ItemSpace, ids: readonly number[]): boolean {
+    const { removed } = this.program;
+    const fresh = ids.filter((id) => !removed[space].has(id));
+    if (fresh.length === 0) return false;
+    this.program.removed = { ...removed, [space]: new Set([...removed[space], ...fresh]) };
+    for (const id of space === 'func' ? fresh : []) {
+      // Its calls would go stale as signatures change.
+      if (this.hasBody(id)) this.setBodyQuietly(id, TRAPPING_BODY);
+      this.pending.delete(id);
+    }
+    return true;
+  }
+
+  /** The program as it is now. Later edits do not reach it. */
+  snapshot(): Program {
+    const stored = [...this.unstored].map((id) => [id, storeBody(this.body(id))] as const);
+    this.unstored.clear();
+    const program = withBodies(this.program, stored);
+    this.program = ownCopy(program);
+    return program;
+  }
+
+  /** Goes on from the last snapshot, with the bodies that the function passes made of the pending functions. */
+  resume(program: Program): void {
+    for (const id of this.pending) this.decoded.delete(id);
+    this.pending.clear();
+    this.program = ownCopy(program);
+  }
+}
+
+function ownCopy(program: Program): Program {
+  const { types, functions, globals, elements, data, bodies, origins } = program;
+  return {
+    ...program,
+    types: [...types],
+    functions: [...functions],
+    globals: [...globals],
+    elements: [...elements],
+    data: [...data],
+    bodies: [...bodies],
+    origins: [...origins],
+  };
+}
+
+/** Gives the same array if `replace` gives nothing. */
+export function rewriteCode(
+  code: Instr[],
+  replace: (each: Instr, at: number) => readonly Instr[] | undefined,
+): Instr[] {
+  let result: Instr[] | undefined;
+  for (let at = 0; at < code.length; at++) {
+    const replacement = replace(code[at], at);
+    if (!replacement) {
+      result?.push(code[at]);
+      continue;
+    }
+    result ??= code.slice(0, at);
+    for (const each of replacement) result.push(each);
+  }
+  return result ?? code;
+}

@@ -1,0 +1,114 @@
+/** Decides which calls to inline: those that save bytes or, at the levels for speed, time, within bounds on the caller. */
+import { instrSize } from '../wasm/encode-code.js';
+import type { Instr } from '../wasm/instr.js';
+import { O } from '../wasm/ops.js';
+import { type CallGraph, isDirectCall, isIndirectCall, isTailCall, stronglyConnected } from './call-graph.js';
+import type { Editor } from './editor.js';
+import { Nesting } from './nesting.js';
+import { X } from './x.js';
+
+/** Engines compile larger functions slowly and optimize them late. */
+const MAX_CALLER_BYTES = 12_000;
+/** Until the function passes share them again, a caller has the locals of all that was inlined. */
+const MAX_LOCALS_BEFORE_SHARING = 4000;
+const CALL_BYTES = 3;
+/** A function's type index, length, count of locals and `end`. */
+const FUNCTION_BYTES = 4;
+const LOCAL_ACCESS_BYTES = 2;
+/** In the call graph: stands between each indirect call and each function whose address is taken. */
+const ANY_TARGET = -1;
+
+interface Summary {
+  /** The bytes of a copy, once the function passes have handed it its arguments directly. */
+  bytes: number;
+  /** Parameters and locals, with those of the largest function inlined into it. */
+  frame: number;
+  hasLoop: boolean;
+  calls: number;
+  /** A tail call leaves its handlers first, which a plain call cannot do. */
+  tailCallsInHandler: boolean;
+}
+
+function summarize(editor: Editor, id: number): Summary {
+  const { locals, code } = editor.body(id);
+  const { params } = editor.signature(id);
+  const frame = params.length + locals.length;
+  const summary = { bytes: -1, frame, hasLoop: false, calls: 0, tailCallsInHandler: false };
+  const reads = params.map(() => 0);
+  const nesting = new Nesting();
+  for (const each of code) {
+    nesting.step(each);
+    summary.bytes += instrSize(each);
+    if (each.op === O.localGet && each.index < params.length) reads[each.index]++;
+    summary.hasLoop ||= each.op === O.loop;
+    summary.calls += Number(isDirectCall(each) || isIndirectCall(each));
+    summary.tailCallsInHandler ||= nesting.handlers > 0 && isTailCall(each);
+  }
+  summary.bytes -= LOCAL_ACCESS_BYTES * reads.filter((count) => count === 1).length;
+  return summary;
+}
+
+export class InlinePolicy {
+  private readonly summaries = new Map<number, Summary>();
+  private readonly componentOf = new Map<number, number[]>();
+  private readonly recursive = new Set<number>();
+
+  constructor(
+    private readonly editor: Editor,
+    private readonly graph: CallGraph,
+    components: number[][],
+  ) {
+    for (const component of components) for (const id of component) this.componentOf.set(id, component);
+    for (const id of editor.functions()) this.summaries.set(id, summarize(editor, id));
+    const successorsOf = (id: number): readonly number[] => {
+      if (id === ANY_TARGET) return X('ind', 1) ? [...graph.addressTaken] : [];
+      return graph.callsIndirectly.has(id) ? [...graph.calleesOf(id), ANY_TARGET] : graph.calleesOf(id);
+    };
+    for (const component of stronglyConnected(editor.functions(), successorsOf)) {
+      if (component.length > 1 || this.callsItself(component[0])) for (const id of component) this.recursive.add(id);
+    }
+  }
+
+  private callsItself(id: number): boolean {
+    return this.graph.calleesOf(id).includes(id);
+  }
+
+  /** Whether to inline this call. If so, the caller's summary takes the callee in. */
+  accept(caller: number, call: Instr, site: Nesting, callerLocals: number): boolean {
+    const outer = this.summaries.get(caller) as Summary;
+    const inner = this.summaries.get(call.index);
+    if (!inner || call.index === caller || (call.op.ends ? site.handlers > 0 : inner.tailCallsInHandler)) return false;
+    if (!this.savesBytes(call.index, inner) && !this.savesTime(inner, site)) return false;
+    if (this.callsItself(call.index)) return false;
+    const isLast = this.graph.isPrivate(call.index) && this.graph.sitesOf(call.index).length === 1;
+    if (!isLast && this.componentOf.get(caller) === this.componentOf.get(call.index)) return false;
+    const ownFrame = this.editor.ownFrames.get(caller) ?? outer.frame;
+    this.editor.ownFrames.set(caller, ownFrame);
+    if (inner.bytes > CALL_BYTES && outer.bytes + inner.bytes > X('maxc', MAX_CALLER_BYTES)) return false;
+    if (callerLocals + this.editor.body(call.index).locals.length > MAX_LOCALS_BEFORE_SHARING) return false;
+    if (this.recursive.has(caller) && inner.frame > X('rf', 8) + ownFrame / 2) return false;
+    if (site.isConditional && inner.frame > X('cf', 16) + ownFrame) return false;
+    outer.bytes += inner.bytes - CALL_BYTES;
+    outer.frame = Math.max(outer.frame, ownFrame + inner.frame - this.editor.signature(call.index).params.length);
+    outer.hasLoop ||= inner.hasLoop;
+    outer.calls += inner.calls - 1;
+    outer.tailCallsInHandler ||= inner.tailCallsInHandler;
+    return true;
+  }
+
+  private savesBytes(callee: number, { bytes }: Summary): boolean {
+    if (bytes <= X('tiny', CALL_BYTES)) return true;
+    if (!this.graph.isPrivate(callee)) return false;
+    const copies = this.graph.sitesOf(callee).length;
+    if (copies === 1) return this.editor.settings.goal === 'raw' || bytes <= X('one', 1e9);
+    const own = bytes + FUNCTION_BYTES + LOCAL_ACCESS_BYTES * this.editor.signature(callee).params.length;
+    return copies * (bytes - CALL_BYTES) <= own + X('slack', 0);
+  }
+
+  private savesTime({ bytes, hasLoop, calls }: Summary, site: Nesting): boolean {
+    const { level } = this.editor.settings;
+    if (level !== 'O2' && level !== 'O3' && level !== 'O4') return false;
+    const limit = (level === 'O2' ? 30 : 60) * (site.loops > 0 ? 3 : 1);
+    return !hasLoop && calls === 0 && bytes <= limit;
+  }
+}

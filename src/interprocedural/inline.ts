@@ -1,0 +1,70 @@
+/**
+ * Puts a callee's code in the place of a call, where [the policy](./inline-policy.ts) wants it. Callees are done before
+ * their callers. The copied instructions keep their origins.
+ *
+ *   call $f   →   local.set $argument; block …the code of $f, with `br` for `return`… end
+ */
+import { type Body, constInstr, type Instr, indexed, instr, plain, withFields, zeroBits } from '../wasm/instr.js';
+import { O, op } from '../wasm/ops.js';
+import { isNullable, type ValType } from '../wasm/types.js';
+import { CallGraph, isDirectCall, isTailCall, stronglyConnected } from './call-graph.js';
+import type { Editor } from './editor.js';
+import { InlinePolicy } from './inline-policy.js';
+import { Nesting } from './nesting.js';
+import { asBlock, mapLocals } from './stack-code.js';
+
+/** At a plain call the callee's frame is gone already, so a tail call in it becomes a call, and the stack is no deeper. */
+function withoutTailCalls(block: readonly Instr[]): Instr[] {
+  const nesting = new Nesting();
+  return block.flatMap((each) => {
+    nesting.step(each);
+    if (!isTailCall(each)) return [each];
+    return [withFields(each, { op: op(each.op.name.replace('return_', '')) }), instr(O.br, nesting.depth - 1)];
+  });
+}
+
+/** The code that replaces `call`. The callee's parameters and locals are the caller's locals from `base` on. */
+function expansion(editor: Editor, call: Instr, base: number): Instr[] {
+  const { params } = editor.signature(call.index);
+  const takeArguments = params.map((_, param) => indexed(O.localSet, base + param)).reverse();
+  // The locals hold what the last run left there.
+  const clearLocals = editor.body(call.index).locals.flatMap((type, local) => {
+    return isNullable(type) ? [constInstr(type, zeroBits(type)), indexed(O.localSet, base + params.length + local)] : [];
+  });
+  const block = mapLocals(asBlock(editor, call.index), (local) => base + local);
+  return takeArguments.concat(clearLocals, call.op.ends ? [...block, plain(O.return)] : withoutTailCalls(block));
+}
+
+function inlineInto(editor: Editor, caller: number, policy: InlinePolicy): Body | undefined {
+  const body = editor.body(caller);
+  const locals: ValType[] = [...body.locals];
+  const code: Instr[] = [];
+  /** Every copy of one callee uses the same locals, as no two of them overlap. */
+  const bases = new Map<number, number>();
+  const nesting = new Nesting();
+  for (const each of body.code) {
+    nesting.step(each);
+    if (!isDirectCall(each) || !policy.accept(caller, each, nesting, locals.length)) {
+      code.push(each);
+      continue;
+    }
+    const base = bases.get(each.index) ?? editor.signature(caller).params.length + locals.length;
+    if (!bases.has(each.index)) locals.push(...editor.signature(each.index).params, ...editor.body(each.index).locals);
+    bases.set(each.index, base);
+    for (const copied of expansion(editor, each, base)) code.push(copied);
+  }
+  return bases.size > 0 ? { locals, code } : undefined;
+}
+
+export function inlineCalls(editor: Editor): boolean {
+  const graph = new CallGraph(editor);
+  const components = stronglyConnected(editor.functions(), (id) => graph.calleesOf(id));
+  const policy = new InlinePolicy(editor, graph, components);
+  let changed = false;
+  for (const caller of components.flat().filter((id) => editor.hasBody(id))) {
+    const body = inlineInto(editor, caller, policy);
+    if (body) editor.setBody(caller, body);
+    changed ||= body !== undefined;
+  }
+  return changed;
+}

@@ -1,0 +1,51 @@
+/** The passes across functions, in order. */
+import type { Driver, Inspector, Pass } from '../driver/driver.js';
+import { compact } from '../program/renumber.js';
+import { printModule } from '../wasm/print-module.js';
+import { validateModule } from '../wasm/validate/validate-module.js';
+import { makeCallsDirect } from './direct-calls.js';
+import type { Editor } from './editor.js';
+import { inlineCalls } from './inline.js';
+import { mergeDuplicates } from './merge-duplicates.js';
+import { nestGlobals } from './nest-globals.js';
+import { propagateArguments } from './propagate-arguments.js';
+import { propagateGlobals } from './propagate-globals.js';
+import { refineSignatures } from './refine-types.js';
+import { removeGlobalWrites } from './remove-global-writes.js';
+import { removeParameters } from './remove-parameters.js';
+import { removeResults } from './remove-results.js';
+import { removeUnreachable } from './remove-unreachable.js';
+
+const REMOVE_UNREACHABLE: Pass<Editor> = { name: 'remove-unreachable', run: removeUnreachable };
+
+/** These leave nothing for the function passes to tidy, so they can come last. */
+export const CLEAN_UP: readonly Pass<Editor>[] = [
+  REMOVE_UNREACHABLE,
+  { name: 'merge-duplicates', run: mergeDuplicates },
+  { name: 'nest-globals', run: nestGlobals },
+];
+
+export const SIMPLIFY: readonly Pass<Editor>[] = [
+  { name: 'remove-global-writes', run: removeGlobalWrites },
+  { name: 'propagate-globals', run: propagateGlobals },
+  { name: 'make-calls-direct', run: makeCallsDirect },
+  ...CLEAN_UP,
+];
+
+export const INLINE: readonly Pass<Editor>[] = [{ name: 'inline', run: inlineCalls }, REMOVE_UNREACHABLE];
+
+export const CHANGE_SIGNATURES: readonly Pass<Editor>[] = [
+  { name: 'propagate-arguments', run: propagateArguments },
+  { name: 'remove-parameters', run: removeParameters },
+  { name: 'remove-results', run: removeResults },
+  { name: 'refine-signatures', run: refineSignatures },
+];
+
+const INSPECTOR: Inspector<Editor> = {
+  print: (editor) => printModule(compact(editor.snapshot())),
+  verify: (editor) => validateModule(compact(editor.snapshot())),
+};
+
+export function runModulePasses(passes: readonly Pass<Editor>[], editor: Editor, driver: Driver): boolean {
+  return driver.run(passes, editor, INSPECTOR);
+}

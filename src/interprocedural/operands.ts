@@ -1,0 +1,112 @@
+/** What a body passes to calls, writes to globals and returns, found by running the validator's stack over it. */
+import { type Body, type Instr, sameInstr } from '../wasm/instr.js';
+import { type Declarations } from '../wasm/module.js';
+import { isNumberConstant, O } from '../wasm/ops.js';
+import type { ValType } from '../wasm/types.js';
+import { Checker } from '../wasm/validate/checker.js';
+import { UNKNOWN } from '../wasm/validate/type-system.js';
+import { checkInstr } from '../wasm/validate/validate-code.js';
+import { isDirectCall, isIndirectCall, isTailCall } from './call-graph.js';
+import type { Editor } from './editor.js';
+
+export interface Operand {
+  /** `UNKNOWN` in unreachable code. */
+  type: ValType;
+  /** An instruction that gives the same value anywhere in the module, if there is one. */
+  constant: Instr | undefined;
+}
+
+export interface Operands {
+  /** By position: the operands of each call and `global.set`. */
+  taken: Map<number, Operand[]>;
+  /** The values at each exit, or undefined if some leave by a tail call or a branch that has other targets. */
+  returned: Operand[][] | undefined;
+  /** The positions of the direct calls that have a result which something other than `drop` takes. */
+  usedCalls: Set<number>;
+}
+
+export function isConstant({ op, index }: Instr, { globals }: Declarations): boolean {
+  return isNumberConstant(op) || op === O.refNull || op === O.refFunc || (op === O.globalGet && !globals[index].mutable);
+}
+
+/** The constant that all of them are. Unreachable code has no say. */
+export function commonConstant(operands: readonly Operand[]): Instr | undefined {
+  const reached = operands.filter(({ type }) => type !== UNKNOWN);
+  const first = reached[0]?.constant;
+  return first && reached.every(({ constant }) => constant && sameInstr(constant, first)) ? first : undefined;
+}
+
+/** Keeps, beside the type of each operand, the position of the instruction that pushed it. */
+class Tracer extends Checker {
+  at = 0;
+  /** What the instruction in hand has taken, the last operand first. */
+  popped: { type: ValType; from: number }[] = [];
+  private readonly producers: number[] = [];
+
+  override push(type: ValType): void {
+    this.producers[this.height] = this.at;
+    super.push(type);
+  }
+
+  override pushAll(types: readonly ValType[]): void {
+    for (const type of types) this.push(type);
+  }
+
+  override popAny(): ValType {
+    const { height } = this;
+    const type = super.popAny();
+    this.popped.push({ type, from: this.height < height ? this.producers[this.height] : -1 });
+    return type;
+  }
+}
+
+function mayBranchTo({ op, index, list }: Instr, label: number): boolean {
+  if (op === O.tryTable) return list.some((item, at) => at % 3 === 2 && item === label);
+  return op.space === 'label' && op.name.startsWith('br') && (index === label || (op === O.brTable && list.includes(label)));
+}
+
+function trace(editor: Editor, id: number): Operands {
+  const { program, types } = editor;
+  const { locals, code } = editor.body(id);
+  const signature = editor.signature(id);
+  const context = { module: program, types, declaredFunctions: new Set<number>() };
+  const tracer = new Tracer(context, signature, [...signature.params, ...locals]);
+  const found: Operands = { taken: new Map(), returned: [], usedCalls: new Set() };
+  const operands = (): Operand[] =>
+    tracer.popped.reverse().map(({ type, from }) => {
+      const source = code[from]?.op === O.localTee ? code[from - 1] : code[from];
+      return { type, constant: source && isConstant(source, program) ? source : undefined };
+    });
+  for (let at = 0; at < code.length; at++) {
+    const each = code[at];
+    const { op } = each;
+    const outermost = tracer.frames.length - 1;
+    if (op === O.refFunc) context.declaredFunctions.add(each.index);
+    tracer.at = at;
+    tracer.popped.length = 0;
+    checkInstr(tracer, each);
+    if (op !== O.drop) for (const { from } of tracer.popped) if (code[from]?.op === O.call) found.usedCalls.add(from);
+    if (isDirectCall(each) || isIndirectCall(each) || op === O.globalSet) found.taken.set(at, operands());
+    const leaves = op === O.return || at === code.length - 1 || (op === O.br && each.index === outermost);
+    if (leaves) found.returned?.push(operands());
+    else if (isTailCall(each) || mayBranchTo(each, outermost)) found.returned = undefined;
+  }
+  return found;
+}
+
+const traced = new WeakMap<Body, Operands>();
+
+/** A body keeps its answer while others change. Types elsewhere only get more exact, so the old ones still hold. */
+export function operandsIn(editor: Editor, id: number): Operands {
+  const body = editor.body(id);
+  if (body.code[0].op === O.unreachable && body.code.length === 2) {
+    return { taken: new Map(), returned: [], usedCalls: new Set() };
+  }
+  const operands = traced.get(body) ?? trace(editor, id);
+  traced.set(body, operands);
+  return operands;
+}
+
+export function operandsAt(editor: Editor, id: number, at: number): Operand[] {
+  return operandsIn(editor, id).taken.get(at) as Operand[];
+}

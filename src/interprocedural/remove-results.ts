@@ -1,0 +1,60 @@
+/**
+ * Removes the results of a private function when no caller uses them, or when they are always the same short constant,
+ * which the callers then have for themselves.
+ *
+ *   (func $f (result i32) … i32.const 0) … call $f   →   (func $f … i32.const 0; drop) … call $f; i32.const 0
+ */
+import { instrSize } from '../wasm/encode-code.js';
+import { constInstr, type Instr, plain, zeroBits } from '../wasm/instr.js';
+import { O } from '../wasm/ops.js';
+import { isNullable } from '../wasm/types.js';
+import { CallGraph } from './call-graph.js';
+import type { Editor } from './editor.js';
+import { commonConstant, operandsIn } from './operands.js';
+import { asBlock, drops, hasTailCall } from './stack-code.js';
+
+/** What stands in for the results after each call, or undefined if they must stay. */
+function standIns(editor: Editor, graph: CallGraph, id: number): Instr[] | 'dropped' | undefined {
+  const { results } = editor.signature(id);
+  const sites = graph.sitesOf(id);
+  const isTailCalled = sites.some(({ caller, at }) => editor.body(caller).code[at].op.ends);
+  if (results.length === 0 || isTailCalled || hasTailCall(editor.body(id))) return undefined;
+  const uses = sites.filter(({ caller, at }) => operandsIn(editor, caller).usedCalls.has(at)).length;
+  if (uses === 0) {
+    if (results.every(isNullable)) return results.map((type) => constInstr(type, zeroBits(type)));
+    const isDropped = sites.every(({ caller, at }) => editor.body(caller).code[at + 1].op === O.drop);
+    return isDropped && results.length === 1 ? 'dropped' : undefined;
+  }
+  const { returned } = operandsIn(editor, id);
+  const constant = results.length === 1 && returned ? commonConstant(returned.flat()) : undefined;
+  if (!constant || !returned) return undefined;
+  // Each exit loses the constant, and each other call its `drop`.
+  const growth = (uses - returned.length) * instrSize(constant) - (sites.length - uses);
+  return growth <= 2 * uses ? [constant] : undefined;
+}
+
+export function removeResults(editor: Editor): boolean {
+  const graph = new CallGraph(editor);
+  const removed = new Map<number, Instr[] | 'dropped'>();
+  for (const id of graph.privateFunctions()) {
+    const standIn = standIns(editor, graph, id);
+    if (standIn) removed.set(id, standIn);
+  }
+  for (const caller of new Set([...removed.keys()].flatMap((id) => graph.sitesOf(id).map((site) => site.caller)))) {
+    const { code } = editor.body(caller);
+    const after = (each: Instr | undefined): Instr[] | 'dropped' | undefined =>
+      each?.op === O.call ? removed.get(each.index) : undefined;
+    editor.rewrite(caller, (each, at) => {
+      if (after(code[at - 1]) === 'dropped') return [];
+      const standIn = after(each);
+      return Array.isArray(standIn) ? [each, ...standIn] : undefined;
+    });
+  }
+  for (const id of removed.keys()) {
+    const { params, results } = editor.signature(id);
+    const code = asBlock(editor, id).concat(drops(results.length), plain(O.end));
+    editor.program.functions[id] = editor.typeFor({ params, results: [] });
+    editor.setBody(id, { ...editor.body(id), code });
+  }
+  return removed.size > 0;
+}

@@ -1,0 +1,60 @@
+/**
+ * The module that goes through the stages. While it is optimized, ids are stable: an id is the index in the input, a new
+ * function or type is appended, and a removed item is only marked. `renumber` gives the final indices.
+ */
+import { firstBodyIndex, type Module } from '../wasm/module.js';
+import { inSharedMemory, type Origins, type StoredBody } from './stored-body.js';
+
+/** The index spaces whose items can be removed one by one, with the field that holds each. Types go by whole groups. */
+export const ITEM_SPACES = {
+  func: 'functions',
+  table: 'tables',
+  memory: 'memories',
+  global: 'globals',
+  tag: 'tags',
+  elem: 'elements',
+  data: 'data',
+} as const;
+
+export type ItemSpace = keyof typeof ITEM_SPACES;
+
+export function bySpace<Value>(make: (space: ItemSpace) => Value): Record<ItemSpace, Value> {
+  const spaces = Object.keys(ITEM_SPACES) as ItemSpace[];
+  return Object.fromEntries(spaces.map((space) => [space, make(space)])) as Record<ItemSpace, Value>;
+}
+
+export interface Program extends Module {
+  /** For each of `bodies`. */
+  origins: Origins[];
+  /** Nothing that is left refers to these. */
+  removed: Record<ItemSpace, ReadonlySet<number>>;
+}
+
+/** `module` is the decoded `file`, so its bodies are views of it. */
+export function programOf(module: Module, file: Uint8Array): Program {
+  return {
+    ...module,
+    bodies: module.bodies.map(inSharedMemory),
+    origins: module.bodies.map(({ byteOffset }) => byteOffset - file.byteOffset),
+    removed: bySpace(() => new Set()),
+  };
+}
+
+/** The ids of the functions that have a body and are not removed. */
+export function definedFunctions(program: Program): number[] {
+  return [...program.functions.keys()].slice(firstBodyIndex(program)).filter((id) => !program.removed.func.has(id));
+}
+
+export function storedBody(program: Program, id: number): StoredBody {
+  const at = id - firstBodyIndex(program);
+  return { bytes: program.bodies[at], origins: program.origins[at] };
+}
+
+export function withBodies(program: Program, changes: Iterable<readonly [id: number, body: StoredBody]>): Program {
+  const [bodies, origins] = [[...program.bodies], [...program.origins]];
+  for (const [id, body] of changes) {
+    bodies[id - firstBodyIndex(program)] = body.bytes;
+    origins[id - firstBodyIndex(program)] = body.origins;
+  }
+  return { ...program, bodies, origins };
+}

@@ -1,0 +1,90 @@
+/** Gives items their final indices: drops the removed ones, permutes the rest, and makes references and names follow. */
+import type { Instr } from '../wasm/instr.js';
+import { firstBodyIndex } from '../wasm/module.js';
+import { NameKind, withNames } from '../wasm/names.js';
+import { bySpace, ITEM_SPACES, type ItemSpace, type Program } from './program.js';
+import { type Redirect, redirectCode, redirectDeclarations } from './references.js';
+import { loadBody, storeBody } from './stored-body.js';
+
+/** The new index of each item, by its id, or -1 if it goes. A space that is left out stays as it is. */
+export type Renumbering = Partial<Record<ItemSpace, Int32Array>>;
+
+/** `order` lists the last items of an index space, counted from the first of them. Those before are imports, and stay. */
+export function movesOf(count: number, order: readonly number[]): Int32Array {
+  const first = count - order.length;
+  const moves = new Int32Array(count).map((_, index) => index);
+  for (const [place, old] of order.entries()) moves[first + old] = first + place;
+  return moves;
+}
+
+function following(moved: Renumbering): Redirect {
+  return (space, id) => {
+    const index = moved[space]?.[id] ?? id;
+    if (index < 0) throw new Error(`${space} ${id} was removed, but is still in use`);
+    return index;
+  };
+}
+
+export function renumberCode(code: Instr[], moved: Renumbering): Instr[] {
+  return redirectCode(code, following(moved));
+}
+
+/** `items[0]` has the id `first`, and the first item of the result has the index `newFirst`. */
+function permuted<T>(items: T[], moves: Int32Array | undefined, first = 0, newFirst = 0): T[] {
+  if (!moves) return items;
+  const result = new Array<T>(moves.subarray(first).filter((index) => index >= 0).length);
+  for (const [at, item] of items.entries()) if (moves[first + at] >= 0) result[moves[first + at] - newFirst] = item;
+  return result;
+}
+
+function moveNames<T>(maps: Map<number, Map<number, T>>, kind: number, moves: Int32Array | undefined): void {
+  if (!moves) return;
+  const entries = [...(maps.get(kind) ?? [])].filter(([id]) => moves[id] >= 0);
+  maps.set(kind, new Map(entries.map(([id, value]) => [moves[id], value])));
+}
+
+/** The bodies change places, but their content is left to `renumberCode`, which may run on the workers. */
+export function renumberDeclarations(program: Program, moved: Renumbering): Program {
+  const imports = program.imports
+    .map((each) => ({ ...each, index: moved[each.kind]?.[each.index] ?? each.index }))
+    .filter(({ index }) => index >= 0);
+  const firsts = [firstBodyIndex(program), imports.filter(({ kind }) => kind === 'func').length] as const;
+  const placed: Program = {
+    ...program,
+    imports,
+    functions: permuted(program.functions, moved.func),
+    bodies: permuted(program.bodies, moved.func, ...firsts),
+    origins: permuted(program.origins, moved.func, ...firsts),
+    tables: permuted(program.tables, moved.table),
+    memories: permuted(program.memories, moved.memory),
+    globals: permuted(program.globals, moved.global),
+    tags: permuted(program.tags, moved.tag),
+    elements: permuted(program.elements, moved.elem),
+    data: permuted(program.data, moved.data),
+    removed: bySpace(() => new Set()),
+  };
+  return withNames(redirectDeclarations(placed, following(moved)), ({ direct, indirect }) => {
+    for (const space of Object.keys(ITEM_SPACES) as ItemSpace[]) moveNames(direct, NameKind[space], moved[space]);
+    moveNames(indirect, NameKind.local, moved.func);
+    moveNames(indirect, NameKind.label, moved.func);
+  });
+}
+
+/** The program without its removed items, and so fit to encode. The rest keep their order. */
+export function compact(program: Program): Program {
+  if (Object.values(program.removed).every(({ size }) => size === 0)) return program;
+  const moved = bySpace((space) => {
+    let count = 0;
+    return new Int32Array(program[ITEM_SPACES[space]].length).map((_, id) =>
+      program.removed[space].has(id) ? -1 : count++,
+    );
+  });
+  const renumbered = renumberDeclarations(program, moved);
+  const stored = renumbered.bodies.map((bytes, at) => {
+    const earlier = { bytes, origins: renumbered.origins[at] };
+    const body = loadBody(earlier);
+    const code = renumberCode(body.code, moved);
+    return code === body.code ? earlier : storeBody({ ...body, code });
+  });
+  return { ...renumbered, bodies: stored.map(({ bytes }) => bytes), origins: stored.map(({ origins }) => origins) };
+}
