@@ -11,7 +11,7 @@ import { codeSize, type Entry, type Figures, figuresOf } from './corpus.js';
 import { change, geometricMean, Table } from './table.js';
 
 const PARTS: [Part, string][] = [
-  ['binaryen', "Binaryen's passes"],
+  ['module', 'The module passes'],
   ['ssa', 'Lifting and lowering, with the folds and SSA passes'],
   ['folds', 'The folds'],
   ['passes', 'The SSA passes'],
@@ -58,8 +58,8 @@ export const measureStages = withPool(async (corpus, optimize) => {
 export const measureFolds = withPool(async (corpus, optimize) => {
   const table = new Table('Module', 'Code without folds', 'Bytes saved', 'Change', 'Rules fired');
   for (const { name, path } of corpus) {
-    const before = codeSize((await optimize(path, { goal: 'raw', without: ['binaryen', 'pack', 'folds'] })).bytes);
-    const { bytes, report } = await optimize(path, { goal: 'raw', without: ['binaryen', 'pack'] });
+    const before = codeSize((await optimize(path, { goal: 'raw', without: ['module', 'pack', 'folds'] })).bytes);
+    const { bytes, report } = await optimize(path, { goal: 'raw', without: ['module', 'pack'] });
     const fired = Object.values(report.rules).reduce((sum, count) => sum + count, 0);
     table.row(name, before, before - codeSize(bytes), change(codeSize(bytes) / before, 2), fired);
   }
@@ -69,7 +69,7 @@ export const measureFolds = withPool(async (corpus, optimize) => {
 /** Lifts and lowers wasm-opt's output with nothing else switched on, and keeps every result even if it is larger. */
 export const measureRoundTrip = withPool(async (corpus, optimize) => {
   const table = new Table('Round trip of the `-Oz` form', 'Code');
-  const off: Part[] = ['binaryen', 'folds', 'passes', 'pack', 'keep-smaller'];
+  const off: Part[] = ['module', 'folds', 'passes', 'pack', 'keep-smaller'];
   const paths = corpus.filter(({ best }) => best).map((entry) => wasmOpt(entry, '-Oz').path);
   const rows: [string, Part[]][] = [
     ['Lifted and lowered', [...off, 'polish']],

@@ -37,7 +37,7 @@ async function optimizeComponent(input: Uint8Array, run: Run): Promise<Uint8Arra
     settings.firstPasses.length === 0
   ) {
     addFallback(report.fallbacks, { stage: 'component', reason: 'its result was larger than the input', count: 1 });
-    report.stages = [];
+    for (const stage of report.stages) stage.saved = 0;
     return input;
   }
   // Shorter modules have shorter length prefixes.

@@ -38,11 +38,11 @@ export interface OptimizeOptions {
 }
 
 /** The parts that the benchmark and the tests can switch off. */
-export type Part = 'binaryen' | 'ssa' | 'folds' | 'passes' | 'polish' | 'keep-smaller' | 'pack';
+export type Part = 'module' | 'ssa' | 'folds' | 'passes' | 'polish' | 'keep-smaller' | 'pack';
 
 /** Everything that decides the output. It is plain data, so it can key a cache and be sent to a worker. */
 export interface Settings extends Required<Omit<OptimizeOptions, 'jobs' | 'signal' | 'onProgress'>> {
-  /** Chooses Binaryen's module passes. */
+  /** Chooses the module passes, and whether they work for size alone or also for speed. */
   level: Level;
   /** Binaryen passes to run before all else, such as `asyncify`, and their `--pass-arg` values. */
   firstPasses: string[];

@@ -8,10 +8,11 @@ export interface Sizes {
 }
 
 /**
- * `requested` is the Binaryen passes that the user asked for, `strip` is removed custom sections, and `binaryen` is
- * Binaryen's module passes. `functions` (lift, fold, lower) and `pack` are wasmfold's own work.
+ * `requested` is the Binaryen passes that the user asked for, and `strip` is removed custom sections. `module` (the
+ * passes across functions), `functions` (lift, fold, lower) and `pack` are wasmfold's own work. `binaryen` saves 0; in
+ * reports of earlier releases it is Binaryen's module passes.
  */
-export type StageName = 'requested' | 'strip' | 'binaryen' | 'functions' | 'pack';
+export type StageName = 'requested' | 'strip' | 'binaryen' | 'module' | 'functions' | 'pack';
 
 export interface StageReport {
   name: StageName;

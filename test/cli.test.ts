@@ -177,7 +177,7 @@ test("reads wasm-opt's flags", () => {
     keepNames: false,
     rest: ['in', '-o', 'out', '--traps-never-happen', '--', '-O3'],
   });
-  assert.deepEqual(takeWasmOptFlags(['-Oz', '-O0']).settings.without, ['binaryen']);
+  assert.deepEqual(takeWasmOptFlags(['-Oz', '-O0']).settings.without, ['module']);
 });
 
 test('any other flag is refused by name', async () => {

@@ -9,7 +9,7 @@ import { O, OPS, VARYING } from '#src/wasm/ops.js';
 import { signatureOf } from '#src/wasm/signature.js';
 import { wat } from './support/wat.js';
 
-const ONLY_LOWERING = ['binaryen', 'folds', 'passes', 'polish', 'pack', 'keep-smaller'];
+const ONLY_LOWERING = ['module', 'folds', 'passes', 'polish', 'pack', 'keep-smaller'];
 
 /** Lifts and lowers one function, checks that it does the same for each input, and gives its instructions. */
 async function roundTrip(func: string, inputs: number[][]): Promise<string[]> {

@@ -8,6 +8,7 @@ import { recutData } from '#src/pack/data-segments.js';
 import { checkLocals } from '#src/pack/locals/check-locals.js';
 import { pack } from '#src/pack/pack.js';
 import { inlinePool } from '#src/pool.js';
+import { programOf } from '#src/program/program.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeBody } from '#src/wasm/encode-code.js';
@@ -20,7 +21,8 @@ import { Random } from './fuzz/random.js';
 import { accessesOf, firstFunction } from './support/bodies.js';
 import { wat } from './support/wat.js';
 
-const moduleOf = async (fields: string) => decodeModule(await wat(`(module ${fields})`));
+const programFrom = (bytes: Uint8Array) => programOf(decodeModule(bytes), bytes);
+const moduleOf = async (fields: string) => programFrom(await wat(`(module ${fields})`));
 const packed = (module, options = {}, rawLimit = undefined) =>
   pack(module, { ...settingsFrom(options), pool: inlinePool, progress() {}, onOverBudget() {} }, rawLimit);
 const exportsOf = (module) => new WebAssembly.Instance(new WebAssembly.Module(encodeModule(module))).exports;
@@ -194,6 +196,6 @@ test('data stays as it is where more than a fresh memory could tell', async () =
 });
 
 test('generated programs behave the same once packed', async () => {
-  const stage = async (bytes, { effort }) => ({ bytes: encodeModule(await packed(decodeModule(bytes), { effort })) });
+  const stage = async (bytes, { effort }) => ({ bytes: encodeModule(await packed(programFrom(bytes), { effort })) });
   for (let seed = 0; seed < 40; seed++) assert.equal(await checkProgram(seed, undefined, stage), undefined);
 });

@@ -118,7 +118,7 @@ test('a switch made from tests gives the same answers, also where the subtractio
       (step, at) => `(br_if 0 (i32.const ${at}) (i32.eq (local.get 0) (i32.const ${low + step}))) drop`,
     );
     const input = await wat(`(module (func (export "f") (param i32) (result i32) ${cases.join(' ')} (i32.const 9)))`);
-    const { bytes } = await optimizeWith(input, { fallbacks: false, without: ['binaryen', 'folds', 'keep-smaller'] });
+    const { bytes } = await optimizeWith(input, { fallbacks: false, without: ['module', 'folds', 'keep-smaller'] });
     assert.ok(decodeBody(decodeModule(bytes).bodies[0]).code.some(({ op }) => op.name === 'br_table'));
     const [before, after] = [input, bytes].map(
       (module) => new WebAssembly.Instance(new WebAssembly.Module(module)).exports.f,

@@ -1,4 +1,4 @@
-/** Runs Binaryen's own passes on a whole module. */
+/** Runs the Binaryen passes that the user named, on a whole module. */
 import type { Level, Settings } from '../../src/options.js';
 import type { Feature } from '../../src/wasm/types.js';
 import { featureFlags, loadBinaryen, readBinary, withModule } from './load.js';
@@ -17,17 +17,10 @@ const LEVELS: Readonly<Record<Level, [number, number]>> = {
 export interface PassJob {
   bytes: Uint8Array;
   features: Feature[];
-  settings: Pick<Settings, 'level' | 'passArguments' | 'fastMath' | 'trapsNeverHappen'>;
-  /** Passes for the whole module. */
-  passes?: string[];
-  /** The size, in Binaryen's nodes, up to which a function with one caller is inlined. By default, any size. */
-  oneCallerLimit?: number;
-  /** Functions that get the level's function passes, less the skipped ones. */
-  functions?: { index: number; skipped: string[] }[];
+  settings: Pick<Settings, 'firstPasses' | 'level' | 'passArguments' | 'fastMath' | 'trapsNeverHappen'>;
 }
 
-export async function runPasses(job: PassJob): Promise<Uint8Array> {
-  const { bytes, features, settings, passes = [], oneCallerLimit = -1, functions = [] } = job;
+export async function runPasses({ bytes, features, settings }: PassJob): Promise<Uint8Array> {
   const binaryen = await loadBinaryen();
   // Binaryen's settings are global, so all of them are set here, with no `await` before they are used.
   const [optimizeLevel, shrinkLevel] = LEVELS[settings.level];
@@ -41,17 +34,10 @@ export async function runPasses(job: PassJob): Promise<Uint8Array> {
   binaryen.setOptimizeStackIR(!features.includes('legacy-exceptions'));
   binaryen.clearPassArguments();
   for (const [name, value] of Object.entries(settings.passArguments)) binaryen.setPassArgument(name, value);
-  binaryen.setOneCallerInlineMaxSize(oneCallerLimit);
   return withModule(
     () => readBinary(binaryen, bytes, featureFlags(binaryen, features)),
     (module) => {
-      binaryen.clearPassesToSkip();
-      module.runPasses(passes);
-      for (const { index, skipped } of functions) {
-        binaryen.clearPassesToSkip();
-        for (const pass of skipped) binaryen.addPassToSkip(pass);
-        module.optimizeFunction(module.getFunctionByIndex(index));
-      }
+      module.runPasses(settings.firstPasses);
       return module.emitBinary();
     },
   );

@@ -45,7 +45,7 @@ Usage:
     version: { short: 'v', help: 'show the version' },
   },
   epilogue: `Accepted from wasm-opt's command line:
-  -O, -O0 to -O4, -Os, -Oz  choose Binaryen's module passes (default: -Oz)
+  -O, -O0 to -O4, -Os, -Oz  choose how much to inline (default: -Oz)
   --asyncify, other passes  run first, with any --pass-arg=KEY@VALUE
   -g, --enable-*            not needed: names are kept and features are found`,
 };

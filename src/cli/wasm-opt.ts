@@ -77,7 +77,7 @@ export function takeWasmOptFlags(args: string[]): WasmOptFlags {
       rest.push(arg, ...queue.splice(0));
     } else if (level || arg === '-O0') {
       settings.level = level;
-      settings.without = level ? [] : ['binaryen'];
+      settings.without = level ? [] : ['module'];
     } else if (arg === '-g' || arg === '--debuginfo') {
       flags.keepNames = true;
     } else if (flag === '--pass-arg' || flag === '-pa') {

@@ -1,5 +1,7 @@
 /** The passes across functions, in order. */
 import type { Driver, Inspector, Pass } from '../driver/driver.js';
+import type { Settings } from '../options.js';
+import { X } from './x.js';
 import { compact } from '../program/renumber.js';
 import { printModule } from '../wasm/print-module.js';
 import { validateModule } from '../wasm/validate/validate-module.js';
@@ -25,21 +27,26 @@ export const CLEAN_UP: readonly Pass<Editor>[] = [
   { name: 'nest-globals', run: nestGlobals },
 ];
 
-export const SIMPLIFY: readonly Pass<Editor>[] = [
+const SIMPLIFY: readonly Pass<Editor>[] = [
   { name: 'remove-global-writes', run: removeGlobalWrites },
   { name: 'propagate-globals', run: propagateGlobals },
   { name: 'make-calls-direct', run: makeCallsDirect },
   ...CLEAN_UP,
 ];
 
-export const INLINE: readonly Pass<Editor>[] = [{ name: 'inline', run: inlineCalls }, REMOVE_UNREACHABLE];
+const INLINE: readonly Pass<Editor>[] = [{ name: 'inline', run: inlineCalls }, REMOVE_UNREACHABLE];
 
-export const CHANGE_SIGNATURES: readonly Pass<Editor>[] = [
+const CHANGE_SIGNATURES: readonly Pass<Editor>[] = [
   { name: 'propagate-arguments', run: propagateArguments },
   { name: 'remove-parameters', run: removeParameters },
   { name: 'remove-results', run: removeResults },
   { name: 'refine-signatures', run: refineSignatures },
 ];
+
+export function passesFor({ level }: Pick<Settings, 'level'>, round: number): Pass<Editor>[] {
+  if (level === 'O1') return [REMOVE_UNREACHABLE, ...SIMPLIFY];
+  return [REMOVE_UNREACHABLE, ...SIMPLIFY, ...(round >= X('from', 0) ? INLINE : []), ...CHANGE_SIGNATURES];
+}
 
 const INSPECTOR: Inspector<Editor> = {
   print: (editor) => printModule(compact(editor.snapshot())),

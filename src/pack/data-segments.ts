@@ -66,7 +66,7 @@ const sizeOf = (pieces: readonly Piece[]): number =>
  * Takes the least raw size, and then fills the shortest gaps while the segments grow by at most `growth` bytes from
  * their present size. No instruction may name a data segment.
  */
-export function recutData(module: Module, growth: number): Module {
+export function recutData<Whole extends Module>(module: Whole, growth: number): Whole {
   const content = initialContent(module);
   if (!content) return module;
   const pieces = content.flatMap(withoutZeroRuns);

@@ -1,14 +1,13 @@
 /** Makes the free choices within the functions of one shard. It runs on a worker. */
 import { sizeUnder } from '../compress.js';
 import type { Goal } from '../options.js';
-import { decodeBody } from '../wasm/decode-code.js';
-import { encodeBody } from '../wasm/encode-code.js';
+import { type Renumbering, renumberBody } from '../program/renumber.js';
+import { loadBody, type StoredBody, storeBody } from '../program/stored-body.js';
 import { functionType } from '../wasm/module.js';
 import { rearrange } from './choices/rearrange.js';
 import { chooseLocals } from './locals/choose-locals.js';
 import { withoutSpareLocals } from './locals/frame.js';
 import type { Plan } from './plans.js';
-import { type Renumbering, renumberBody } from './renumber.js';
 import type { Shard } from './shards.js';
 
 export interface CodeTask extends Shard {
@@ -18,7 +17,7 @@ export interface CodeTask extends Shard {
 }
 
 export interface PackedCode {
-  bodies: Uint8Array[];
+  bodies: StoredBody[];
   /** How many functions kept their local indices in some search, since it would have taken too long. */
   overBudget: number;
 }
@@ -26,10 +25,10 @@ export interface PackedCode {
 export async function packCode(task: CodeTask): Promise<PackedCode> {
   const { declarations, goal, plan } = task;
   const signatures = task.bodies.map((_, at) => functionType(declarations, task.first + at));
-  let bodies = task.bodies.map((bytes) => renumberBody(decodeBody(bytes), task.moved));
-  const encode = (): Uint8Array[] => bodies.map((body, at) => encodeBody(withoutSpareLocals(body, signatures[at])));
+  let bodies = task.bodies.map((stored) => renumberBody(loadBody(stored), task.moved));
+  const encode = (): StoredBody[] => bodies.map((body, at) => storeBody(withoutSpareLocals(body, signatures[at])));
   const overBudget = new Set<number>();
-  let best: { encoded: Uint8Array[]; size: number } | undefined;
+  let best: { encoded: StoredBody[]; size: number } | undefined;
   for (const step of plan.steps) {
     if (step === 'rearrange') {
       bodies = rearrange(bodies, declarations, goal);
@@ -41,7 +40,7 @@ export async function packCode(task: CodeTask): Promise<PackedCode> {
     });
     if (!plan.judged) continue;
     const encoded = encode();
-    const size = await sizeUnder(goal, Buffer.concat(encoded));
+    const size = await sizeUnder(goal, Buffer.concat(encoded.map(({ bytes }) => bytes)));
     if (!best || size < best.size) best = { encoded, size };
   }
   return { bodies: best?.encoded ?? encode(), overBudget: overBudget.size };

@@ -1,15 +1,16 @@
 /** The last stage: makes the choices that the format leaves free, for the goal. `docs/pack.md` has the method. */
 import type { Settings } from '../options.js';
 import type { Pool } from '../pool.js';
-import { encodeModule } from '../wasm/encode-module.js';
-import { firstBodyIndex, type Module } from '../wasm/module.js';
+import { type Program, withAllBodies } from '../program/program.js';
+import { movesOf, renumberDeclarations } from '../program/renumber.js';
+import { sizeWithoutCustomSections } from '../wasm/encode-module.js';
+import { firstBodyIndex } from '../wasm/module.js';
 import { recutData } from './data-segments.js';
 import { orderFunctions } from './order-functions.js';
 import { orderGlobals } from './order-globals.js';
 import { orderTypes } from './order-types.js';
 import { packCode } from './pack-code.js';
 import { PLANS, RAW_PLAN } from './plans.js';
-import { movesOf, renumberModule } from './renumber.js';
 import { shardsOf } from './shards.js';
 import { surveyShard } from './survey.js';
 
@@ -29,15 +30,15 @@ export interface PackContext extends Pick<Settings, 'goal' | 'effort'> {
 
 const urlOf = (file: string): string => new URL(file, import.meta.url).href;
 
-/** Raw bytes may be spent to save compressed ones, while the file stays within `rawLimit`. */
+/** Raw bytes may be spent to save compressed ones, while the known sections stay within `rawLimit`. */
 export async function pack(
-  module: Module,
+  module: Program,
   context: PackContext,
-  rawLimit = encodeModule(module).length,
-): Promise<Module> {
+  rawLimit = sizeWithoutCustomSections(module),
+): Promise<Program> {
   const { goal, effort, pool, progress, onOverBudget } = context;
-  const roomIn = (draft: Module): number =>
-    goal === 'raw' ? -Infinity : ROOM_IN_USE * (rawLimit - encodeModule(draft).length) - ROOM_MARGIN;
+  const roomIn = (draft: Program): number =>
+    goal === 'raw' ? -Infinity : ROOM_IN_USE * (rawLimit - sizeWithoutCustomSections(draft)) - ROOM_MARGIN;
 
   const surveys = shardsOf(module, SURVEY_BYTES).map((shard) => pool.run(urlOf('./survey.js'), surveyShard, shard));
   const functions = (await Promise.all(surveys)).flat();
@@ -50,7 +51,7 @@ export async function pack(
     func: movesOf(module.functions.length, await pool.run(urlOf('./order-functions.js'), orderFunctions, task)),
     global: movesOf(module.globals.length, orderGlobals(module)),
   };
-  const ordered = renumberModule(module, moved);
+  const ordered = renumberDeclarations(module, moved);
 
   const plan = goal === 'raw' ? RAW_PLAN : PLANS[effort];
   const shards = shardsOf(ordered, plan.shardBytes);
@@ -61,7 +62,7 @@ export async function pack(
     if (result.overBudget > 0) onOverBudget(result.overBudget);
     return result.bodies;
   });
-  const packed = { ...ordered, bodies: (await Promise.all(bodies)).flat() };
+  const packed = withAllBodies(ordered, (await Promise.all(bodies)).flat());
 
   return functions.some((each) => each.usesDataSegments) ? packed : recutData(packed, roomIn(packed));
 }

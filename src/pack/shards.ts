@@ -1,15 +1,17 @@
 /** Cuts a module's code into pieces for the workers. The cuts depend on the code alone, never on how many workers there are. */
-import { type Declarations, declarationsOf, firstBodyIndex, type Module } from '../wasm/module.js';
+import type { Program } from '../program/program.js';
+import type { StoredBody } from '../program/stored-body.js';
+import { type Declarations, declarationsOf, firstBodyIndex } from '../wasm/module.js';
 
 export interface Shard {
   declarations: Declarations;
   /** The function index of `bodies[0]`. */
   first: number;
-  bodies: Uint8Array[];
+  bodies: StoredBody[];
 }
 
 /** Runs of neighbouring functions, of about equal size and not much over `maxBytes`. */
-export function shardsOf(module: Module, maxBytes: number): Shard[] {
+export function shardsOf(module: Program, maxBytes: number): Shard[] {
   const { bodies } = module;
   const declarations = declarationsOf(module);
   const total = bodies.reduce((sum, body) => sum + body.length, 0);
@@ -21,8 +23,7 @@ export function shardsOf(module: Module, maxBytes: number): Shard[] {
     if (offset >= shards.length * target) {
       shards.push({ declarations, first: firstBodyIndex(module) + at, bodies: [] });
     }
-    // A view would take the whole file with it to the worker.
-    shards[shards.length - 1].bodies.push(new Uint8Array(body));
+    shards[shards.length - 1].bodies.push({ bytes: body, origins: module.origins[at] });
     offset += body.length;
   });
   return shards;

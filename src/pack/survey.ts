@@ -54,5 +54,5 @@ function surveyBody(bytes: Uint8Array): FunctionFacts {
 }
 
 export function surveyShard({ bodies }: Shard): FunctionFacts[] {
-  return bodies.map(surveyBody);
+  return bodies.map(({ bytes }) => surveyBody(bytes));
 }

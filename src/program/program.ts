@@ -58,3 +58,7 @@ export function withBodies(program: Program, changes: Iterable<readonly [id: num
   }
   return { ...program, bodies, origins };
 }
+
+export function withAllBodies(program: Program, bodies: readonly StoredBody[]): Program {
+  return { ...program, bodies: bodies.map(({ bytes }) => bytes), origins: bodies.map(({ origins }) => origins) };
+}

@@ -1,13 +1,14 @@
 /** Gives items their final indices: drops the removed ones, permutes the rest, and makes references and names follow. */
-import type { Instr } from '../wasm/instr.js';
+import type { Body } from '../wasm/instr.js';
+import { mapBodyTypes, moveTypes } from '../wasm/map-types.js';
 import { firstBodyIndex } from '../wasm/module.js';
 import { NameKind, withNames } from '../wasm/names.js';
-import { bySpace, ITEM_SPACES, type ItemSpace, type Program } from './program.js';
+import { bySpace, ITEM_SPACES, type ItemSpace, type Program, withAllBodies } from './program.js';
 import { type Redirect, redirectCode, redirectDeclarations } from './references.js';
 import { loadBody, storeBody } from './stored-body.js';
 
 /** The new index of each item, by its id, or -1 if it goes. A space that is left out stays as it is. */
-export type Renumbering = Partial<Record<ItemSpace, Int32Array>>;
+export type Renumbering = Partial<Record<ItemSpace | 'type', Int32Array>>;
 
 /** `order` lists the last items of an index space, counted from the first of them. Those before are imports, and stay. */
 export function movesOf(count: number, order: readonly number[]): Int32Array {
@@ -25,8 +26,12 @@ function following(moved: Renumbering): Redirect {
   };
 }
 
-export function renumberCode(code: Instr[], moved: Renumbering): Instr[] {
-  return redirectCode(code, following(moved));
+/** Gives the same object if nothing changes. */
+export function renumberBody(body: Body, moved: Renumbering): Body {
+  const code = redirectCode(body.code, following(moved));
+  const { type } = moved;
+  if (type) return mapBodyTypes({ ...body, code }, (index) => type[index]);
+  return code === body.code ? body : { ...body, code };
 }
 
 /** `items[0]` has the id `first`, and the first item of the result has the index `newFirst`. */
@@ -43,7 +48,7 @@ function moveNames<T>(maps: Map<number, Map<number, T>>, kind: number, moves: In
   maps.set(kind, new Map(entries.map(([id, value]) => [moves[id], value])));
 }
 
-/** The bodies change places, but their content is left to `renumberCode`, which may run on the workers. */
+/** The bodies change places, but their content is left to `renumberBody`, which may run on the workers. */
 export function renumberDeclarations(program: Program, moved: Renumbering): Program {
   const imports = program.imports
     .map((each) => ({ ...each, index: moved[each.kind]?.[each.index] ?? each.index }))
@@ -63,7 +68,8 @@ export function renumberDeclarations(program: Program, moved: Renumbering): Prog
     data: permuted(program.data, moved.data),
     removed: bySpace(() => new Set()),
   };
-  return withNames(redirectDeclarations(placed, following(moved)), ({ direct, indirect }) => {
+  const redirected = redirectDeclarations(placed, following(moved));
+  return withNames(moved.type ? moveTypes(redirected, moved.type) : redirected, ({ direct, indirect }) => {
     for (const space of Object.keys(ITEM_SPACES) as ItemSpace[]) moveNames(direct, NameKind[space], moved[space]);
     moveNames(indirect, NameKind.local, moved.func);
     moveNames(indirect, NameKind.label, moved.func);
@@ -83,8 +89,8 @@ export function compact(program: Program): Program {
   const stored = renumbered.bodies.map((bytes, at) => {
     const earlier = { bytes, origins: renumbered.origins[at] };
     const body = loadBody(earlier);
-    const code = renumberCode(body.code, moved);
-    return code === body.code ? earlier : storeBody({ ...body, code });
+    const result = renumberBody(body, moved);
+    return result === body ? earlier : storeBody(result);
   });
-  return { ...renumbered, bodies: stored.map(({ bytes }) => bytes), origins: stored.map(({ origins }) => origins) };
+  return withAllBodies(renumbered, stored);
 }

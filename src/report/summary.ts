@@ -7,6 +7,7 @@ const STAGE_LABELS: Readonly<Record<StageName, string>> = {
   requested: 'requested passes',
   strip: 'stripped sections',
   binaryen: 'Binaryen',
+  module: 'wasmfold module',
   functions: 'wasmfold functions',
   pack: 'wasmfold pack',
 };
@@ -24,7 +25,7 @@ function stageLines({ stages, removedSections }: Report): string[][] {
   const width = Math.max(...stages.map(({ saved }) => signed(-saved).length));
   const removed = [...new Set(removedSections.map(({ name }) => name))].join(', ');
   return stages
-    .filter(({ name, saved }) => saved !== 0 || (name !== 'strip' && name !== 'requested'))
+    .filter(({ name, saved }) => saved !== 0 || name === 'module' || name === 'functions' || name === 'pack')
     .map(({ name, saved }) => {
       const detail = name === 'strip' && removed ? `  (${removed})` : '';
       return [STAGE_LABELS[name], `${signed(-saved).padStart(width)} raw bytes${detail}`];

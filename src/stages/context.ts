@@ -1,7 +1,8 @@
+import type { Measure } from '../compress.js';
 import { messageOf } from '../errors.js';
 import type { Part, Settings } from '../options.js';
 import type { Pool } from '../pool.js';
-import type { Fallback, Report } from '../result.js';
+import type { Fallback, Report, StageName } from '../result.js';
 import type { Feature } from '../wasm/types.js';
 
 /** What every stage is given. */
@@ -11,9 +12,12 @@ export interface Context {
   /** The proposals that the input uses, and so the only ones that the output may use. */
   features: ReadonlySet<Feature>;
   report: Report;
+  measure: Measure;
   /** How far the current stage is, from 0 to 1. */
   progress(fraction: number): void;
 }
+
+const STAGES: readonly StageName[] = ['strip', 'binaryen', 'module', 'functions', 'pack'];
 
 export function emptyReport({ goal, effort }: Settings): Report {
   const none = { raw: 0, gzip: 0, brotli: 0 };
@@ -24,7 +28,7 @@ export function emptyReport({ goal, effort }: Settings): Report {
     effort,
     before: none,
     after: none,
-    stages: [],
+    stages: STAGES.map((name) => ({ name, saved: 0 })),
     features: [],
     functions: { total: 0, lifted: 0, keptEarlier: 0, totalBytes: 0, liftedBytes: 0, unlifted: {} },
     rules: {},
@@ -53,4 +57,15 @@ export function recordFault(settings: Settings, fallbacks: Fallback[], stage: st
 
 export function addCounts(totals: Record<string, number>, counts: Readonly<Record<string, number>>): void {
   for (const [name, count] of Object.entries(counts)) totals[name] = (totals[name] ?? 0) + count;
+}
+
+export function addSaving({ stages }: Report, name: StageName, saved: number): void {
+  const earlier = stages.find((stage) => stage.name === name);
+  if (earlier) earlier.saved += saved;
+  else stages.unshift({ name, saved });
+}
+
+/** The stage that optimizing as a whole goes by: the module passes, unless they are left out. */
+export function optimizingStage(settings: Settings): 'module' | 'functions' {
+  return settings.effort !== 'fast' && uses(settings, 'module') ? 'module' : 'functions';
 }

@@ -1,56 +1,49 @@
-/** The module as each stage left it, and the choice of the one to hand out. */
+/** The program as each stage left it, and the choice of the one to hand out. */
 import { checkOutput } from '../check/check-output.js';
-import type { Measure } from '../compress.js';
+import { mergeLog } from '../driver/driver.js';
+import type { Program } from '../program/program.js';
 import type { Report, StageName } from '../result.js';
 import { encodeModule } from '../wasm/encode-module.js';
-import type { Module } from '../wasm/module.js';
-import { addFallback, type Context, recordFault, uses } from './context.js';
+import { addFallback, addSaving, type Context, optimizingStage, recordFault, uses } from './context.js';
 
-export type Stage = (module: Module, context: Context) => Module | Promise<Module>;
+export type Stage = (program: Program, context: Context) => Program | Promise<Program>;
 
 export interface Draft {
-  module: Module;
+  program: Program;
   bytes: Uint8Array;
   /** What the stages so far have to tell. Each draft has its own, so that several can be tried from one. */
   report: Report;
   /** Undefined for the start, which the output must be able to stand in for. */
-  origin?: { stage: StageName; earlier: Draft };
+  madeBy?: { stage: StageName; earlier: Draft };
 }
 
-/** Runs a stage. If it fails, the run goes on without it. */
+const totalSaved = ({ stages }: Report): number => stages.reduce((sum, { saved }) => sum + saved, 0);
+
+/** Runs a stage. It gets the saving that it does not credit to another. If it fails, the run goes on without it. */
 export async function advance(earlier: Draft, stage: StageName, run: Stage, context: Context): Promise<Draft> {
   const report = structuredClone(earlier.report);
+  const startTime = performance.now();
   try {
-    const module = await run(earlier.module, { ...context, report });
-    return { module, bytes: encodeModule(module), report, origin: { stage, earlier } };
+    const program = await run(earlier.program, { ...context, report });
+    const bytes = encodeModule(program);
+    const credited = totalSaved(report) - totalSaved(earlier.report);
+    // Stripping counts the sections that it removes. Shorter encodings and lost names of locals are no part of that.
+    const rest = stage === 'strip' ? optimizingStage(context.settings) : stage;
+    addSaving(report, rest, earlier.bytes.length - bytes.length - credited);
+    if (context.settings.timings) mergeLog(report, { timings: { [`stage ${stage}`]: performance.now() - startTime } });
+    return { program, bytes, report, madeBy: { stage, earlier } };
   } catch (error) {
-    recordFault(context.settings, report.fallbacks, stage, error);
-    return { ...earlier, report };
+    const unchanged = { ...earlier, report: structuredClone(earlier.report) };
+    recordFault(context.settings, unchanged.report.fallbacks, stage, error);
+    return unchanged;
   }
 }
 
-export function addSaving({ stages }: Report, name: StageName, saved: number): void {
-  const earlier = stages.find((stage) => stage.name === name);
-  if (earlier) earlier.saved += saved;
-  else stages.push({ name, saved });
-}
-
-function addSavings(report: Report, { origin, bytes }: Draft): void {
-  if (!origin) return;
-  addSavings(report, origin.earlier);
-  addSaving(report, origin.stage, origin.earlier.bytes.length - bytes.length);
-}
-
-async function isAcceptable(
-  bytes: Uint8Array,
-  stage: StageName,
-  start: Draft,
-  { settings, features, report }: Context,
-  measure: Measure,
-): Promise<boolean> {
+async function isAcceptable(bytes: Uint8Array, stage: StageName, start: Draft, context: Context): Promise<boolean> {
+  const { settings, features, report, measure } = context;
   const sizes = Promise.all([measure(bytes), measure(start.bytes)]);
   try {
-    report.interfaceCheck = await checkOutput({ ...start, features }, bytes);
+    report.interfaceCheck = await checkOutput({ bytes: start.bytes, module: start.program, features }, bytes);
   } catch (error) {
     recordFault(settings, report.fallbacks, stage, error);
     return false;
@@ -62,16 +55,14 @@ async function isAcceptable(
   return false;
 }
 
-/** The latest draft that passes the check and is no larger than the start, or else the start. Completes the report. */
-export async function handOut(last: Draft, start: Draft, context: Context, measure: Measure): Promise<Uint8Array> {
-  const report = Object.assign(context.report, last.report);
+/** The latest draft that passes the check and is no larger than the start, or else the start, with the whole report. */
+export async function latestAcceptable(last: Draft, start: Draft, context: Context): Promise<Draft> {
+  const report = structuredClone(last.report);
   let draft = last;
-  while (draft.origin && !(await isAcceptable(draft.bytes, draft.origin.stage, start, context, measure))) {
-    draft = draft.origin.earlier;
+  while (draft.madeBy && !(await isAcceptable(draft.bytes, draft.madeBy.stage, start, { ...context, report }))) {
+    draft = draft.madeBy.earlier;
   }
   // What was given up did not happen.
-  const { rules, removedSections, warnings } = draft.report;
-  Object.assign(report, { rules, removedSections, warnings });
-  addSavings(report, draft);
-  return draft.bytes;
+  const { stages, rules, removedSections, warnings } = draft.report;
+  return { ...draft, report: { ...report, stages, rules, removedSections, warnings } };
 }

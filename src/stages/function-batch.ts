@@ -5,8 +5,7 @@ import { LOCALS_OVER_BUDGET } from '../flow/webs.js';
 import type { Settings } from '../options.js';
 import { polish } from '../polish/polish.js';
 import type { Fallback } from '../result.js';
-import { decodeBody } from '../wasm/decode-code.js';
-import { encodeBody } from '../wasm/encode-code.js';
+import { loadBody, type StoredBody, storeBody } from '../program/stored-body.js';
 import type { Body } from '../wasm/instr.js';
 import { functionType } from '../wasm/module.js';
 import { addCounts, addFallback, recordFault, uses } from './context.js';
@@ -21,7 +20,7 @@ export interface Batch extends Functions {
 }
 
 export interface Outcome {
-  bytes: Uint8Array;
+  body: StoredBody;
   /** Why the function was not lifted. */
   unlifted?: string;
   keptEarlier: boolean;
@@ -33,25 +32,25 @@ export interface BatchResult extends PassLog {
   fallbacks: Fallback[];
 }
 
-function shorter(first: Uint8Array, second: Uint8Array): Uint8Array {
-  return second.length < first.length ? second : first;
+function shorter(first: StoredBody, second: StoredBody): StoredBody {
+  return second.bytes.length < first.bytes.length ? second : first;
 }
 
 /** Polishes both the lowered body and, where it could win, the earlier one, and keeps the better. */
 function keepBetter(
-  earlier: Uint8Array,
+  earlier: StoredBody,
   lowered: Body,
-  finish: (body: Body) => Uint8Array,
+  finish: (body: Body) => StoredBody,
   settings: Settings,
 ): Outcome {
   const ours = finish(lowered);
-  const isGoodEnough = settings.goal !== 'raw' && ours.length <= earlier.length * GROWTH_FOR_ONE_STYLE;
-  const rival = isGoodEnough || !uses(settings, 'keep-smaller') ? ours : shorter(earlier, finish(decodeBody(earlier)));
-  return { bytes: shorter(ours, rival), keptEarlier: rival.length < ours.length };
+  const isGoodEnough = settings.goal !== 'raw' && ours.bytes.length <= earlier.bytes.length * GROWTH_FOR_ONE_STYLE;
+  const rival = isGoodEnough || !uses(settings, 'keep-smaller') ? ours : shorter(earlier, finish(loadBody(earlier)));
+  return { body: shorter(ours, rival), keptEarlier: rival.bytes.length < ours.bytes.length };
 }
 
 function finishFunction(
-  { index, bytes }: Batch['functions'][number],
+  { index, ...earlier }: Batch['functions'][number],
   attempt: Attempt,
   { declarations, settings }: Batch,
   { rules, fallbacks }: BatchResult,
@@ -62,20 +61,20 @@ function finishFunction(
     if (!isOverBudget) addFallback(fallbacks, { stage: 'functions', reason: LOCALS_OVER_BUDGET, count: 1 });
     isOverBudget = true;
   };
-  const finish = (body: Body): Uint8Array => {
+  const finish = (body: Body): StoredBody => {
     try {
       if (uses(settings, 'polish')) {
-        return encodeBody(polish(body, signature, declarations, settings.goal, onOverBudget));
+        return storeBody(polish(body, signature, declarations, settings.goal, onOverBudget));
       }
     } catch (error) {
       recordFault(settings, fallbacks, 'functions', error);
     }
-    return encodeBody(assignLocals(body, signature, onOverBudget));
+    return storeBody(assignLocals(body, signature, onOverBudget));
   };
   if ('unlifted' in attempt) {
-    return { bytes: shorter(bytes, finish(decodeBody(bytes))), unlifted: attempt.unlifted, keptEarlier: false };
+    return { body: shorter(earlier, finish(loadBody(earlier))), unlifted: attempt.unlifted, keptEarlier: false };
   }
-  const outcome = keepBetter(bytes, attempt.body, finish, settings);
+  const outcome = keepBetter(earlier, attempt.body, finish, settings);
   if (!outcome.keptEarlier) addCounts(rules, attempt.fired);
   return outcome;
 }

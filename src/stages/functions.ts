@@ -1,9 +1,11 @@
-/** Shares the module's functions out among the workers. Each is optimized alone, so the sharing never shows. */
+/** Shares functions out among the workers. Each is optimized alone, so the sharing never shows. */
 import { mergeLog } from '../driver/driver.js';
 import type { Settings } from '../options.js';
-import { declarationsOf, firstBodyIndex, type Module } from '../wasm/module.js';
-import { addCounts, addFallback, type Context, uses } from './context.js';
-import { type Batch, optimizeBatch } from './function-batch.js';
+import { type Program, storedBody, withBodies } from '../program/program.js';
+import { declarationsOf, type Module } from '../wasm/module.js';
+import { unsignedSize } from '../wasm/writer.js';
+import { addCounts, addFallback, addSaving, type Context, uses } from './context.js';
+import { type Batch, type Outcome, optimizeBatch } from './function-batch.js';
 
 const BATCH_TASK = new URL('./function-batch.js', import.meta.url).href;
 const BATCH_BYTES = 16_000;
@@ -17,15 +19,10 @@ function whyNotLift({ bodies }: Module, settings: Settings): string | undefined 
 }
 
 /** Largest first, so that no worker starts on a huge function when the others are about to finish. */
-function inBatches(module: Module): Batch['functions'][] {
-  const first = firstBodyIndex(module);
+function inBatches(program: Program, ids: readonly number[]): Batch['functions'][] {
   // Every batch carries the declarations, so a module with many of them gets larger batches.
-  const batchBytes = BATCH_BYTES + 10 * (module.functions.length + module.types.length + module.globals.length);
-  const functions = module.bodies.map((bytes, at) => ({
-    index: first + at,
-    // A view would take the whole file along to the worker.
-    bytes: new Uint8Array(bytes),
-  }));
+  const batchBytes = BATCH_BYTES + 10 * (program.functions.length + program.types.length + program.globals.length);
+  const functions = ids.map((index) => ({ index, ...storedBody(program, index) }));
   const batches: Batch['functions'][] = [];
   let room = 0;
   for (const each of functions.sort((a, b) => b.bytes.length - a.bytes.length)) {
@@ -39,36 +36,66 @@ function inBatches(module: Module): Batch['functions'][] {
   return batches;
 }
 
-export async function optimizeFunctions(module: Module, context: Context): Promise<Module> {
-  const { settings, features, pool, report } = context;
-  const declarations = declarationsOf(module);
-  const common = { declarations, features, settings, whyNotLifted: whyNotLift(module, settings) };
-  const batches = inBatches(module);
-  let done = 0;
-  const results = await Promise.all(
-    batches.map(async (batch) => {
-      const result = await pool.run(BATCH_TASK, optimizeBatch, { ...common, functions: batch });
-      context.progress(++done / batches.length);
-      return result;
-    }),
-  );
+const sizeInFile = ({ length }: Uint8Array): number => unsignedSize(length) + length;
 
-  const bodies = [...module.bodies];
-  const counts = report.functions;
-  results.forEach(({ outcomes, rules, fallbacks, ...log }, batch) => {
-    mergeLog(report, log);
-    addCounts(report.rules, rules);
-    for (const fallback of fallbacks) addFallback(report.fallbacks, fallback);
-    outcomes.forEach(({ bytes, unlifted, keptEarlier }, at) => {
-      const earlier = batches[batch][at];
-      bodies[earlier.index - firstBodyIndex(module)] = bytes;
-      counts.total++;
-      counts.totalBytes += earlier.bytes.length;
-      if (unlifted) addCounts(counts.unlifted, { [unlifted]: 1 });
-      counts.lifted += unlifted ? 0 : 1;
-      counts.liftedBytes += unlifted ? 0 : earlier.bytes.length;
-      counts.keptEarlier += Number(keptEarlier);
+/** Runs the function passes, any number of times. The report counts each function once, by its latest outcome. */
+export class FunctionPasses {
+  private readonly whyNotLifted: string | undefined;
+  private readonly seen = new Map<number, { firstBytes: number } & Omit<Outcome, 'body'>>();
+
+  constructor(
+    input: Program,
+    private readonly context: Context,
+  ) {
+    this.whyNotLifted = whyNotLift(input, context.settings);
+  }
+
+  async run(program: Program, ids: readonly number[], progress: Context['progress']): Promise<Program> {
+    const { settings, features, pool, report } = this.context;
+    const declarations = declarationsOf(program);
+    const common = { declarations, features, settings, whyNotLifted: this.whyNotLifted };
+    const batches = inBatches(program, ids);
+    let done = 0;
+    const results = await Promise.all(
+      batches.map(async (batch) => {
+        const result = await pool.run(BATCH_TASK, optimizeBatch, { ...common, functions: batch });
+        progress(++done / batches.length);
+        return result;
+      }),
+    );
+    const bodies = results.flatMap(({ outcomes, rules, fallbacks, ...log }, batch) => {
+      mergeLog(report, log);
+      addCounts(report.rules, rules);
+      for (const fallback of fallbacks) addFallback(report.fallbacks, fallback);
+      return outcomes.map((outcome, at) => {
+        const { index, bytes } = batches[batch][at];
+        this.record(index, bytes, outcome);
+        return [index, outcome.body] as const;
+      });
     });
-  });
-  return { ...module, bodies };
+    return withBodies(program, bodies);
+  }
+
+  private record(id: number, earlier: Uint8Array, { body, ...outcome }: Outcome): void {
+    addSaving(this.context.report, 'functions', sizeInFile(earlier) - sizeInFile(body.bytes));
+    const last = this.seen.get(id);
+    const firstBytes = last?.firstBytes ?? earlier.length;
+    if (last) this.count(firstBytes, last, -1);
+    this.count(firstBytes, outcome, 1);
+    this.seen.set(id, { firstBytes, ...outcome });
+  }
+
+  private count(bytes: number, { unlifted, keptEarlier }: Omit<Outcome, 'body'>, times: number): void {
+    const counts = this.context.report.functions;
+    counts.total += times;
+    counts.totalBytes += times * bytes;
+    counts.keptEarlier += keptEarlier ? times : 0;
+    if (unlifted) {
+      addCounts(counts.unlifted, { [unlifted]: times });
+      if (counts.unlifted[unlifted] === 0) delete counts.unlifted[unlifted];
+    } else {
+      counts.lifted += times;
+      counts.liftedBytes += times * bytes;
+    }
+  }
 }

@@ -2,12 +2,14 @@
 import { InputError, UnknownProposalError } from '../errors.js';
 import { hasDebugInfo } from '../input/custom-sections.js';
 import { readModule } from '../input/read.js';
+import { programOf } from '../program/program.js';
+import { decodeModule } from '../wasm/decode-module.js';
 import { encodeModule } from '../wasm/encode-module.js';
-import { addFallback, type Context } from './context.js';
-import { addSaving, type Draft } from './drafts.js';
-import { runRequestedPasses } from './module-passes.js';
+import { addFallback, addSaving, type Context } from './context.js';
+import type { Draft } from './drafts.js';
+import { runRequestedPasses } from './requested-passes.js';
 
-type Run = Pick<Context, 'settings' | 'pool' | 'report'>;
+type Run = Pick<Context, 'settings' | 'pool' | 'report' | 'measure'>;
 
 function leaveAlone({ settings, report }: Run, reason: string): undefined {
   const [pass] = settings.firstPasses;
@@ -38,10 +40,11 @@ export async function openModule(
   }
   if (settings.keepDebugInfo && hasDebugInfo(read.module))
     return leaveAlone(run, 'its debug information is to be kept');
-  if (settings.firstPasses.length === 0) return { start: { module: read.module, bytes: input, report }, features };
-
-  const module = await runRequestedPasses(read.module, context);
-  const bytes = encodeModule(module);
+  if (settings.firstPasses.length === 0) {
+    return { start: { program: programOf(read.module, input), bytes: input, report }, features };
+  }
+  // Nothing can be traced through Binaryen, so origins are offsets in its result.
+  const bytes = encodeModule(await runRequestedPasses(read.module, context));
   addSaving(report, 'requested', input.length - bytes.length);
-  return { start: { module, bytes, report }, features };
+  return { start: { program: programOf(decodeModule(bytes), bytes), bytes, report }, features };
 }

@@ -7,7 +7,7 @@ import { lift } from '../lift/lift.js';
 import { whyUnliftable } from '../lift/liftable.js';
 import type { Settings } from '../options.js';
 import type { Fallback } from '../result.js';
-import { decodeBody } from '../wasm/decode-code.js';
+import { loadBody, type StoredBody } from '../program/stored-body.js';
 import type { Body } from '../wasm/instr.js';
 import { type Declarations, functionType } from '../wasm/module.js';
 import type { Feature } from '../wasm/types.js';
@@ -18,18 +18,18 @@ export interface Functions {
   declarations: Declarations;
   features: ReadonlySet<Feature>;
   settings: Settings;
-  functions: { index: number; bytes: Uint8Array }[];
+  functions: ({ index: number } & StoredBody)[];
 }
 
 /** The new body and the folds that made it, or why the function was not lifted. */
 export type Attempt = { body: Body; fired: Record<string, number> } | { unlifted: string };
 
 function liftAndLower(
-  { index, bytes }: Functions['functions'][number],
+  { index, bytes, origins }: Functions['functions'][number],
   { declarations, features, settings }: Functions,
 ): (LoweredFunction & Attempt) | { unlifted: string } {
   const signature = functionType(declarations, index);
-  const input = decodeBody(bytes);
+  const input = loadBody({ bytes, origins });
   const unlifted = whyUnliftable(input, signature, declarations);
   if (unlifted) return { unlifted };
   const budget = new Budget(bytes.length);

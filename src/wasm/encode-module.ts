@@ -149,3 +149,7 @@ export function encodeModule(module: Module): Uint8Array {
   }
   return file.finish();
 }
+
+export function sizeWithoutCustomSections(module: Module): number {
+  return encodeModule({ ...module, customSections: [] }).length;
+}

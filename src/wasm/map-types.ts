@@ -50,7 +50,7 @@ export function mapTypeDef(type: TypeDef, map: TypeMap): TypeDef {
 }
 
 /** Maps every use outside the type section, the bodies and the names. */
-export function mapDeclaredTypes(module: Module, map: TypeMap): Module {
+export function mapDeclaredTypes<Whole extends Module>(module: Whole, map: TypeMap): Whole {
   const expression = (code: Instr[]): Instr[] => code.map((each) => mapInstrTypes(each, map));
   return {
     ...module,
@@ -88,7 +88,7 @@ function movedNames<Name>(names: Map<number, Name> | undefined, moves: Int32Arra
  * Gives each type the index `moves[type]`, or drops it where that is -1. A recursion group moves as a whole, and equal
  * groups may move to the same place. The bodies are left to `mapBodyTypes`, so that workers can share them out.
  */
-export function moveTypes(module: Module, moves: Int32Array): Module {
+export function moveTypes<Whole extends Module>(module: Whole, moves: Int32Array): Whole {
   const map: TypeMap = (index) => moves[index];
   const types = new Array<TypeDef>(moves.reduce((count, index) => Math.max(count, index + 1), 0));
   for (const [index, type] of module.types.entries()) {

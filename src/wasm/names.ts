@@ -85,7 +85,7 @@ function encodeNames({ direct, indirect, others }: Names): Uint8Array {
 }
 
 /** The module with its names edited. One without a `name` section stays as it is. A second would go stale, so it goes. */
-export function withNames(module: Module, edit: (names: Names) => void): Module {
+export function withNames<Whole extends Module>(module: Whole, edit: (names: Names) => void): Whole {
   const section = module.customSections.find(({ name }) => name === 'name');
   if (!section) return module;
   const names = readNames(module);

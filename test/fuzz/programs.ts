@@ -14,7 +14,7 @@ export const DEFAULT_SIZE = 30;
  * host can tell apart, which these programs would find over and over.
  */
 const PERCENT_WITHOUT: [Part, number][] = [
-  ['binaryen', 100],
+  ['module', 100],
   ['keep-smaller', 80],
   ['ssa', 12],
   ['folds', 10],

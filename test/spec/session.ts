@@ -113,7 +113,7 @@ export class Session {
 
   /** The import that should not link is seldom used, so Binaryen's module passes would remove it. */
   private assertUnlinkable(command: List): Promise<void> {
-    const bytes = this.optimize(command, { ...OPTIONS, without: [...OPTIONS.without, 'binaryen'] });
+    const bytes = this.optimize(command, { ...OPTIONS, without: [...OPTIONS.without, 'module'] });
     return expectThrow(this.instantiate(bytes), WebAssembly.LinkError);
   }
 

@@ -50,6 +50,11 @@ export class Checker {
     return this.frames[this.frames.length - 1];
   }
 
+  /** How many operands there are, in all frames. */
+  get height(): number {
+    return this.operands.length;
+  }
+
   push(type: ValType): void {
     this.operands.push(type);
   }

@@ -43,7 +43,7 @@ export function checkIndex(module: Module, space: Space | undefined, index: numb
   if (space === 'data' && !module.hasDataCount) invalid('the data count section is missing');
 }
 
-function step(checker: Checker, instr: Instr): void {
+export function checkInstr(checker: Checker, instr: Instr): void {
   const { space, secondSpace, id, ends } = instr.op;
   checkIndex(checker.module, space, instr.index);
   checkIndex(checker.module, secondSpace, instr.second);
@@ -61,7 +61,7 @@ export function validateConstant(context: Context, code: readonly Instr[], type:
       invalid(`a constant expression cannot read global ${index}`);
     }
     if (op === O.refFunc) context.declaredFunctions.add(index);
-    step(checker, instr);
+    checkInstr(checker, instr);
   }
 }
 
@@ -75,7 +75,7 @@ export function validateFunction(context: Context, index: number, body: Uint8Arr
     const checker = new Checker(context, signature, locals);
     while (checker.frames.length > 0) {
       current = readInstr(reader);
-      step(checker, current);
+      checkInstr(checker, current);
       current = undefined;
       checkLimit(checker.frames.length, LIMITS.nesting, 'nested blocks');
     }
