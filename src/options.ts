@@ -10,6 +10,10 @@ export type Effort = (typeof EFFORTS)[number];
 /** A wasm-opt optimization level. */
 export type Level = (typeof LEVELS)[number];
 
+export function isForSpeed(level: Level): boolean {
+  return level === 'O2' || level === 'O3' || level === 'O4';
+}
+
 export interface Progress {
   stage: string;
   /** How much of the whole run is done, from 0 to 1. */

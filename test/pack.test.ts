@@ -183,16 +183,35 @@ test('data is cut by the room that there is, and memory starts the same', async 
 
 test('data stays as it is where more than a fresh memory could tell', async () => {
   for (const fields of [
-    '(import "" "" (memory 1))',
-    '(memory 1) (data "passive")',
     '(memory 1) (data (i32.const 16) "overlap")',
     '(memory 1) (data (i32.const 65536) "\\00")',
     '(import "" "" (global i32)) (memory 1) (data (global.get 0) "x")',
-    '(memory 1) (func data.drop 2)',
   ]) {
     const module = await moduleOf(`${fields} ${DATA}`);
     assert.deepEqual((await packed(module, {}, 10_000)).data, module.data, fields);
   }
+});
+
+test('in an imported memory, segments are joined where they touch, and every zero is still written', async () => {
+  const module = await moduleOf(`(import "" "" (memory 1)) ${DATA} (data (i32.const 18) "\\00\\00")`);
+  const cuts = recutData(module, 1000).data.map(({ offset, bytes }) => [offset[0].constant, bytes.length]);
+  assert.deepEqual(cuts.flat(), [16, 5, 200, 43]);
+});
+
+test('passive segments keep their indices while the active ones around them are cut', async () => {
+  const module = await moduleOf(`(memory (export "memory") 1) ${DATA} (data $passive "xyz") (data (i32.const 22) "e")
+    (func (export "init") (memory.init $passive (i32.const 0) (i32.const 0) (i32.const 3)) (data.drop 4))`);
+  const result = await packed(module, {}, 10_000);
+  assert.equal(result.data.filter(({ offset }) => offset).length, 1);
+  const [before, after] = [module, result].map(exportsOf);
+  for (const { init } of [before, after]) init();
+  assert.deepEqual(after.memory.buffer, before.memory.buffer);
+});
+
+test('each of several memories is cut on its own, at 64 bits too', async () => {
+  const second = '(memory $wide i64 1) (data (memory $wide) (i64.const 20) "\\00\\00z")';
+  const { data } = recutData(await moduleOf(`(memory 1) ${DATA} ${second}`), 1000);
+  assert.deepEqual(data.map(({ memory, offset }) => [memory, offset[0].constant]).flat(), [0, 17, 1, 22n]);
 });
 
 test('generated programs behave the same once packed', async () => {

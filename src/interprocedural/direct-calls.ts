@@ -10,7 +10,8 @@ import { refType } from '../wasm/types.js';
 import { RETURN_CALL } from './call-graph.js';
 import type { Editor } from './editor.js';
 import { operandsAt } from './operands.js';
-import { addressOf, callsThroughTable, constantTables } from './tables.js';
+import { addressOf } from '../program/addresses.js';
+import { callsThroughTable, constantTables } from './tables.js';
 
 export function makeCallsDirect(editor: Editor): boolean {
   const tables = constantTables(editor);

@@ -1,4 +1,5 @@
 /** Decides which calls to inline: those that save bytes or, at the levels for speed, time, within bounds on the caller. */
+import { isForSpeed } from '../options.js';
 import { instrSize } from '../wasm/encode-code.js';
 import type { Instr } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
@@ -97,7 +98,7 @@ export class InlinePolicy {
   }
 
   private savesBytes(callee: number, { bytes }: Summary): boolean {
-    if (bytes <= X('tiny', CALL_BYTES)) return true;
+    if (bytes <= (this.editor.settings.goal === 'raw' ? CALL_BYTES : X('tiny', 10))) return true;
     if (!this.graph.isPrivate(callee)) return false;
     const copies = this.graph.sitesOf(callee).length;
     if (copies === 1) return this.editor.settings.goal === 'raw' || bytes <= X('one', 1e9);
@@ -107,7 +108,7 @@ export class InlinePolicy {
 
   private savesTime({ bytes, hasLoop, calls }: Summary, site: Nesting): boolean {
     const { level } = this.editor.settings;
-    if (level !== 'O2' && level !== 'O3' && level !== 'O4') return false;
+    if (!isForSpeed(level)) return false;
     const limit = (level === 'O2' ? 30 : 60) * (site.loops > 0 ? 3 : 1);
     return !hasLoop && calls === 0 && bytes <= limit;
   }

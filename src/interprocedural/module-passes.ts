@@ -1,12 +1,13 @@
 /** The passes across functions, in order. */
 import type { Driver, Inspector, Pass } from '../driver/driver.js';
-import type { Settings } from '../options.js';
-import { X } from './x.js';
+import { isForSpeed, type Settings } from '../options.js';
 import { compact } from '../program/renumber.js';
 import { printModule } from '../wasm/print-module.js';
 import { validateModule } from '../wasm/validate/validate-module.js';
 import { makeCallsDirect } from './direct-calls.js';
 import type { Editor } from './editor.js';
+import { endAfterCalls } from './end-after-calls.js';
+import { specialize } from './specialize.js';
 import { inlineCalls } from './inline.js';
 import { mergeDuplicates } from './merge-duplicates.js';
 import { nestGlobals } from './nest-globals.js';
@@ -31,8 +32,11 @@ const SIMPLIFY: readonly Pass<Editor>[] = [
   { name: 'remove-global-writes', run: removeGlobalWrites },
   { name: 'propagate-globals', run: propagateGlobals },
   { name: 'make-calls-direct', run: makeCallsDirect },
+  { name: 'end-after-calls', run: endAfterCalls },
   ...CLEAN_UP,
 ];
+
+const SPECIALIZE: readonly Pass<Editor>[] = [{ name: 'specialize', run: specialize }];
 
 const INLINE: readonly Pass<Editor>[] = [{ name: 'inline', run: inlineCalls }, REMOVE_UNREACHABLE];
 
@@ -43,9 +47,10 @@ const CHANGE_SIGNATURES: readonly Pass<Editor>[] = [
   { name: 'refine-signatures', run: refineSignatures },
 ];
 
-export function passesFor({ level }: Pick<Settings, 'level'>, round: number): Pass<Editor>[] {
+/** The passes of one round. */
+export function passesFor({ level }: Pick<Settings, 'level'>): Pass<Editor>[] {
   if (level === 'O1') return [REMOVE_UNREACHABLE, ...SIMPLIFY];
-  return [REMOVE_UNREACHABLE, ...SIMPLIFY, ...(round >= X('from', 0) ? INLINE : []), ...CHANGE_SIGNATURES];
+  return [REMOVE_UNREACHABLE, ...(isForSpeed(level) ? SPECIALIZE : []), ...SIMPLIFY, ...INLINE, ...CHANGE_SIGNATURES];
 }
 
 const INSPECTOR: Inspector<Editor> = {

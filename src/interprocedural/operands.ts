@@ -7,13 +7,15 @@ import { Checker } from '../wasm/validate/checker.js';
 import { UNKNOWN } from '../wasm/validate/type-system.js';
 import { checkInstr } from '../wasm/validate/validate-code.js';
 import { isDirectCall, isIndirectCall, isTailCall } from './call-graph.js';
-import type { Editor } from './editor.js';
+import { type Editor, TRAPPING_BODY } from './editor.js';
 
 export interface Operand {
   /** `UNKNOWN` in unreachable code. */
   type: ValType;
   /** An instruction that gives the same value anywhere in the module, if there is one. */
   constant: Instr | undefined;
+  /** The position of the instruction that pushed it, or -1. */
+  from: number;
 }
 
 export interface Operands {
@@ -60,7 +62,7 @@ class Tracer extends Checker {
   }
 }
 
-function mayBranchTo({ op, index, list }: Instr, label: number): boolean {
+export function mayBranchTo({ op, index, list }: Instr, label: number): boolean {
   if (op === O.tryTable) return list.some((item, at) => at % 3 === 2 && item === label);
   return op.space === 'label' && op.name.startsWith('br') && (index === label || (op === O.brTable && list.includes(label)));
 }
@@ -75,7 +77,7 @@ function trace(editor: Editor, id: number): Operands {
   const operands = (): Operand[] =>
     tracer.popped.reverse().map(({ type, from }) => {
       const source = code[from]?.op === O.localTee ? code[from - 1] : code[from];
-      return { type, constant: source && isConstant(source, program) ? source : undefined };
+      return { type, from, constant: source && isConstant(source, program) ? source : undefined };
     });
   for (let at = 0; at < code.length; at++) {
     const each = code[at];
@@ -99,9 +101,8 @@ const traced = new WeakMap<Body, Operands>();
 /** A body keeps its answer while others change. Types elsewhere only get more exact, so the old ones still hold. */
 export function operandsIn(editor: Editor, id: number): Operands {
   const body = editor.body(id);
-  if (body.code[0].op === O.unreachable && body.code.length === 2) {
-    return { taken: new Map(), returned: [], usedCalls: new Set() };
-  }
+  // Functions of every type share this body.
+  if (body === TRAPPING_BODY) return { taken: new Map(), returned: [], usedCalls: new Set() };
   const operands = traced.get(body) ?? trace(editor, id);
   traced.set(body, operands);
   return operands;

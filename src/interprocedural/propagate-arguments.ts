@@ -17,7 +17,7 @@ export function propagateArguments(editor: Editor): boolean {
     const calls = graph.sitesOf(id).map(({ caller, at }) => operandsAt(editor, caller, at));
     const prologue = editor.signature(id).params.flatMap((_, param) => {
       const constant = commonConstant(calls.map((operands) => operands[param]));
-      return constant && argumentReads(editor, id)?.[param].length ? [constant, indexed(O.localSet, param)] : [];
+      return constant && argumentReads(editor, id)?.[param].reads.length ? [constant, indexed(O.localSet, param)] : [];
     });
     if (prologue.length > 0) prologues.set(id, prologue);
   }

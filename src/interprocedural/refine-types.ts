@@ -43,7 +43,7 @@ function refinedParams(editor: Editor, graph: CallGraph, id: number): ValType[] 
   return params.map((declared, param) => {
     const passed = calls.map((operands) => operands[param]);
     const exact = commonType(editor, passed, declared);
-    const reads = exact === declared ? [] : (argumentReads(editor, id)?.[param] ?? []);
+    const reads = exact === declared ? [] : (argumentReads(editor, id)?.[param].reads ?? []);
     return X('rall') || reads.some((at) => settles(editor, code[at + 1], exact, declared)) ? exact : declared;
   });
 }

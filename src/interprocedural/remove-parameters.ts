@@ -71,7 +71,7 @@ export function removeParameters(editor: Editor): boolean {
   const kept: Kept = new Map();
   const hasRoom = (id: number): boolean => editor.body(id).locals.length < LIMITS.locals / 2;
   for (const id of graph.privateFunctions()) {
-    const stays = argumentReads(editor, id)?.map((reads) => reads.length > 0);
+    const stays = argumentReads(editor, id)?.map(({ reads }) => reads.length > 0);
     if (stays?.includes(false) && graph.sitesOf(id).every(({ caller }) => hasRoom(caller))) kept.set(id, stays);
   }
   if (kept.size === 0) return false;

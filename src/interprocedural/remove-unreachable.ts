@@ -13,7 +13,9 @@ import { PAGE_BYTES } from '../wasm/module.js';
 import { O } from '../wasm/ops.js';
 import { Heap, refType } from '../wasm/types.js';
 import { type Editor, TRAPPING_BODY } from './editor.js';
-import { callsThroughTable, constantOffset, sharedWithHost } from './tables.js';
+import { constantOffset } from '../program/addresses.js';
+import { isTrapping } from './stack-code.js';
+import { callsThroughTable, sharedWithHost } from './tables.js';
 
 /** A table's functions wait, by their type, for a call that they fit. */
 interface TableState {
@@ -179,7 +181,7 @@ export function removeUnreachable(editor: Editor): boolean {
   for (const id of held) {
     if (live.func.has(id)) continue;
     live.func.add(id);
-    if (editor.body(id).code[0].op === O.unreachable && editor.body(id).code.length === 2) continue;
+    if (isTrapping(editor.body(id))) continue;
     editor.setBodyQuietly(id, TRAPPING_BODY);
     changed = true;
   }

@@ -33,20 +33,29 @@ export function drops(count: number): Instr[] {
   return new Array<Instr>(count).fill(plain(O.drop));
 }
 
-const argumentReadsOf = new WeakMap<Body, number[][] | undefined>();
+export interface ArgumentReads {
+  /** The positions of the reads that may see the argument. */
+  reads: number[];
+  /** Whether any of them may also see another value. */
+  isOverwritten: boolean;
+}
 
-/** By parameter: the positions of the reads that may see its argument. Undefined if the body is too much to analyse. */
-export function argumentReads(editor: Editor, id: number): number[][] | undefined {
+const argumentReadsOf = new WeakMap<Body, ArgumentReads[] | undefined>();
+
+/** By parameter. Undefined if the body is past the budget for analysing its locals. */
+export function argumentReads(editor: Editor, id: number): ArgumentReads[] | undefined {
   const body = editor.body(id);
   const signature = editor.signature(id);
-  if (signature.params.length === 0 || isTrapping(body)) return signature.params.map(() => []);
+  const found = signature.params.map((): ArgumentReads => ({ reads: [], isOverwritten: false }));
+  if (found.length === 0 || isTrapping(body)) return found;
   if (!argumentReadsOf.has(body)) {
     const webs = findWebs(body, signature);
-    const reads = signature.params.map((): number[] => []);
     webs?.webAt.forEach((web, at) => {
-      if (body.code[at].op === O.localGet) reads[web]?.push(at);
+      if (web < 0 || web >= found.length) return;
+      if (body.code[at].op === O.localGet) found[web].reads.push(at);
+      else found[web].isOverwritten = true;
     });
-    argumentReadsOf.set(body, webs && reads);
+    argumentReadsOf.set(body, webs && found);
   }
   return argumentReadsOf.get(body);
 }

@@ -1,4 +1,5 @@
 /** What is known of a module's tables and memories before any code runs. */
+import { constantOffset } from '../program/addresses.js';
 import type { Program } from '../program/program.js';
 import { functionOfItem } from '../program/references.js';
 import type { Instr } from '../wasm/instr.js';
@@ -10,16 +11,6 @@ import type { Editor } from './editor.js';
 /** The items of this kind that are imported or exported. */
 export function sharedWithHost({ imports, exports }: Program, kind: ExternalKind): Set<number> {
   return new Set([...imports, ...exports].filter((each) => each.kind === kind).map(({ index }) => index));
-}
-
-/** The value of an `i32.const` or `i64.const`, read as an address. Large ones are inexact, and beyond every bound. */
-export function addressOf({ op, constant }: Instr): number | undefined {
-  if (op === O.i32Const) return Number(constant) >>> 0;
-  return op === O.i64Const ? Number(BigInt.asUintN(64, BigInt(constant))) : undefined;
-}
-
-export function constantOffset(offset: readonly Instr[] | undefined): number | undefined {
-  return offset?.length === 2 ? addressOf(offset[0]) : undefined;
 }
 
 /** The table that an instruction may change. */

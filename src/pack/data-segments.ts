@@ -1,13 +1,16 @@
 /**
  * Cuts the initial memory into data segments. A fresh memory is all zeros, so a run of zeros may be written or skipped.
- * Skipping costs a segment header, which is a few bytes that do not compress; writing costs raw bytes that do.
+ * Skipping costs a segment header, which is a few bytes that do not compress; writing costs raw bytes that do. An
+ * imported memory may hold anything, so there segments are only joined where they touch.
  *
  *   (data (i32.const 16) "ab") (data (i32.const 21) "c\00")   →   (data (i32.const 16) "ab\00\00\00c")
  */
-import { instr, plain } from '../wasm/instr.js';
+import { constantOffset } from '../program/addresses.js';
+import { constInstr, plain } from '../wasm/instr.js';
 import { type DataSegment, importCount, type Module, PAGE_BYTES } from '../wasm/module.js';
 import { NameKind, withNames } from '../wasm/names.js';
 import { O } from '../wasm/ops.js';
+import { I64 } from '../wasm/types.js';
 import { signedSize, unsignedSize } from '../wasm/writer.js';
 
 /** Engines refuse a module with more. */
@@ -18,6 +21,7 @@ const MAX_GAP = 1024;
 const MIN_GAP = 5;
 
 interface Piece {
+  memory: number;
   start: number;
   bytes: Uint8Array;
 }
@@ -26,58 +30,72 @@ const endOf = ({ start, bytes }: Piece): number => start + bytes.length;
 /** The flags, `i32.const`, the address, `end` and the length. */
 const headerSize = ({ start, bytes }: Piece): number => 3 + signedSize(start | 0) + unsignedSize(bytes.length);
 
-/** The segments by address, if all that they do is to fill in a fresh memory. */
-function initialContent(module: Module): Piece[] | undefined {
-  if (importCount(module, 'memory') > 0) return undefined;
-  const pieces: Piece[] = [];
-  for (const { memory, offset, bytes } of module.data) {
-    if (memory !== 0 || offset?.length !== 2 || offset[0].op !== O.i32Const) return undefined;
-    pieces.push({ start: Number(offset[0].constant) >>> 0, bytes });
-  }
-  pieces.sort((a, b) => a.start - b.start);
-  const fits = (piece: Piece, at: number): boolean =>
-    endOf(piece) <= (pieces[at + 1]?.start ?? Number(module.memories[0].min) * PAGE_BYTES);
-  return pieces.every(fits) ? pieces : undefined;
+/** The active segments by memory and address, if none can trap and none overwrites another. */
+function initialContent({ data, memories }: Module): Piece[] | undefined {
+  const pieces = data.flatMap(({ memory, offset, bytes }) =>
+    offset ? [{ memory, start: constantOffset(offset) ?? Infinity, bytes }] : [],
+  );
+  const isInside = (piece: Piece): boolean =>
+    endOf(piece) <= Math.min(Number(memories[piece.memory].min) * PAGE_BYTES, Number.MAX_SAFE_INTEGER);
+  if (!pieces.every(isInside)) return undefined;
+  pieces.sort((a, b) => a.memory - b.memory || a.start - b.start);
+  const overlaps = (piece: Piece, at: number): boolean =>
+    pieces[at + 1]?.memory === piece.memory && pieces[at + 1].start < endOf(piece);
+  return pieces.some(overlaps) ? undefined : pieces;
 }
 
-function withoutZeroRuns({ start, bytes }: Piece): Piece[] {
+function withoutZeroRuns({ memory, start, bytes }: Piece): Piece[] {
   const pieces: Piece[] = [];
   for (let from = 0; from < bytes.length; from++) {
     if (bytes[from] === 0) continue;
     let last = from;
     for (let at = from; at < bytes.length && at <= last + MIN_GAP + 1; at++) if (bytes[at] !== 0) last = at;
-    pieces.push({ start: start + from, bytes: bytes.subarray(from, last + 1) });
+    pieces.push({ memory, start: start + from, bytes: bytes.subarray(from, last + 1) });
     from = last;
   }
   return pieces;
 }
 
-function segmentOf(pieces: readonly Piece[]): DataSegment {
-  const [{ start }] = pieces;
+function segmentOf(pieces: readonly Piece[], { memories }: Module): DataSegment {
+  const [{ memory, start }] = pieces;
   const bytes = new Uint8Array(endOf(pieces[pieces.length - 1]) - start);
   for (const piece of pieces) bytes.set(piece.bytes, piece.start - start);
-  return { mode: 'active', memory: 0, offset: [instr(O.i32Const, 0, 0, start | 0), plain(O.end)], bytes };
+  const { addressType } = memories[memory];
+  const address = constInstr(addressType, addressType === I64 ? BigInt(start) : start | 0);
+  return { mode: 'active', memory, offset: [address, plain(O.end)], bytes };
 }
 
 const sizeOf = (pieces: readonly Piece[]): number =>
   pieces.reduce((sum, piece) => sum + headerSize(piece) + piece.bytes.length, 0);
 
+/** Code names segments by index. It finds every active one empty, so only the passive ones must keep their places. */
+function inPlaces(active: DataSegment[], { data }: Module, namedCount: number): DataSegment[] {
+  const empty: DataSegment = { mode: 'passive', memory: 0, offset: undefined, bytes: new Uint8Array() };
+  const count = Math.max(namedCount, data.findLastIndex(({ offset }) => !offset) + 1);
+  let used = 0;
+  const placed = data.slice(0, count).map((segment) => (segment.offset ? (active[used++] ?? empty) : segment));
+  return placed.concat(active.slice(used));
+}
+
 /**
  * Takes the least raw size, and then fills the shortest gaps while the segments grow by at most `growth` bytes from
- * their present size. No instruction may name a data segment.
+ * their present size. The code names no segment from `namedCount` on.
  */
-export function recutData<Whole extends Module>(module: Whole, growth: number): Whole {
+export function recutData<Whole extends Module>(module: Whole, growth: number, namedCount = 0): Whole {
   const content = initialContent(module);
   if (!content) return module;
-  const pieces = content.flatMap(withoutZeroRuns);
-  const gaps = pieces.slice(1).map((piece, at) => {
+  const imported = importCount(module, 'memory');
+  const pieces = content.flatMap((piece) => (piece.memory < imported ? [piece] : withoutZeroRuns(piece)));
+  const gaps = pieces.slice(1).flatMap((piece, at) => {
     const length = piece.start - endOf(pieces[at]);
-    return { before: piece, length, cost: length - headerSize(piece) };
+    const canFill = piece.memory === pieces[at].memory && (length === 0 || piece.memory >= imported);
+    return canFill ? [{ before: piece, length, cost: length - headerSize(piece) }] : [];
   });
   let room = growth + sizeOf(content) - sizeOf(pieces);
   const joined = new Set<Piece>();
   for (const { before, length, cost } of gaps.sort((a, b) => a.cost - b.cost)) {
-    if (cost > 0 && (cost > room || length > MAX_GAP) && pieces.length - joined.size <= MAX_SEGMENTS) break;
+    const isTooMany = pieces.length - joined.size + module.data.length - content.length > MAX_SEGMENTS;
+    if (cost > 0 && (cost > room || length > MAX_GAP) && !isTooMany) break;
     joined.add(before);
     room -= cost;
   }
@@ -86,5 +104,9 @@ export function recutData<Whole extends Module>(module: Whole, growth: number): 
     if (joined.has(piece)) groups[groups.length - 1].push(piece);
     else groups.push([piece]);
   }
-  return withNames({ ...module, data: groups.map(segmentOf) }, ({ direct }) => direct.delete(NameKind.data));
+  const active = groups.map((group) => segmentOf(group, module));
+  return withNames({ ...module, data: inPlaces(active, module, namedCount) }, ({ direct }) => {
+    const names = direct.get(NameKind.data);
+    for (const index of names?.keys() ?? []) if (module.data[index]?.mode !== 'passive') names?.delete(index);
+  });
 }

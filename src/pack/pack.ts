@@ -64,5 +64,6 @@ export async function pack(
   });
   const packed = withAllBodies(ordered, (await Promise.all(bodies)).flat());
 
-  return functions.some((each) => each.usesDataSegments) ? packed : recutData(packed, roomIn(packed));
+  const namedSegments = functions.reduce((most, each) => Math.max(most, each.namedSegments), 0);
+  return recutData(packed, roomIn(packed), namedSegments);
 }

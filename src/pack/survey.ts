@@ -15,7 +15,8 @@ export interface FunctionFacts {
   typeUses: number[];
   /** Hashes of the runs of instructions in it, blind to local indices. */
   shingles: Int32Array;
-  usesDataSegments: boolean;
+  /** One more than the highest index of a data segment that it names. */
+  namedSegments: number;
 }
 
 const SHINGLE_BYTES = 8;
@@ -31,14 +32,15 @@ function surveyBody(bytes: Uint8Array): FunctionFacts {
     return index;
   };
   mapLocalTypes(locals, noteType);
-  let usesDataSegments = false;
+  let namedSegments = 0;
   for (let at = 0; at < code.length; at++) {
-    const { op, index } = code[at];
+    const { op, index, second } = code[at];
     hashes[at] = shapeHash(code[at]);
     sizes[at] = instrSize(code[at]);
     if (op.space === 'func') callees.push(index);
     mapInstrTypes(code[at], noteType);
-    usesDataSegments ||= op.space === 'data' || op.secondSpace === 'data';
+    if (op.space === 'data') namedSegments = Math.max(namedSegments, index + 1);
+    if (op.secondSpace === 'data') namedSegments = Math.max(namedSegments, second + 1);
   }
   const shingles = ints(2 * code.length);
   let count = 0;
@@ -50,7 +52,7 @@ function surveyBody(bytes: Uint8Array): FunctionFacts {
     // A long immediate, such as an address or a callee, is a likeness on its own.
     if (sizes[start] > 2) shingles[count++] = hashes[start];
   }
-  return { size: bytes.length, callees, typeUses, shingles: shingles.slice(0, count), usesDataSegments };
+  return { size: bytes.length, callees, typeUses, shingles: shingles.slice(0, count), namedSegments };
 }
 
 export function surveyShard({ bodies }: Shard): FunctionFacts[] {

@@ -25,7 +25,7 @@ export async function optimizeInRounds(program: Program, context: Context): Prom
   const editor = new Editor(program, settings);
   const rounds = X('rounds', MAX_ROUNDS[settings.effort]);
   for (let round = 0, from = 0; round < rounds; round++) {
-    runModulePasses(passesFor(settings, round), editor, driver);
+    runModulePasses(passesFor(settings), editor, driver);
     if (editor.pending.size === 0 && round > 0) break;
     const share = FIRST_ROUND_SHARE * (1 - from);
     const progress = (fraction: number): void => context.progress(from + fraction * share);

@@ -1,0 +1,43 @@
+/**
+ * Ends a block after a call to a function that never returns, where there is code behind it to save.
+ *
+ *   (func $fail … throw $error) … call $fail; i32.const 0; return   →   call $fail; unreachable
+ */
+import { type Body, plain } from '../wasm/instr.js';
+import { O } from '../wasm/ops.js';
+import { CallGraph, isTailCall, stronglyConnected } from './call-graph.js';
+import type { Editor } from './editor.js';
+import { mayBranchTo } from './operands.js';
+import { X } from './x.js';
+
+/** Whether its outermost block traps, throws or calls such a function, before anything could leave it. */
+function neverReturns({ code }: Body, known: ReadonlySet<number>): boolean {
+  let depth = 0;
+  for (const each of code) {
+    const { op } = each;
+    if (op === O.return || isTailCall(each) || mayBranchTo(each, depth)) return false;
+    if (depth === 0 && (op.ends || (op === O.call && known.has(each.index)))) return true;
+    if (op.opens) depth++;
+    else if (op === O.end || op === O.delegate) depth--;
+  }
+  return false;
+}
+
+export function endAfterCalls(editor: Editor): boolean {
+  const graph = new CallGraph(editor);
+  const known = new Set<number>();
+  for (const id of stronglyConnected(editor.functions(), (each) => graph.calleesOf(each)).flat()) {
+    if (editor.hasBody(id) && neverReturns(editor.body(id), known)) known.add(id);
+  }
+  let changed = false;
+  for (const caller of new Set([...known].flatMap((id) => graph.sitesOf(id).map((site) => site.caller)))) {
+    const { code } = editor.body(caller);
+    const isRewritten = editor.rewrite(caller, (each, at) => {
+      if (each.op !== O.call || !known.has(each.index)) return undefined;
+      const next = code[at + 1].op;
+      return next === O.unreachable || (next === O.end && !X('nr')) ? undefined : [each, plain(O.unreachable)];
+    });
+    changed ||= isRewritten;
+  }
+  return changed;
+}
