@@ -9,6 +9,7 @@ import { redirectCode, redirectDeclarations } from '../program/references.js';
 import { encodeBody } from '../wasm/encode-code.js';
 import { withFields } from '../wasm/instr.js';
 import { typeIdentities } from '../wasm/validate/type-identity.js';
+import { X } from './x.js';
 import { CallGraph, isDirectCall, stronglyConnected } from './call-graph.js';
 import { type Editor, rewriteCode } from './editor.js';
 
@@ -24,6 +25,7 @@ class Duplicates {
     private readonly graph: CallGraph,
   ) {
     this.exported = new Set(editor.program.exports.filter(({ kind }) => kind === 'func').map(({ index }) => index));
+    if (X('ident')) this.exported = graph.addressTaken;
   }
 
   add(id: number, key: string): void {

@@ -9,12 +9,9 @@ import { shrink } from './shrink.js';
 
 export const DEFAULT_SIZE = 30;
 
-/**
- * How often each part is off. Keep-smaller would hide lowered code. Binaryen's module passes merge functions that the
- * host can tell apart, which these programs would find over and over.
- */
+/** How often each part is off. Keep-smaller would hide lowered code. */
 const PERCENT_WITHOUT: [Part, number][] = [
-  ['module', 100],
+  ['module', 20],
   ['keep-smaller', 80],
   ['ssa', 12],
   ['folds', 10],
