@@ -15,7 +15,7 @@ import { Heap, refType } from '../wasm/types.js';
 import { type Editor, TRAPPING_BODY } from './editor.js';
 import { constantOffset } from '../program/addresses.js';
 import { isTrapping } from './stack-code.js';
-import { callsThroughTable, sharedWithHost } from './tables.js';
+import { callsThroughTable, sharedWithHost, tableReadBy } from './tables.js';
 
 /** A table's functions wait, by their type, for a call that they fit. */
 interface TableState {
@@ -97,11 +97,10 @@ class Reachability {
     const { code } = this.editor.body(id);
     this.scan(code);
     for (const each of code) {
-      const { op } = each;
-      if (op === O.refFunc) this.referenced.add(each.index);
+      const readTable = each.op.space === 'table' ? tableReadBy(each) : undefined;
+      if (readTable !== undefined) this.open(this.tables[readTable]);
+      else if (each.op === O.refFunc) this.referenced.add(each.index);
       else if (callsThroughTable(each)) this.callThrough(this.tables[each.second], each.index);
-      else if (op.name === 'table.get') this.open(this.tables[each.index]);
-      else if (op.name === 'table.copy') this.open(this.tables[each.second]);
     }
   }
 

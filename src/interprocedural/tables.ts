@@ -20,6 +20,12 @@ function tableWrittenBy(each: Instr): number | undefined {
   return each.op.space === 'table' && name !== 'table.get' && name !== 'table.size' ? each.index : undefined;
 }
 
+/** The table that an instruction takes references out of. */
+export function tableReadBy({ op, index, second }: Instr): number | undefined {
+  if (op.name === 'table.get') return index;
+  return op.name === 'table.copy' ? second : undefined;
+}
+
 export function callsThroughTable(each: Instr): boolean {
   return each.op.secondSpace === 'table' && isIndirectCall(each);
 }
