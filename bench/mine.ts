@@ -8,8 +8,8 @@ import { readFileSync } from 'node:fs';
 import { evaluate } from '#src/analysis/evaluate.js';
 import { constantBits, isInteger, partsOf, shapeOfType } from '#src/analysis/shapes.js';
 import type { Func, Value } from '#src/ir/ir.js';
+import { featuresOf } from '#src/wasm/features.js';
 import { lift } from '#src/lift/lift.js';
-import { whyUnliftable } from '#src/lift/liftable.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { type Bits, plain } from '#src/wasm/instr.js';
@@ -109,9 +109,10 @@ function shorterThan(tree: Tree): Tree | undefined {
 
 function* functionsOf(paths: string[]): Generator<Func> {
   for (const module of paths.map((path) => decodeModule(readFileSync(path)))) {
+    const features = featuresOf(module);
     for (const [at, bytes] of module.bodies.entries()) {
       const [body, signature] = [decodeBody(bytes), functionType(module, firstBodyIndex(module) + at)];
-      if (!whyUnliftable(body, signature, module)) yield lift(body, signature, module);
+      yield lift(body, signature, module, features);
     }
   }
 }

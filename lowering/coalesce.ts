@@ -9,12 +9,8 @@ import type { Dominators } from '../src/ir/dominators.js';
 import { isUnconditional } from '../src/ir/edges.js';
 import { type Block, type Edge, type Func, Ir, type Value } from '../src/ir/ir.js';
 import { plain } from '../src/wasm/instr.js';
-import { pseudoOp } from '../src/wasm/ops.js';
 import { type Life, Lives } from './lives.js';
 import type { Variable } from './variable.js';
-
-/** Gives its argument to its own variable. */
-export const COPY = pseudoOp('copy');
 
 export interface Coalesced {
   /** For phis and their arguments. Every other value has a variable to itself. */
@@ -38,7 +34,7 @@ function affinitiesOf(phi: Value): Affinity[] {
 
 /** A value that only the phi reads can often be computed right at the copy, which then costs nothing. */
 function isComputedAtCopy({ arg, edges: [edge] }: Affinity): boolean {
-  return arg.users.length === 1 && arg.block === edge.from && arg.op !== Ir.phi;
+  return arg.users.length === 1 && arg.block === edge.from && arg.op !== Ir.phi && arg.op !== Ir.received;
 }
 
 /**
@@ -61,7 +57,7 @@ function saveOldValues(func: Func, dominators: Dominators, budget: Budget): void
     }),
   );
   for (const phi of overwrittenEarly) {
-    const saved = func.insert((phi.block as Block).first, plain(COPY), phi.type, []);
+    const saved = func.insert((phi.block as Block).first, plain(Ir.copy), phi.type, []);
     phi.replaceUsesWith(saved);
     saved.addArg(phi);
   }
@@ -82,7 +78,7 @@ export function coalesce(func: Func, dominators: Dominators, budget: Budget): Co
     return affinity.edges.length * ((isComputedAtCopy(affinity) ? 2 : 4) + (isBackEdge ? 3 : 0));
   };
   for (const { phi, arg } of affinities.sort((a, b) => weightOf(b) - weightOf(a))) {
-    if (leaderOf(phi) !== leaderOf(arg)) leaderOf(phi).tryMerge(leaderOf(arg));
+    if (leaderOf(phi) !== leaderOf(arg)) leaderOf(phi).tryMerge(leaderOf(arg), func.types);
   }
   return { variables: new Map([...related].map((value) => [value, leaderOf(value)])), lives };
 }

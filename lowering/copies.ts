@@ -6,12 +6,12 @@
  */
 import { append, groupBy } from '../src/collections.js';
 import type { Dominators } from '../src/ir/dominators.js';
-import { connect, isUnconditional, redirect } from '../src/ir/edges.js';
+import { connect, isExceptional, isUnconditional, redirect, throwsToHandler } from '../src/ir/edges.js';
 import { type Block, type Edge, type Func, Ir, type Value } from '../src/ir/ir.js';
 import { removeAll } from '../src/ir/phis.js';
 import { LOCAL_BYTES, readSize } from '../src/ir/sizes.js';
 import { plain } from '../src/wasm/instr.js';
-import { COPY, type Coalesced } from './coalesce.js';
+import type { Coalesced } from './coalesce.js';
 import { BLOCK_END, BLOCK_START, COPY_POINT, type Variable } from './variable.js';
 
 /** The most blocks that are searched to let one more edge share a copy. */
@@ -60,20 +60,20 @@ function findNeeds(dominators: Dominators, variables: Map<Value, Variable>): Nee
 }
 
 /** Lets the copy serve the end of `from` as well, moving it up if need be. Fails if the variable is busy on the way. */
-function tryExtend(shared: SharedCopy, target: Variable, from: Block, dominators: Dominators): boolean {
+function tryExtend(shared: SharedCopy, { target, source: { id } }: Copy, from: Block, dominators: Dominators): boolean {
   const top = dominators.common(shared.block, from);
-  if (top !== shared.block && !target.isFree(top, COPY_POINT, BLOCK_END)) return false;
+  if (top !== shared.block && !target.isFree(top, COPY_POINT, BLOCK_END, id)) return false;
   const added = new Set([from, shared.block].filter((block) => block !== top && !shared.covered.has(block)));
   for (const block of added) {
     const end = block === shared.block ? COPY_POINT : BLOCK_END;
-    if (added.size > SHARING_REACH || !target.isFree(block, BLOCK_START, end)) return false;
+    if (added.size > SHARING_REACH || !target.isFree(block, BLOCK_START, end, id)) return false;
     for (const edge of block.preds) if (edge.from !== top && !shared.covered.has(edge.from)) added.add(edge.from);
   }
   for (const block of added) {
-    target.occupy(block, BLOCK_START, BLOCK_END);
+    target.occupy(block, BLOCK_START, BLOCK_END, id);
     shared.covered.add(block);
   }
-  target.occupy(top, COPY_POINT, BLOCK_END);
+  target.occupy(top, COPY_POINT, BLOCK_END, id);
   shared.block = top;
   return true;
 }
@@ -82,10 +82,10 @@ function tryExtend(shared: SharedCopy, target: Variable, from: Block, dominators
 function placeInBlocks(need: Need, dominators: Dominators): void {
   need.edges = need.edges.filter((edge) => {
     const { from } = edge;
-    const extended = need.shared.slice(-3).find((shared) => tryExtend(shared, need.target, from, dominators));
+    const extended = need.shared.slice(-3).find((shared) => tryExtend(shared, need, from, dominators));
     if (extended) extended.serves.push(edge);
-    else if (need.target.isFree(from, COPY_POINT, BLOCK_END)) {
-      need.target.occupy(from, COPY_POINT, BLOCK_END);
+    else if (need.target.isFree(from, COPY_POINT, BLOCK_END, need.source.id)) {
+      need.target.occupy(from, COPY_POINT, BLOCK_END, need.source.id);
       need.shared.push({ block: from, covered: new Set(), serves: [edge] });
     } else return true;
     return false;
@@ -118,7 +118,7 @@ function chooseLandings(needs: Need[], dominators: Dominators): Landing[] {
   const landings: Landing[] = [];
   const dropped = new Set<SharedCopy>();
   for (const group of groupBy(byEdge.keys(), keyOf).values()) {
-    if (group.length < 2) continue;
+    if (group.length < 2 || isExceptional(group[0])) continue;
     const members = new Set(group);
     const serving = new Map(group.flatMap((edge) => servedBy.get(edge) ?? []).map(([need, shared]) => [shared, need]));
     const spared = [...serving].filter(([{ serves }]) => serves.every((edge) => members.has(edge)));
@@ -149,7 +149,7 @@ function releaseCopiedSources(pending: Landing[], { variables, lives }: Coalesce
   for (const [value, { endsAtPhi }] of lives) {
     const variable = variables.get(value) as Variable;
     for (const block of endsAtPhi) {
-      if (block.succs.length !== 2) continue;
+      if (block.succs.length !== 2 || throwsToHandler(block)) continue;
       const handedOver = block.succs.some(({ to, slot }) =>
         to.phis.some((phi) => phi.args[slot] === value && variables.get(phi) === variable),
       );
@@ -160,7 +160,8 @@ function releaseCopiedSources(pending: Landing[], { variables, lives }: Coalesce
 
 /** Emits copies that must act as if all at once: each variable is read before it is overwritten. */
 function emitParallel(func: Func, block: Block, copies: Copy[], variables: Map<Value, Variable>): void {
-  const emit = (source: Value): Value => func.insert(block.terminator, plain(COPY), source.type, [source]);
+  const emit = (source: Value): Value =>
+    func.insert(block.terminator, plain(Ir.copy), variables.get(source)?.range.least ?? source.type, [source]);
   let pending = copies.map(({ target, source }) => ({ target, source }));
   while (pending.length > 0) {
     const read = new Set(pending.map(({ source }) => variables.get(source)));
@@ -191,6 +192,7 @@ export function replacePhis(func: Func, dominators: Dominators, coalesced: Coale
   removeAll(dominators.order.flatMap((block) => block.phis));
   for (const [edge, copies] of onEdges) landings.push({ edges: [edge], copies });
   for (const { edges, copies } of landings) {
+    if (isExceptional(edges[0])) throw new Error('a copy for a handler has no place before the throw');
     const block = func.addBlock(edges.reduce((last, { from }) => Math.max(last, from.position), 0) + 0.25);
     func.rewrite(block.terminator, plain(Ir.jump), []);
     connect(block, edges[0].to);

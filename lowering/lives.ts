@@ -2,7 +2,9 @@
 import { ints } from '../src/collections.js';
 import type { Budget } from '../src/ir/budget.js';
 import { type Block, type Func, Ir, type Value } from '../src/ir/ir.js';
-import { BLOCK_END, BLOCK_START, TERMINATOR, Variable } from './variable.js';
+import { neededType } from '../src/ir/typing.js';
+import { isRef } from '../src/wasm/types.js';
+import { BLOCK_END, BLOCK_START, COPY_POINT, TERMINATOR, Variable } from './variable.js';
 
 export interface Life {
   variable: Variable;
@@ -51,12 +53,17 @@ export class Lives {
       }
     }
     this.budget.spend(ends.size);
-    const variable = new Variable();
-    for (const [block, end] of ends) variable.occupy(block, block === home ? points[value.id] : BLOCK_START, end);
+    const { type, id } = value;
+    const variable = new Variable({ least: type, most: isRef(type) && value.block ? neededType(this.func, value) : type });
+    for (const [block, end] of ends) variable.occupy(block, block === home ? points[id] : BLOCK_START, end, id);
+    if (home.handler && value.op === Ir.phi) {
+      // No code can run on the way to a handler, so the variable is kept for the copy before each throw.
+      for (const { from, slot } of home.preds) variable.occupy(from, COPY_POINT, BLOCK_END, value.args[slot].id);
+    }
     return { variable, endsAtPhi };
   }
 
   isBusyAtDefinition(variable: Variable, value: Value): boolean {
-    return !variable.isFree(value.block as Block, this.points[value.id], this.points[value.id] + 1);
+    return !variable.isFree(value.block as Block, this.points[value.id], this.points[value.id] + 1, value.id);
   }
 }

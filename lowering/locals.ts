@@ -24,7 +24,7 @@ export class Locals {
     const key = this.variables.get(value) ?? value;
     let index = this.indices.get(key);
     if (index === undefined) {
-      index = this.func.params.length + this.declared.push(value.type) - 1;
+      index = this.func.params.length + this.declared.push(this.variables.get(value)?.range.least ?? value.type) - 1;
       this.indices.set(key, index);
     }
     return index;

@@ -1,16 +1,19 @@
 /**
  * Decides where each block's code nests, after Ramsey's "Beyond Relooper" (2022).
  * A block with one way in is written at its edge. Any other follows a Wasm `block` around the code of its dominator,
- * or around the loop that it leaves.
+ * or around the loop or `try` that it leaves. The handlers of a region follow as one, with a `try` in place of the `block`.
  *
  *   A: branch B, C;  B: jump M;  C: jump M   →   block { A, with B and C at its edges }; M
  */
 import { ints } from '../src/collections.js';
+import type { Budget } from '../src/ir/budget.js';
 import { Dominators } from '../src/ir/dominators.js';
 import { isUnconditional } from '../src/ir/edges.js';
 import { type Block, type Func, Ir } from '../src/ir/ir.js';
 import { layoutRanks } from '../src/ir/layout.js';
 import { type Loop, Loops } from '../src/ir/loops.js';
+import { Regions } from '../src/ir/regions.js';
+import { companionsInLoops, type Spot, TryExits } from './try-nesting.js';
 
 /** Exits from a loop that have more instructions than this go after it, where engines expect cold code. */
 const MAX_EXIT_IN_LOOP = 30;
@@ -39,13 +42,17 @@ function firstAtLeast(sorted: readonly number[], bound: number): number | undefi
 
 export class Nesting {
   readonly loops: Loops;
+  readonly regions: Regions;
   private readonly nests: Nest[];
   /** For a target: the sorted numbers of its predecessors, and of those that end in a plain jump. */
   private readonly sources = new Map<Block, { all: number[]; jumps: number[] }>();
 
-  constructor(func: Func, sizeOf: (block: Block) => number) {
+  constructor(func: Func, sizeOf: (block: Block) => number, budget: Budget) {
     const dominators = new Dominators(func);
-    this.loops = new Loops(func, dominators);
+    const ranks = layoutRanks(func, dominators);
+    this.regions = new Regions(func);
+    const hasHandlers = this.regions.all.length > 0;
+    this.loops = new Loops(func, dominators, hasHandlers ? companionsInLoops(this.regions, dominators, ranks) : undefined);
     this.nests = new Array(func.blockCount);
     const dominatedSize = ints(func.blockCount);
     for (const block of dominators.order.toReversed()) {
@@ -54,23 +61,30 @@ export class Nesting {
       dominatedSize[dominators.parent(block)?.id ?? block.id] += dominatedSize[block.id];
     }
 
-    const ranks = layoutRanks(func, dominators);
-    const order = dominators.order.toSorted((a, b) => ranks[a.id] - ranks[b.id]);
+    const regionOf = ({ handler }: Block): number => handler?.region ?? 0;
+    const order = dominators.order.toSorted((a, b) => ranks[a.id] - ranks[b.id] || regionOf(a) - regionOf(b));
+    const exits = hasHandlers ? new TryExits(func, this.regions, this.loops, dominators, budget) : undefined;
     const lastOfLoop = new Map(order.map((block) => [this.loops.of(block), block]));
     const parents = new Array<Block>(func.blockCount);
     for (const block of order) {
       const dominator = dominators.parent(block);
-      if (!dominator) continue;
+      if (!dominator || parents[block.id]) continue;
       const ways = block.preds.filter(({ from }) => !dominators.dominates(block, from)).length;
       const left = this.outermostLoopLeft(dominator, block);
-      const needsLabel = ways > 1 || dominator.terminator.op === Ir.switch;
+      const needsLabel = ways > 1 || block.handler !== undefined || dominator.terminator.op === Ir.switch;
       const leavesLoop =
         left !== undefined &&
         (needsLabel || lastOfLoop.get(left) === dominator || dominatedSize[block.id] > MAX_EXIT_IN_LOOP);
-      parents[block.id] = leavesLoop ? left.header : dominator;
-      this.of(block).labelled = needsLabel || leavesLoop;
-      if (leavesLoop) this.of(left.header).outer.push(block);
-      else if (needsLabel) this.of(dominator).inner.push(block);
+      const nearest: Spot = leavesLoop
+        ? { parent: left.header, side: 'outer' }
+        : { parent: dominator, side: needsLabel ? 'inner' : 'inline' };
+      const members = block.handler ? this.regions.of(block).handlers : [block];
+      const { parent, side } = exits?.place(members, nearest) ?? nearest;
+      for (const member of members) {
+        parents[member.id] = parent;
+        this.of(member).labelled = side !== 'inline';
+      }
+      if (side !== 'inline') this.of(parent)[side].push(members[0]);
     }
     this.number(order, parents);
   }
@@ -101,6 +115,7 @@ export class Nesting {
         edges.map(({ from }) => this.of(from).first).sort((a, b) => a - b);
       const needsJump = (edge: Block['preds'][number]): boolean =>
         isUnconditional(edge) ||
+        !edge.from.terminator.op.ends ||
         (edge.from.terminator.op === Ir.branch &&
           edge.from.succs.every(({ to }) => this.of(to).labelled || this.of(to).first <= this.of(edge.from).first));
       sources = { all: numbers(target.preds), jumps: numbers(target.preds.filter(needsJump)) };

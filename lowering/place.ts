@@ -6,13 +6,13 @@
  */
 import { ints } from '../src/collections.js';
 import type { Dominators } from '../src/ir/dominators.js';
-import { type Block, type Func, Ir, type Value } from '../src/ir/ir.js';
+import { type Block, type Func, Ir, isPinned, type Value } from '../src/ir/ir.js';
 import { Loops } from '../src/ir/loops.js';
 import { LOCAL_BYTES, readSize } from '../src/ir/sizes.js';
 import { instrSize } from '../src/wasm/encode-code.js';
 
 function isMovable(value: Value): boolean {
-  return value.effects === 0 && value.op !== Ir.result && value.op !== Ir.phi && value.block !== undefined;
+  return value.effects === 0 && !isPinned(value) && value.block !== undefined;
 }
 
 function feedsPhi(value: Value): boolean {
@@ -65,7 +65,7 @@ export function placeValues(func: Func, dominators: Dominators): void {
       const homes = value.users.map((user) => user.block as Block);
       const target = homes.reduce((a, b) => (dominators.rank[a.id] <= dominators.rank[b.id] ? a : b));
       if (target === block || loops.of(target) !== loops.of(block)) continue;
-      if (homes.every((home) => dominators.dominates(target, home))) value.moveBefore(target.first);
+      if (homes.every((home) => dominators.dominates(target, home))) value.moveBefore(target.start);
     }
   }
 }

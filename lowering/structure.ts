@@ -1,42 +1,40 @@
 /**
- * Writes the control-flow graph as nested `block`, `loop` and `if`. Every step knows which block comes next if control
- * falls off its end, and picks the form and the polarity of each branch that needs the fewest jumps.
+ * Writes the control-flow graph as nested `block`, `loop`, `if` and `try`. Every step knows which block comes next if
+ * control falls off its end, and picks the form and the polarity of each branch that needs the fewest jumps.
  *
  *   branch c, A, M;  A: …; jump M   →   c; if; …; end
  */
-import { type Block, type Edge, type Func, Ir } from '../src/ir/ir.js';
+import type { Budget } from '../src/ir/budget.js';
+import { type Block, type Edge, type Func, type Handler, Ir } from '../src/ir/ir.js';
+import type { Region } from '../src/ir/regions.js';
+import { Effect } from '../src/wasm/effects.js';
 import { type Instr, instr, plain, withFields } from '../src/wasm/instr.js';
 import { O, type Op } from '../src/wasm/ops.js';
-import { VOID } from '../src/wasm/types.js';
+import { type BlockType, I32, VOID } from '../src/wasm/types.js';
+import { addDelegates } from './delegates.js';
 import { Nesting } from './nesting.js';
+import { type Label, type Piece, type Tree, tree } from './tree.js';
 import type { BlockCode } from './trees.js';
+import { addTryTables } from './try-tables.js';
 
 /** What falling off the end of the current code leads to. Undefined where it must not fall off. */
 type Next = Block | undefined;
 
-interface Label {
-  used: boolean;
-  depth: number;
-}
-
-/** Output whose labels are not numbered yet, since a `block` that nothing branches to is left out. */
-type Piece =
-  { code: readonly Instr[] } | { opens: Op; label: Label } | { closes: Label } | { branch: Instr; to: Label[] };
-
-function isFreeToNegate(condition: readonly Instr[]): boolean {
-  const { op } = condition[condition.length - 1];
+function isFreeToNegate({ instr: { op } }: Tree): boolean {
   return op === O.i32Eqz || op.negated !== undefined;
 }
 
-function negate(condition: readonly Instr[]): Instr[] {
-  const { op } = condition[condition.length - 1];
-  if (op === O.i32Eqz) return condition.slice(0, -1);
-  return op.negated ? condition.with(-1, plain(op.negated)) : [...condition, plain(O.i32Eqz)];
+function negate(condition: Tree): Tree {
+  const { op } = condition.instr;
+  if (op === O.i32Eqz) return condition.operands[0];
+  if (!op.negated) return tree(plain(O.i32Eqz), I32, [condition]);
+  return { ...condition, instr: withFields(condition.instr, { op: op.negated }) };
 }
 
 class Structurer {
   private readonly pieces: Piece[] = [];
   private readonly nesting: Nesting;
+  /** For a handler, this is its `try`, or the block that a `try_table` names. */
   private readonly forwardLabels = new Map<Block, Label>();
   /** The loops that are open. */
   private readonly loopLabels = new Map<Block, Label>();
@@ -46,17 +44,18 @@ class Structurer {
   constructor(
     private readonly func: Func,
     private readonly code: ReadonlyMap<Block, BlockCode>,
+    budget: Budget,
   ) {
-    this.nesting = new Nesting(
-      func,
-      (block) => this.codeOf(block).statements.length + this.codeOf(block).operands.length + 1,
-    );
+    this.nesting = new Nesting(func, (block) => this.codeOf(block).size, budget);
   }
 
   run(): Piece[] {
     this.writeTree(this.func.entry, undefined);
     for (let step = this.steps.pop(); step; step = this.steps.pop()) step();
-    return this.pieces;
+    const pieces = this.pieces.filter((piece) => !('label' in piece) || piece.label.used);
+    if (this.nesting.regions.all.length === 0) return pieces;
+    const labelOf = (handler: Block): Label => this.forwardLabels.get(handler) as Label;
+    return (this.func.handlerForm === 'try' ? addDelegates : addTryTables)(pieces, labelOf);
   }
 
   private codeOf(block: Block): BlockCode {
@@ -67,23 +66,68 @@ class Structurer {
     this.steps.push(...steps.reverse());
   }
 
-  private open(op: Op): Label {
-    const label = { used: op !== O.block, depth: 0 };
-    this.pieces.push({ opens: op, label });
+  private open(op: Op, condition?: Tree, region?: Region, type: BlockType = VOID): Label {
+    const label = { used: op !== O.block };
+    this.pieces.push({ kind: 'open', instr: instr(op, type), label, condition, region });
     return label;
   }
 
-  /** Opens a `block` for each follower, and arranges for their code to come after what is written next. */
-  private openFollowers(followers: readonly Block[], next: Next): Next {
-    for (let at = followers.length - 1; at >= 0; at--) {
-      const label = this.open(O.block);
-      this.forwardLabels.set(followers[at], label);
+  private close(label: Label, stores: readonly Instr[] = []): void {
+    this.pieces.push({ kind: 'close', label, stores });
+  }
+
+  private jump(what: Instr, targets: Label[], operand?: Tree, region?: Region): void {
+    this.pieces.push({ kind: 'branch', instr: what, targets, operand, region });
+  }
+
+  /** Falling off the body of a `try`, or off any of its handlers, leads to `next`. */
+  private openTry(region: Region, next: Next): Next {
+    const label = this.open(O.try, undefined, region);
+    this.later(() => this.close(label));
+    for (const block of region.handlers.toReversed()) {
+      const { tag } = block.handler as Handler;
+      const divider = tag === undefined ? plain(O.catchAll) : instr(O.catch, tag);
+      this.forwardLabels.set(block, label);
       this.later(
-        () => this.pieces.push({ closes: label }),
-        () => this.writeTree(followers[at], followers[at + 1] ?? next),
+        () => this.pieces.push({ kind: 'divide', instr: divider, stores: this.codeOf(block).stores }),
+        () => this.writeTree(block, next),
       );
     }
-    return followers[0] ?? next;
+    return next;
+  }
+
+  /** The blocks that the clauses of a `try_table` name. Nothing falls into a handler. */
+  private openHandlerBlocks(region: Region, next: Next): Next {
+    const { handlers } = region;
+    for (const block of handlers.toReversed()) {
+      const label = this.open(O.block, undefined, block === handlers[0] ? region : undefined, block.handler?.blockType);
+      label.used = true;
+      this.forwardLabels.set(block, label);
+      this.later(
+        () => this.close(label, this.codeOf(block).stores),
+        () => this.writeTree(block, block === handlers.at(-1) ? next : undefined),
+      );
+    }
+    return undefined;
+  }
+
+  private openFollower(follower: Block, next: Next): Next {
+    if (follower.handler) {
+      const region = this.nesting.regions.of(follower);
+      return this.func.handlerForm === 'try' ? this.openTry(region, next) : this.openHandlerBlocks(region, next);
+    }
+    const label = this.open(O.block);
+    this.forwardLabels.set(follower, label);
+    this.later(
+      () => this.close(label),
+      () => this.writeTree(follower, next),
+    );
+    return follower;
+  }
+
+  /** Opens a construct for each follower, and arranges for their code to come after what is written next. */
+  private openFollowers(followers: readonly Block[], next: Next): Next {
+    return followers.reduceRight((after: Next, follower) => this.openFollower(follower, after), next);
   }
 
   private writeTree(block: Block, afterTree: Next): void {
@@ -92,18 +136,27 @@ class Structurer {
     if (this.nesting.loops.isHeader(block)) {
       const label = this.open(O.loop);
       this.loopLabels.set(block, label);
-      this.later(() => this.pieces.push({ closes: label }));
+      this.later(() => this.close(label));
     }
-    const { statements, operands } = this.codeOf(block);
-    const { terminator, succs } = block;
-    this.pieces.push({ code: statements });
-    const next = this.openFollowers(inner, afterLoop);
-    if (terminator.op === Ir.jump) this.later(() => this.writeEdge(succs[0], next));
-    else if (terminator.op === Ir.branch) this.writeBranch(block, next);
-    else if (terminator.op === Ir.switch) {
-      const to = succs.map((edge) => this.use(edge));
-      this.pieces.push({ code: operands }, { branch: withFields(terminator.instr, { op: O.brTable }), to });
-    } else this.pieces.push({ code: operands }, { code: [terminator.instr] });
+    for (const statement of this.codeOf(block).statements) this.pieces.push({ kind: 'statement', tree: statement });
+    this.writeTerminator(block, this.openFollowers(inner, afterLoop));
+  }
+
+  private writeTerminator(block: Block, next: Next): void {
+    const { succs, terminator } = block;
+    const { op, args } = terminator;
+    const exit = this.codeOf(block).terminator;
+    const region = op.effects & Effect.throws ? this.nesting.regions.around(block) : undefined;
+    if (op === Ir.branch) this.writeBranch(block, next);
+    else if (op === Ir.switch) {
+      const targets = succs.map((edge) => this.use(edge));
+      const { list, index } = exit.instr;
+      const table = withFields(exit.instr, { op: O.brTable });
+      this.jump(table, [...list.map((successor) => targets[successor]), targets[index]], exit.operands[0]);
+    } else if (op === O.rethrow) {
+      this.jump(exit.instr, [this.forwardLabels.get(args[0].block as Block) as Label], undefined, region);
+    } else if (op !== Ir.jump) this.pieces.push({ kind: 'statement', tree: exit, region });
+    if (op === Ir.jump || !op.ends) this.later(() => this.writeEdge(succs[0], next));
   }
 
   private isInline({ to }: Edge): boolean {
@@ -122,31 +175,29 @@ class Structurer {
 
   private writeEdge(edge: Edge, next: Next): void {
     if (this.isInline(edge)) this.writeTree(edge.to, next);
-    else if (!this.fallsThrough(edge, next)) this.pieces.push({ branch: plain(O.br), to: [this.use(edge)] });
+    else if (!this.fallsThrough(edge, next)) this.jump(plain(O.br), [this.use(edge)]);
   }
 
-  /** Writes the condition so that it is true when the branch takes `edge`. */
-  private writeCondition(edge: Edge): void {
-    const { operands } = this.codeOf(edge.from);
-    this.pieces.push({ code: edge === edge.from.succs[0] ? operands : negate(operands) });
+  /** The condition that is true when the branch takes `edge`. */
+  private conditionFor(edge: Edge): Tree {
+    const [condition] = this.codeOf(edge.from).terminator.operands;
+    return edge === edge.from.succs[0] ? condition : negate(condition);
   }
 
   private writeBranchIf(taken: Edge, other: Edge, next: Next): void {
-    this.writeCondition(taken);
-    this.pieces.push({ branch: plain(O.brIf), to: [this.use(taken)] });
+    this.jump(plain(O.brIf), [this.use(taken)], this.conditionFor(taken));
     this.later(() => this.writeEdge(other, next));
   }
 
   /** `if` the first edge, then the second: in an `else` or after the `end`. */
   private writeIf(first: Edge, second: Edge, next: Next, form: 'else' | 'after'): void {
-    this.writeCondition(first);
-    const label = this.open(O.if);
-    const close = (): unknown => this.pieces.push({ closes: label });
+    const label = this.open(O.if, this.conditionFor(first));
+    const close = (): void => this.close(label);
     const writeSecond = (): void => this.writeEdge(second, next);
     if (form === 'else') {
       this.later(
         () => this.writeEdge(first, next),
-        () => this.pieces.push({ code: [plain(O.else)] }),
+        () => this.pieces.push({ kind: 'divide', instr: plain(O.else), stores: [] }),
         writeSecond,
         close,
       );
@@ -185,7 +236,7 @@ class Structurer {
       nesting.of(yes.from).inner[0] === forward &&
       [yes, no].every(({ to }) => nesting.reaches(to, forward));
     const form = (yesJumps && noJumps) || sidesMeet ? 'else' : 'after';
-    const keepsOrder = yes.to.position <= no.to.position || !isFreeToNegate(this.codeOf(yes.from).operands);
+    const keepsOrder = yes.to.position <= no.to.position || !isFreeToNegate(this.conditionFor(yes));
     // The side that jumps to what comes next goes last, where it can fall through.
     const yesFirst = form === 'after' && yesJumps !== noJumps ? noJumps : keepsOrder;
     if (yesFirst) this.writeIf(yes, no, next, form);
@@ -193,29 +244,7 @@ class Structurer {
   }
 }
 
-function numberLabels(pieces: readonly Piece[]): Instr[] {
-  const code: Instr[] = [];
-  let depth = 0;
-  for (const piece of pieces) {
-    if ('code' in piece) {
-      for (const each of piece.code) code.push(each);
-    } else if ('branch' in piece) {
-      const { op, index, list } = piece.branch;
-      const distance = (target: number): number => depth - piece.to[target].depth;
-      code.push(instr(op, distance(index), 0, 0, 0, list.map(distance)));
-    } else if ('opens' in piece) {
-      if (!piece.label.used) continue;
-      piece.label.depth = ++depth;
-      code.push(instr(piece.opens, VOID));
-    } else if (piece.closes.used) {
-      depth--;
-      code.push(plain(O.end));
-    }
-  }
-  return code;
-}
-
-/** The function's code, without a final `end`. Control never falls off it. */
-export function structure(func: Func, code: ReadonlyMap<Block, BlockCode>): Instr[] {
-  return numberLabels(new Structurer(func, code).run());
+/** The function's code. Control never falls off its end. */
+export function structure(func: Func, code: ReadonlyMap<Block, BlockCode>, budget: Budget): Piece[] {
+  return new Structurer(func, code, budget).run();
 }

@@ -1,29 +1,34 @@
 /**
- * Turns the instructions of one block into expression trees, written out in postfix order.
+ * Turns the instructions of one block into expression trees.
  * Going from the last instruction to the first, each operand moves into its first reader if it passes nothing that it
  * conflicts with. Otherwise it stays a statement, and goes through a local.
  *
  *   a = load p; b = a + 1; store q, b; return b   →   store(q, tee b (load(p) + 1)); return get b
  */
 import { ints } from '../src/collections.js';
-import { type Block, type Func, Ir, type Value } from '../src/ir/ir.js';
-import { conflictsOf, type Effects } from '../src/wasm/effects.js';
-import { type Instr, instr, plain } from '../src/wasm/instr.js';
+import { throwsToHandler } from '../src/ir/edges.js';
+import { type Block, type Func, Ir, isPinned, type Value } from '../src/ir/ir.js';
+import { conflictsOf, Effect, type Effects } from '../src/wasm/effects.js';
+import { type Instr, indexed, plain, withFields } from '../src/wasm/instr.js';
 import { O } from '../src/wasm/ops.js';
 import { signatureOf } from '../src/wasm/signature.js';
-import { isRef, VOID } from '../src/wasm/types.js';
-import { COPY } from './coalesce.js';
+import { isRef, type ValType, VOID } from '../src/wasm/types.js';
 import type { Locals } from './locals.js';
+import { type Tree, tree } from './tree.js';
 import type { Variable } from './variable.js';
 
 /** Binaryen recurses on operands, so deeper trees are cut with a local. */
-const MAX_TREE_DEPTH = 200;
+export const MAX_TREE_DEPTH = 200;
 const EFFECT_KINDS = 8;
 
 export interface BlockCode {
-  statements: Instr[];
-  /** Computes what the terminator takes. */
-  operands: Instr[];
+  /** For a handler: takes what it receives off the stack. */
+  stores: readonly Instr[];
+  statements: Tree[];
+  /** The terminator with its operands. For a call, also with the stores of what its successor receives. */
+  terminator: Tree;
+  /** How many instructions all this is. */
+  size: number;
 }
 
 export class TreeBuilder {
@@ -38,7 +43,9 @@ export class TreeBuilder {
   private readonly overwriters = new Map<Value, Value[]>();
   /** For each kind of effect, the block's instructions that have it, in order. */
   private readonly withEffect: Value[][] = Array.from({ length: EFFECT_KINDS }, () => []);
-  private reversed: Instr[] = [];
+  private size = 0;
+  /** The effects that may not move into the tree that is being built. */
+  private barred: Effects = 0;
 
   constructor(
     private readonly func: Func,
@@ -55,16 +62,19 @@ export class TreeBuilder {
     const values = block.instructions();
     this.scanEffects(block, [...values, block.terminator]);
     this.scanVariables(values);
-    this.writeOperands(block.terminator);
-    const operands = this.take();
-    for (const value of values.reverse()) if (!this.written[value.id]) this.writeStatement(value);
-    return { statements: this.take(), operands };
-  }
-
-  private take(): Instr[] {
-    const code = this.reversed.reverse();
-    this.reversed = [];
-    return code;
+    const { terminator, handler, succs } = block;
+    this.size = 0;
+    // A call in the operands would come to stand inside the `try`.
+    this.barred = throwsToHandler(block) ? Effect.throws : 0;
+    const exit = terminator.op.ends ? this.computed(terminator, 0) : this.statement(terminator, receivedBy(succs[0].to));
+    this.barred = 0;
+    const statements: Tree[] = [];
+    for (const value of values.reverse()) {
+      if (this.written[value.id] || isPinned(value)) continue;
+      statements.push(this.statement(value, value.users));
+    }
+    const stores = handler ? this.storesOf(handler.receives.length, receivedBy(block)) : [];
+    return { stores, statements: statements.reverse(), terminator: exit, size: this.size };
   }
 
   private scanEffects(block: Block, values: Value[]): void {
@@ -103,6 +113,7 @@ export class TreeBuilder {
 
   /** Whether the value can move past all that came after it and has not been written yet. */
   private canMoveDown(value: Value): boolean {
+    if (value.effects & this.barred) return false;
     const conflicts: Effects = conflictsOf(this.treeEffects[value.id]);
     for (let kind = 0; kind < EFFECT_KINDS && conflicts !== 0; kind++) {
       if (!(conflicts & (1 << kind))) continue;
@@ -126,51 +137,59 @@ export class TreeBuilder {
     this.func.rewrite(value, plain(swapped), [right, left]);
   }
 
-  private writeOp(value: Value): void {
+  /** The instruction over its operands, which are built last first. */
+  private computed(value: Value, depth: number): Tree {
     this.written[value.id] = 1;
     this.orient(value);
-    if (value.op === O.select && isRef(value.type)) this.reversed.push(instr(O.selectTyped, 0, 0, 0, 0, [value.type]));
-    else if (value.op !== COPY) this.reversed.push(value.instr);
+    const { op, type, args, block } = value;
+    const operands = new Array<Tree>(op === O.rethrow ? 0 : args.length);
+    for (let at = operands.length - 1; at >= 0; at--) operands[at] = this.operand(args[at], block as Block, depth + 1);
+    if (op === Ir.copy) return operands[0];
+    this.size++;
+    const what = op === O.select && isRef(type) ? withFields(value.instr, { op: O.selectTyped, list: [type] }) : value.instr;
+    return tree(what, type, operands, (value.effects & Effect.throws) !== 0 && !op.name.startsWith('return_'));
   }
 
-  private writeOperands(root: Value): void {
-    const pending = [...root.args];
-    const depths = pending.map(() => 1);
-    for (let value = pending.pop(); value; value = pending.pop()) {
-      const depth = depths.pop() as number;
-      const isFirstRead = value.block === root.block && --this.unwrittenReads[value.id] === 0;
-      if (value.isConstant) {
-        this.reversed.push(value.instr);
-      } else if (isFirstRead && value.op !== Ir.result && depth < MAX_TREE_DEPTH && this.canMoveDown(value)) {
-        const isKept = value.users.length > 1 || this.locals.variableOf(value) !== undefined;
-        if (isKept) this.reversed.push(instr(O.localTee, this.locals.indexOf(value)));
-        this.writeOp(value);
-        for (const arg of value.args) {
-          pending.push(arg);
-          depths.push(depth + 1);
-        }
-      } else {
-        this.reversed.push(instr(O.localGet, this.locals.indexOf(value)));
-      }
+  private operand(value: Value, block: Block, depth: number): Tree {
+    const isFirstRead = value.block === block && --this.unwrittenReads[value.id] === 0;
+    if (value.isConstant) return this.access(value.instr, value.type);
+    if (!isFirstRead || isPinned(value) || depth >= MAX_TREE_DEPTH || !this.canMoveDown(value)) {
+      return this.access(indexed(O.localGet, this.locals.indexOf(value)), value.type);
     }
+    if (value.users.length === 1 && !this.locals.variableOf(value)) return this.computed(value, depth);
+    return this.access(indexed(O.localTee, this.locals.indexOf(value)), value.type, this.computed(value, depth));
   }
 
-  private writeStore(value: Value | undefined): void {
+  private access(what: Instr, type: ValType, operand?: Tree): Tree {
+    this.size++;
+    return tree(what, type, operand ? [operand] : []);
+  }
+
+  private storeOf(value: Value | undefined): Instr {
     const isRead = value && (value.users.length > 0 || this.locals.variableOf(value));
-    this.reversed.push(isRead ? instr(O.localSet, this.locals.indexOf(value)) : plain(O.drop));
+    return isRead ? indexed(O.localSet, this.locals.indexOf(value)) : plain(O.drop);
   }
 
-  private writeStatement(value: Value): void {
-    if (value.op === Ir.result) return;
-    if (value.type !== VOID) this.writeStore(value);
-    else {
-      // A call with several results leaves them all on the stack, the last on top.
-      const count = signatureOf(value.instr, this.func.module)?.results.length ?? 0;
-      for (const result of value.users) this.written[result.id] = 1;
-      for (let index = 0; index < count; index++)
-        this.writeStore(value.users.find((user) => user.instr.index === index));
-    }
-    this.writeOp(value);
-    this.writeOperands(value);
+  /** Several values lie on the stack with the last on top. `receivers` are those that are read. */
+  private storesOf(count: number, receivers: readonly Value[]): Instr[] {
+    const byIndex = new Map(receivers.map((receiver) => [receiver.instr.index, receiver]));
+    for (const receiver of receivers) this.written[receiver.id] = 1;
+    this.size += count;
+    return Array.from({ length: count }, (_, at) => this.storeOf(byIndex.get(count - 1 - at)));
   }
+
+  /** `receivers` stand for its results, unless it has one and is that value itself. */
+  private statement(value: Value, receivers: readonly Value[]): Tree {
+    if (value.type !== VOID) return this.access(this.storeOf(value), VOID, this.computed(value, 0));
+    const count = signatureOf(value.instr, this.func.module)?.results.length ?? 0;
+    const stores = count > 0 ? this.storesOf(count, receivers) : undefined;
+    const computed = this.computed(value, 0);
+    return stores ? { ...computed, stores } : computed;
+  }
+}
+
+function receivedBy({ first }: Block): Value[] {
+  const received: Value[] = [];
+  for (let value = first; value.op === Ir.received; value = value.next as Value) received.push(value);
+  return received;
 }

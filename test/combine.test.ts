@@ -19,7 +19,7 @@ async function after(code: string, options = {}, pass = combine): Promise<string
   const module = decodeModule(
     await wat(`(module (memory 1) (func ${PARAMS} ${code.replace(/get \$/g, 'local.get $')}))`),
   );
-  const func = lift(decodeBody(module.bodies[0]), functionType(module, 0), module);
+  const func = lift(decodeBody(module.bodies[0]), functionType(module, 0), module, new Set());
   pass(func, { features: new Set(), goal: 'raw', fastMath: false, trapsNeverHappen: false, fired: {}, ...options });
   assertValid(func);
   return printFunc(func);

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { decodeModule } from '#src/wasm/decode-module.js';
 import { assignLocals } from '#src/flow/assign-locals.js';
 import { findWebs } from '#src/flow/webs.js';
 import { instr, plain } from '#src/wasm/instr.js';
@@ -23,11 +24,12 @@ async function split(text: string): Promise<string> {
 }
 
 async function assigned(text: string) {
-  const { body, signature } = await firstFunction(`(func ${text})`);
-  const result = assignLocals(body, signature);
+  const { body, signature, module } = await firstFunction(`(func ${text})`);
+  const result = assignLocals(body, signature, module);
   return { locals: result.locals, accesses: accessesOf(result) };
 }
 
+const NO_TYPES = { types: [] };
 const SET = 'i32.const 1 local.set 0';
 const GET = 'local.get 0 drop';
 
@@ -85,7 +87,7 @@ test('locals are grouped by type, and the most used get short indices', () => {
     ...read(199),
     plain(O.end),
   ];
-  const result = assignLocals({ locals, code }, { params: [], results: [] });
+  const result = assignLocals({ locals, code }, { params: [], results: [] }, NO_TYPES);
   assert.ok(result.code.at(-3).index < 128);
   assert.ok(result.locals.filter((type, at) => type !== result.locals[at - 1]).length <= 3);
 });
@@ -100,12 +102,12 @@ test('40,000 short-lived locals in nested blocks become one', () => {
     plain(O.drop),
   ]);
   const ends = new Array(locals.length + 1).fill(plain(O.end));
-  assert.deepEqual(assignLocals({ locals, code: code.concat(ends) }, { params: [], results: [] }).locals, [I32]);
+  assert.deepEqual(assignLocals({ locals, code: code.concat(ends) }, { params: [], results: [] }, NO_TYPES).locals, [I32]);
 });
 
 test('generated programs behave the same with webs split and assigned', async () => {
   const stage = async (bytes) => ({
-    bytes: rewriteBodies(bytes, (body, signature) => assignLocals(splitWebs(body, signature), signature)),
+    bytes: rewriteBodies(bytes, (body, signature) => assignLocals(splitWebs(body, signature), signature, decodeModule(bytes))),
   });
   for (let seed = 0; seed < 40; seed++) assert.equal(await checkProgram(seed, undefined, stage), undefined);
 });

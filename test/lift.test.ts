@@ -2,9 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { printFunc } from '#src/ir/print.js';
 import { assertValid } from '#src/ir/verify.js';
-import { optimizeWith } from '#src/optimize.js';
 import { liftLast, tidied, valuesNamed } from './support/ssa.js';
-import { wat } from './support/wat.js';
 
 const COUNTDOWN = `(func (param i32 i32) (result i32) (local i32)
   (loop
@@ -62,11 +60,10 @@ test('the verifier finds a use before its definition, a wrong type and a stale l
   }
 });
 
-test('functions that the IR cannot hold are counted with their reasons', async () => {
-  const bytes = await wat(`(module (type $s (struct (field i32))) (tag $t)
-    (func (export "throws") (throw $t))
-    (func (export "allocates") (result i32) (struct.get $s 0 (struct.new $s (i32.const 1))))
-    (func (export "plain") (result i32) (i32.const 1)))`);
-  const { functions } = (await optimizeWith(bytes, { fallbacks: false, effort: 'fast' })).report;
-  assert.deepEqual([functions.total, functions.lifted, functions.unlifted], [3, 1, { exceptions: 1, GC: 1 }]);
+test('a call in a try ends its block, with an edge to each handler that may take its exception', async () => {
+  const func = await liftLast(`(import "" "f" (func $f (result i32))) (tag $t (param i32))
+    (func (result i32) try (result i32) try (result i32) call $f catch $t end catch_all i32.const 7 end)`);
+  const text = renumbered(printFunc(tidied(func)));
+  assert.match(text, /call #0 b1, b2, b3\nb1:\n {2}v\d = received #0\n/);
+  assert.match(text, /b2 catches #0:[^]*b3 catches all:/);
 });

@@ -1,12 +1,14 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { writeBodies } from '#lowering/binaryen/write-bodies.js';
+import { restore } from '#lowering/binaryen/restore.js';
+import { lift } from '#src/lift/lift.js';
 import { optimizeWith } from '#src/optimize.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { instr, plain } from '#src/wasm/instr.js';
-import { O, OPS, VARYING } from '#src/wasm/ops.js';
+import { O, OPS, op, VARYING } from '#src/wasm/ops.js';
 import { signatureOf } from '#src/wasm/signature.js';
+import { bodiesOf } from './support/lowered.js';
 import { wat } from './support/wat.js';
 
 const ONLY_LOWERING = ['module', 'folds', 'passes', 'polish', 'pack', 'keep-smaller'];
@@ -111,8 +113,14 @@ test("every numeric, vector, memory and atomic instruction comes back from Binar
     },
   );
   assert.ok(functions.length > 480);
+  const funcs = functions.map(({ body, signature }) => lift(body, signature, declarations, new Set()));
   assert.deepEqual(
-    await writeBodies(functions, declarations),
+    bodiesOf(funcs, declarations),
     functions.map(({ body }) => body),
   );
+});
+
+test('what Binaryen writes must be what was built', () => {
+  const code = (...names: string[]) => names.map((name) => plain(op(name)));
+  assert.throws(() => restore(code('i32.sub', 'end'), code('i32.add', 'end')), /wrote i32.sub where i32.add/);
 });

@@ -7,6 +7,9 @@ import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeBody } from '#src/wasm/encode-code.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
+import { Driver } from '#src/driver/driver.js';
+import { settingsFrom } from '#src/options.js';
+import { featuresOf } from '#src/wasm/features.js';
 import { firstBodyIndex, functionType } from '#src/wasm/module.js';
 import { Random } from './fuzz/random.ts';
 import { PRELUDE, stackFunction } from './support/stack-code.ts';
@@ -14,8 +17,9 @@ import { wat } from './support/wat.ts';
 
 function polishModule(bytes, goal) {
   const module = decodeModule(bytes);
+  const context = { module, goal, features: featuresOf(module), driver: new Driver(settingsFrom({ fallbacks: false })) };
   const bodies = module.bodies.map((body, at) =>
-    encodeBody(polish(decodeBody(body), functionType(module, firstBodyIndex(module) + at), module, goal)),
+    encodeBody(polish(decodeBody(body), functionType(module, firstBodyIndex(module) + at), context)),
   );
   const output = encodeModule({ ...module, bodies, customSections: [] });
   readModule(output);

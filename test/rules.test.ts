@@ -1,16 +1,15 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { lower } from '#lowering/lower.js';
 import { combine } from '#src/combine/combine.js';
 import { instancesOf } from '#src/combine/language/rule.js';
 import { GROUPS, RULES } from '#src/combine/rules/index.js';
-import { Budget } from '#src/ir/budget.js';
 import { assertValid } from '#src/ir/verify.js';
 import { lift } from '#src/lift/lift.js';
 import { numberValues } from '#src/passes/number-values.js';
 import { simplifyFlow } from '#src/passes/simplify-flow.js';
 import { Random } from './fuzz/random.js';
 import { Engine, HOST } from './support/engine.js';
+import { bodiesOf } from './support/lowered.js';
 import { agree } from './support/samples.js';
 import { shapeIn, witnessOf } from './support/witness.js';
 
@@ -19,7 +18,7 @@ const EXTRA_TRIES = 300;
 const CALLS = 12;
 
 function combined({ body, signature }, requires) {
-  const func = lift(body, signature, HOST);
+  const func = lift(body, signature, HOST, FEATURES);
   const fired = {};
   const [fastMath, trapsNeverHappen] = [requires === 'fast-math', requires === 'traps-never-happen'];
   numberValues(func);
@@ -41,8 +40,7 @@ function trialsOf(rule) {
     if (!witness) continue;
     const { func, fired } = combined(witness, rule.requires);
     hasFired ||= rule.name in fired;
-    if (at < instances.length || hasFired)
-      trials.push({ instance, witness, body: lower(func, 'raw', new Budget(1e6)) });
+    if (at < instances.length || hasFired) trials.push({ instance, witness, func });
   }
   return { hasFired, trials };
 }
@@ -54,7 +52,8 @@ for (const [group, rules] of Object.entries(GROUPS)) {
       .flatMap((each) => each.trials)
       .filter(({ instance }) => instance.rule.requires !== 'fast-math');
     const before = new Engine(trials.map(({ witness }) => witness));
-    const after = new Engine(trials.map(({ witness: { signature }, body }) => ({ signature, body })));
+    const funcs = trials.map(({ func }) => func);
+    const after = new Engine(bodiesOf(funcs, HOST).map((body, at) => ({ signature: funcs[at].signature, body })));
     trials.forEach(({ instance, witness }, index) => {
       for (let call = 0; call < CALLS; call++) {
         const args = witness.args();

@@ -5,7 +5,7 @@ import type { Feature } from '../../src/wasm/types.js';
 export type Binaryen = typeof api;
 export type BinaryenModule = api.Module;
 export type Expression = api.ExpressionRef;
-export type Builder = (...args: (number | bigint)[]) => Expression;
+export type Builder = (...args: (number | bigint | Expression[])[]) => Expression;
 
 export async function loadBinaryen(): Promise<Binaryen> {
   return (await import('binaryen')).default;
@@ -52,6 +52,24 @@ export function builderAt(module: BinaryenModule, path: string): Builder | undef
     .split('.')
     .reduce<unknown>((at, key) => (at as Record<string, unknown> | undefined)?.[key], module);
   return typeof found === 'function' ? (found as Builder) : undefined;
+}
+
+/** The label by which a `delegate` names the function. */
+export const DELEGATE_TO_CALLER = '__binaryen_delegate_caller_target';
+
+interface Unwrapped {
+  _BinaryenPop(module: number, type: number): Expression;
+  _BinaryenHeapTypeIsBottom(heap: number): number;
+}
+
+/** Stands for a value that is on the stack already, and is written as nothing. */
+export function pop(binaryen: Binaryen, module: BinaryenModule, type: number): Expression {
+  return (binaryen as unknown as Unwrapped)._BinaryenPop(module.ptr, type);
+}
+
+export function canOnlyBeNull(binaryen: Binaryen, reference: Expression): boolean {
+  const heap = binaryen.getHeapType(binaryen.getExpressionType(reference));
+  return (binaryen as unknown as Unwrapped)._BinaryenHeapTypeIsBottom(heap) !== 0;
 }
 
 /** Runs `work` and frees the module. Binaryen throws values that are not errors, which this turns into ones. */

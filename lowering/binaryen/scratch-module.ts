@@ -1,16 +1,16 @@
 /**
  * A Binaryen module that holds only the functions being lowered, so that workers need not read the user's module.
  *
- * What a body names outside itself (a function, a global) is imported. An instruction that names a type, a table or a
- * segment, or that has no builder, is built as a call to a stand-in import of the same signature. `restore` turns the
- * written indices back into the original instructions.
+ * What a body names outside itself (a function, a global, a tag) is imported. An instruction that names a table or a
+ * segment, or that has no builder, is built as a call to a marker: an import of the same signature.
  */
-import { type Instr, withFields } from '../../src/wasm/instr.js';
+import { familyOf, targetOf } from '../../src/wasm/gc.js';
 import type { Declarations } from '../../src/wasm/module.js';
 import { O, type Op, VARYING } from '../../src/wasm/ops.js';
-import { signatureOf } from '../../src/wasm/signature.js';
-import { EXTERNREF, F32, F64, FUNCREF, I32, I64, type Signature, V128, type ValType } from '../../src/wasm/types.js';
-import { type Binaryen, type BinaryenModule, type Builder, builderAt, type Expression } from './load.js';
+import { I32, isRef } from '../../src/wasm/types.js';
+import type { Tree } from '../tree.js';
+import { type Binaryen, type BinaryenModule, type Builder, builderAt, canOnlyBeNull, type Expression } from './load.js';
+import { BinaryenTypes } from './types.js';
 
 /** Binaryen's name for an instruction: `i32.trunc_f32_s` is `i32.trunc_s.f32`, and `i32.wrap_i64` is `i32.wrap`. */
 function builderPath({ name, immediate }: Op): string {
@@ -21,63 +21,64 @@ function builderPath({ name, immediate }: Op): string {
 }
 
 export class ScratchModule {
-  private readonly types: ReadonlyMap<ValType, number>;
-  private readonly builders = new Map<Op, Builder | undefined>();
-  /** The instruction that each imported function stands for, in the order of their indices. */
-  private readonly standIns: Instr[] = [];
-  private readonly standInNames = new Map<string, string>();
-  private readonly globals: number[] = [];
-  private readonly globalNames = new Map<number, string>();
+  readonly types: BinaryenTypes;
+  private readonly builders = new Map<Op | string, Builder | undefined>();
+  private readonly imported = new Set<string>();
 
   constructor(
     readonly binaryen: Binaryen,
     readonly module: BinaryenModule,
-    readonly declarations: Declarations,
+    private readonly declarations: Declarations,
   ) {
-    const { i32, i64, f32, f64, v128, funcref, externref } = binaryen;
-    this.types = new Map([
-      [I32, i32],
-      [I64, i64],
-      [F32, f32],
-      [F64, f64],
-      [V128, v128],
-      [FUNCREF, funcref],
-      [EXTERNREF, externref],
-    ]);
+    this.types = new BinaryenTypes(binaryen, declarations.types);
     module.setMemory(1, 1);
   }
 
-  /** References of other types are only ever made or tested here, so any reference type serves for them. */
-  type(type: ValType): number {
-    return this.types.get(type) ?? this.binaryen.funcref;
-  }
-
-  tuple(types: readonly ValType[]): number {
-    if (types.length === 0) return this.binaryen.none;
-    return types.length === 1 ? this.type(types[0]) : this.binaryen.createType(types.map((type) => this.type(type)));
-  }
-
-  /** Builds an instruction that is not control flow and touches no local. */
-  build(each: Instr, signature: Signature, operands: Expression[]): Expression {
+  /** Builds an instruction that is not control flow and touches no local. Undefined if it needs a marker. */
+  build(node: Tree, operands: Expression[]): Expression | undefined {
     const { module } = this;
-    const { op, index, constant } = each;
+    const { op, index, second, constant } = node.instr;
     if (op === O.drop) return module.drop(operands[0]);
-    if (op === O.select) return module.select(operands[2], operands[0], operands[1]);
-    if (op === O.globalGet) return module.global.get(this.globalName(index), this.type(signature.results[0]));
+    if (op === O.select || op === O.selectTyped) return module.select(operands[2], operands[0], operands[1]);
+    if (op === O.globalGet) return module.global.get(this.globalName(index), this.types.of(node.type));
     if (op === O.globalSet) return module.global.set(this.globalName(index), operands[0]);
-    const builder = this.builderFor(op);
-    if (builder && op.immediate === 'none') return builder(...operands);
-    if (builder && operands.length === 0) return builder(constant);
-    if (builder && index === 0 && signature.params[0] === I32) return builder(constant, 2 ** each.second, ...operands);
-    return module.call(this.standInName(each, operands), operands, this.tuple(signature.results));
+    if (op === O.throw) return module.throw(this.tagName(index), operands);
+    const builder = this.numericBuilder(op);
+    if (!builder) return this.buildOnReferences(node, operands);
+    if (op.immediate === 'none') return builder(...operands);
+    if (operands.length === 0) return builder(constant);
+    return index === 0 && node.operands[0].type === I32 ? builder(constant, 2 ** second, ...operands) : undefined;
   }
 
-  restore(written: Instr): Instr {
-    if (written.op === O.call) return this.standIns[written.index];
-    return written.op.space === 'global' ? withFields(written, { index: this.globals[written.index] }) : written;
+  /** Also serves for a call. One with several results leaves them for `pop` to take. */
+  marker({ operands: params, type }: Tree, operands: Expression[]): Expression {
+    const types = params.map((param) => param.type);
+    const result = this.types.of(type);
+    const name = this.importOnce(`f${types}>${type}`, (key) =>
+      this.module.addFunctionImport(key, '', '', this.types.tuple(types), result),
+    );
+    return this.module.call(name, operands, result);
   }
 
-  private builderFor(op: Op): Builder | undefined {
+  tagName(index: number): string {
+    const { types, tags } = this.declarations;
+    return this.importOnce(`t${index}`, (name) =>
+      this.module.addTagImport(name, '', '', this.types.tuple(types[tags[index]].params), this.binaryen.none),
+    );
+  }
+
+  private globalName(index: number): string {
+    const { type, mutable } = this.declarations.globals[index];
+    return this.importOnce(`g${index}`, (name) => this.module.addGlobalImport(name, '', '', this.types.of(type), mutable));
+  }
+
+  private importOnce(name: string, add: (name: string) => void): string {
+    if (!this.imported.has(name)) add(name);
+    this.imported.add(name);
+    return name;
+  }
+
+  private numericBuilder(op: Op): Builder | undefined {
     if (!this.builders.has(op)) {
       const isPlainAccess = op.immediate === 'memarg' && op.feature !== 'threads';
       const isPlain = op.immediate === 'none' || isPlainAccess || /^[if]\d\d\.const$/.test(op.name);
@@ -87,28 +88,53 @@ export class ScratchModule {
     return this.builders.get(op);
   }
 
-  private globalName(index: number): string {
-    let name = this.globalNames.get(index);
-    if (name === undefined) {
-      name = `g${this.globals.push(index)}`;
-      const { type, mutable } = this.declarations.globals[index];
-      this.module.addGlobalImport(name, '', '', this.type(type), mutable);
-      this.globalNames.set(index, name);
-    }
-    return name;
+  private call(path: string, ...args: Parameters<Builder>): Expression {
+    if (!this.builders.has(path)) this.builders.set(path, builderAt(this.module, path));
+    return (this.builders.get(path) as Builder)(...args);
   }
 
-  private standInName(each: Instr, operands: Expression[]): string {
-    const { op, index, second, lane, constant, list } = each;
-    const key = op === O.call ? `${index}` : [op.name, index, second, lane, constant, list].join();
-    let name = this.standInNames.get(key);
-    if (name === undefined) {
-      name = `s${this.standIns.push(each)}`;
-      const { results } = signatureOf(each, this.declarations) as Signature;
-      const params = this.binaryen.createType(operands.map((operand) => this.binaryen.getExpressionType(operand)));
-      this.module.addFunctionImport(name, '', '', params, this.tuple(results));
-      this.standInNames.set(key, name);
+  private buildOnReferences(node: Tree, operands: Expression[]): Expression | undefined {
+    const { types } = this;
+    const { op, index, second } = node.instr;
+    const family = familyOf(op);
+    const isSigned = Number(op.name.endsWith('_s'));
+    if (family === 'struct.new' || family === 'array.new_fixed') {
+      return family === 'struct.new'
+        ? this.call(family, operands, types.heap(index))
+        : this.call(family, types.heap(index), operands);
     }
-    return name;
+    // Binaryen takes an access's type from its operand, and writes `unreachable` if that can only be null.
+    if (op.secondSpace || op.feature === undefined) return undefined;
+    if (isRef(node.operands[0]?.type ?? I32) && canOnlyBeNull(this.binaryen, operands[0])) return undefined;
+    switch (family) {
+      case 'ref.null':
+        return this.call(family, types.of(node.type));
+      case 'ref.test':
+      case 'ref.cast':
+        return this.call(family, operands[0], types.of(targetOf(node.instr)));
+      case 'struct.new_default':
+        return this.call(family, types.heap(index));
+      case 'struct.get':
+        return this.call(family, second, operands[0], types.of(node.type), isSigned);
+      case 'struct.set':
+        return this.call(family, second, ...operands);
+      case 'array.new':
+        return this.call(family, types.heap(index), operands[1], operands[0]);
+      case 'array.new_default':
+        return this.call(family, types.heap(index), operands[0]);
+      case 'array.get':
+        return this.call(family, ...operands, types.of(node.type), isSigned);
+      case 'ref.is_null':
+      case 'ref.as_non_null':
+      case 'ref.eq':
+      case 'array.set':
+      case 'array.len':
+      case 'array.fill':
+        return this.call(family, ...operands);
+      case 'i31.get':
+        return this.call(op.name, operands[0]);
+      default:
+        return undefined;
+    }
   }
 }

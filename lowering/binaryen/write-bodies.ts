@@ -1,152 +1,185 @@
-/** Builds lowered functions as Binaryen expression trees, and has Binaryen write them. */
+/**
+ * Builds lowered functions as Binaryen expression trees, and has Binaryen write them.
+ *
+ * Binaryen numbers types, imports and locals in its own way, and cannot carry origins. It does keep the order of
+ * instructions, so the builder lists what each one stands for, and `restore` matches the two.
+ */
 import { decodeBody } from '../../src/wasm/decode-code.js';
-import { decodeModule } from '../../src/wasm/decode-module.js';
-import type { Body, Instr } from '../../src/wasm/instr.js';
+import { type Body, type Instr, instr, plain } from '../../src/wasm/instr.js';
 import type { Declarations } from '../../src/wasm/module.js';
 import { O } from '../../src/wasm/ops.js';
-import { signatureOf } from '../../src/wasm/signature.js';
-import type { Signature } from '../../src/wasm/types.js';
-import { type Expression, featureFlags, loadBinaryen, withModule } from './load.js';
+import { Reader } from '../../src/wasm/reader.js';
+import { SectionId, splitSections } from '../../src/wasm/sections.js';
+import type { Label, LoweredFunction, Piece, Tree } from '../tree.js';
+import { type Binaryen, DELEGATE_TO_CALLER, type Expression, featureFlags, pop, withModule } from './load.js';
+import { restore } from './restore.js';
 import { ScratchModule } from './scratch-module.js';
 
-export interface LoweredFunction {
-  signature: Signature;
-  /** Tree-shaped: every statement leaves the stack empty, no construct has a result, and no branch names an `if`. */
-  body: Body;
-}
+type Opener = Extract<Piece, { kind: 'open' }>;
 
 interface Construct {
-  opener: Instr | undefined;
-  label: string;
+  opener: Opener | undefined;
   condition: Expression;
-  firstArm: Expression[] | undefined;
+  /** The arms before the current one, and the tags of the `catch`es among them. */
+  arms: Expression[];
+  tags: string[];
   statements: Expression[];
 }
 
 class FunctionBuilder {
+  /** What has been built, in the order in which it will be written. */
+  readonly built: Instr[] = [];
   private readonly localTypes: number[];
-  private readonly operands: Expression[] = [];
   private readonly open: Construct[] = [];
-  private labelCount = 0;
+  private readonly names = new Map<Label, string>();
 
   constructor(
     private readonly scratch: ScratchModule,
     private readonly lowered: LoweredFunction,
   ) {
-    this.localTypes = [...lowered.signature.params, ...lowered.body.locals].map((type) => scratch.type(type));
+    this.localTypes = [...lowered.signature.params, ...lowered.locals].map((type) => scratch.types.of(type));
   }
 
   addTo(name: string): void {
-    const { scratch } = this;
-    const { signature, body } = this.lowered;
+    const { module, types } = this.scratch;
+    const { signature, pieces } = this.lowered;
     const { statements } = this.enter(undefined);
-    for (const each of body.code.slice(0, -1)) this.step(each);
-    const root = scratch.module.block(null, statements, scratch.binaryen.auto);
+    for (const piece of pieces) this.add(piece);
     const variables = this.localTypes.slice(signature.params.length);
-    scratch.module.addFunction(
-      name,
-      scratch.tuple(signature.params),
-      scratch.tuple(signature.results),
-      variables,
-      root,
-    );
+    const [params, results] = [types.tuple(signature.params), types.tuple(signature.results)];
+    module.addFunction(name, params, results, variables, this.sequence(statements));
+    this.built.push(plain(O.end));
   }
 
   private get current(): Construct {
     return this.open[this.open.length - 1];
   }
 
-  private pop(): Expression {
-    return this.operands.pop() as Expression;
-  }
-
-  private popMany(count: number): Expression[] {
-    return this.operands.splice(this.operands.length - count, count);
-  }
-
   private emit(statement: Expression): void {
     this.current.statements.push(statement);
   }
 
-  private target(depth: number): string {
-    return this.open[this.open.length - 1 - depth].label;
+  private sequence(statements: Expression[]): Expression {
+    return this.scratch.module.block(null, statements, this.scratch.binaryen.auto);
   }
 
-  private enter(opener: Instr | undefined): Construct {
-    const condition = opener?.op === O.if ? this.pop() : 0;
-    this.open.push({
-      opener,
-      label: `l${this.labelCount++}`,
-      condition,
-      firstArm: undefined,
-      statements: [],
-    });
+  private nameOf(label: Label): string {
+    if (!this.names.has(label)) this.names.set(label, `l${this.names.size}`);
+    return this.names.get(label) as string;
+  }
+
+  private add(piece: Piece): void {
+    if (piece.kind === 'statement') this.addStatement(piece.tree);
+    else if (piece.kind === 'branch') this.addBranch(piece);
+    else if (piece.kind === 'open') this.enter(piece);
+    else {
+      if (piece.kind === 'divide') this.startArm(piece.instr);
+      else this.leave(piece.delegate);
+      this.addStores(piece.stores);
+    }
+  }
+
+  private addStatement(node: Tree): void {
+    const { op } = node.instr;
+    this.emit(this.expression(node));
+    // The marker for a tail call or a `throw_ref` is an ordinary call.
+    if (op.ends && op !== O.unreachable && op !== O.return && op !== O.throw) this.emit(this.scratch.module.unreachable());
+    this.addStores(node.stores ?? []);
+  }
+
+  /** Takes off the stack what a call or an exception has left there. */
+  private addStores(stores: readonly Instr[]): void {
+    const { module, binaryen } = this.scratch;
+    for (const store of stores) {
+      const value = pop(binaryen, module, store.op === O.drop ? binaryen.i32 : this.localTypes[store.index]);
+      this.emit(store.op === O.drop ? module.drop(value) : module.local.set(store.index, value));
+      this.built.push(store);
+    }
+  }
+
+  private addBranch({ instr: branch, targets, operand }: Extract<Piece, { kind: 'branch' }>): void {
+    const { module } = this.scratch;
+    const labels = targets.map((target) => this.nameOf(target));
+    const last = labels.pop() as string;
+    const value = operand && this.expression(operand);
+    if (branch.op === O.rethrow) this.emit(module.rethrow(last));
+    else this.emit(branch.op === O.brTable ? module.switch(labels, last, value as Expression) : module.br(last, value));
+    this.built.push(branch);
+  }
+
+  private enter(opener: Opener | undefined): Construct {
+    const { module } = this.scratch;
+    const condition = opener?.condition ? this.expression(opener.condition) : 0;
+    if (opener) this.built.push(opener.instr);
+    this.open.push({ opener, condition, arms: [], tags: [], statements: [] });
+    // A `try_table` has no builder. Its marker is a block that starts with a `br_if` for each clause.
+    for (const target of opener?.targets ?? []) this.emit(module.br(this.nameOf(target), module.i32.const(0)));
     return this.current;
   }
 
-  private close({ opener, label, condition, firstArm, statements }: Construct): Expression {
+  private startArm(divider: Instr): void {
+    const { arms, tags, statements } = this.current;
+    arms.push(this.sequence(statements.splice(0)));
+    if (divider.op === O.catch) tags.push(this.scratch.tagName(divider.index));
+    this.built.push(divider);
+  }
+
+  private leave(delegate: Label | 'caller' | undefined): void {
     const { module, binaryen } = this.scratch;
-    const sequence = (list: Expression[]): Expression => module.block(null, list, binaryen.auto);
-    if (opener?.op === O.block) return module.block(label, statements, binaryen.none);
-    if (opener?.op === O.loop) return module.loop(label, sequence(statements));
-    return module.if(condition, sequence(firstArm ?? statements), firstArm && sequence(statements));
-  }
-
-  private step(each: Instr): void {
-    const { module } = this.scratch;
-    const { op, index } = each;
-    if (op === O.localGet) this.operands.push(module.local.get(index, this.localTypes[index]));
-    else if (op === O.localSet) this.emit(module.local.set(index, this.pop()));
-    else if (op === O.localTee) this.operands.push(module.local.tee(index, this.pop(), this.localTypes[index]));
-    else if (op.opens) this.enter(each);
-    else if (op === O.end) this.emit(this.close(this.open.pop() as Construct));
-    else if (op === O.else) this.current.firstArm = this.current.statements.splice(0);
-    else if (op === O.br) this.emit(module.br(this.target(index)));
-    else if (op === O.brIf) this.emit(module.br_if(this.target(index), this.pop()));
-    else if (op === O.brTable) {
-      const labels = each.list.map((depth) => this.target(depth));
-      this.emit(module.switch(labels, this.target(index), this.pop()));
-    } else if (op === O.return) {
-      const results = this.popMany(this.lowered.signature.results.length);
-      this.emit(module.return(results.length > 1 ? module.tuple.make(results) : results[0]));
-    } else this.compute(each);
-  }
-
-  private compute(each: Instr): void {
-    const { scratch, operands } = this;
-    const { module } = scratch;
-    const signature = signatureOf(each, scratch.declarations) as Signature;
-    const { params, results } = signature;
-    const built = scratch.build(each, signature, this.popMany(params.length));
-    if (results.length === 0) this.emit(built);
-    else if (results.length === 1) operands.push(built);
-    else {
-      const type = scratch.tuple(results);
-      const local = this.localTypes.push(type) - 1;
-      this.emit(module.local.set(local, built));
-      for (const index of results.keys()) operands.push(module.tuple.extract(module.local.get(local, type), index));
+    const { opener, condition, arms, tags, statements } = this.open.pop() as Construct;
+    const { op } = (opener as Opener).instr;
+    const name = this.nameOf((opener as Opener).label);
+    this.built.push(plain(delegate ? O.delegate : O.end));
+    if (op === O.block || op === O.tryTable) {
+      this.emit(module.block(name, statements, binaryen.none));
+      return;
     }
-    // The stand-in for a tail call is an ordinary call.
-    if (each.op.ends && each.op !== O.unreachable) this.emit(module.unreachable());
+    const [first, ...others] = [...arms, this.sequence(statements)];
+    const target = delegate === 'caller' ? DELEGATE_TO_CALLER : delegate && this.nameOf(delegate);
+    if (op === O.try) this.emit(module.try(name, first, tags, others, target));
+    else this.emit(op === O.loop ? module.loop(name, first) : module.if(condition, first, others[0]));
+  }
+
+  private expression(node: Tree): Expression {
+    const { scratch, localTypes } = this;
+    const { module } = scratch;
+    const { op, index } = node.instr;
+    if (op === O.delegate) this.built.push(instr(O.try, node.type));
+    const operands = node.operands.map((operand) => this.expression(operand));
+    this.built.push(node.instr);
+    if (op === O.localGet) return module.local.get(index, localTypes[index]);
+    if (op === O.localSet) return module.local.set(index, operands[0]);
+    if (op === O.localTee) return module.local.tee(index, operands[0], localTypes[index]);
+    if (op === O.delegate) return module.try('', operands[0], [], [], DELEGATE_TO_CALLER);
+    if (op === O.return) return module.return(operands.length > 1 ? module.tuple.make(operands) : operands[0]);
+    return scratch.build(node, operands) ?? scratch.marker(node, operands);
   }
 }
 
-export async function writeBodies(functions: readonly LoweredFunction[], declarations: Declarations): Promise<Body[]> {
+function bodiesIn(file: Uint8Array): Uint8Array[] {
+  const reader = new Reader(splitSections(file).find(({ id }) => id === SectionId.code)?.content as Uint8Array);
+  return reader.vector(() => reader.sized());
+}
+
+export function writeBodies(binaryen: Binaryen, functions: readonly LoweredFunction[], declarations: Declarations): Body[] {
   if (functions.length === 0) return [];
-  const binaryen = await loadBinaryen();
   return withModule(
     () => new binaryen.Module(),
     (module) => {
       // No pass runs here, so allowing a feature cannot bring it in.
-      module.setFeatures(featureFlags(binaryen, ['simd', 'reference-types', 'multivalue', 'mutable-globals']));
+      module.setFeatures(featureFlags(binaryen, ['simd', 'gc', 'exnref', 'multivalue', 'mutable-globals']));
       binaryen.setGenerateStackIR(false);
       binaryen.setDebugInfo(false);
       const scratch = new ScratchModule(binaryen, module, declarations);
-      for (const [position, each] of functions.entries()) new FunctionBuilder(scratch, each).addTo(`f${position}`);
-      return decodeModule(module.emitBinary()).bodies.map((bytes) => {
-        const { locals, code } = decodeBody(bytes);
-        return { locals, code: code.map((each) => scratch.restore(each)) };
+      const built = functions.map((each, position) => {
+        const builder = new FunctionBuilder(scratch, each);
+        builder.addTo(`b${position}`);
+        return builder.built;
       });
+      return bodiesIn(module.emitBinary()).map((bytes, at) => ({
+        locals: functions[at].locals,
+        code: restore(decodeBody(bytes).code, built[at]),
+      }));
     },
   );
 }

@@ -30,6 +30,7 @@ interface OpFacts {
 function describe(op: Op): OpFacts | undefined {
   const { shape, verb } = partsOf(op);
   const type = op.signature?.results[0];
+  if (/^ref\.(is_null|eq|test)/.test(verb)) return { operands: 0, transfer: () => BOOLEAN };
   if (!shape || type === undefined) return undefined;
   const width = shapeOfType(type);
   const isSigned = verb.endsWith('_s');

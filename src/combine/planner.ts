@@ -7,8 +7,8 @@
 import type { DemandedBits } from '../analysis/demanded.js';
 import { isExact } from '../analysis/fact.js';
 import { constantBits, isInteger, partsOf, shapeOfType } from '../analysis/shapes.js';
-import { type Block, type Func, Ir, Value } from '../ir/ir.js';
-import { conflictsOf, Effect, isObservable } from '../wasm/effects.js';
+import { type Block, type Func, isPinned, Value } from '../ir/ir.js';
+import { Effect, isObservable } from '../wasm/effects.js';
 import { type Bits, instr, plain, sameInstr, withImmediate } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import { BUILT_IN } from './built-in.js';
@@ -20,6 +20,7 @@ import { swappedOp } from './language/spellings.js';
 import { type Application, apply, constantOf, isConstantTerm, subterms, type Term } from './language/terms.js';
 import { type Match, matchOf } from './match.js';
 import { type RuleIndex, rulesFor } from './rule-index.js';
+import { trapCanMove } from './traps.js';
 
 export interface Plan {
   node: Node;
@@ -34,19 +35,8 @@ export interface Plan {
 
 const MAX_LOOKAHEAD = 8;
 const MATCHES_PER_ROOT = 96;
-/** How far a trap is moved along its block. */
-const MAX_TRAP_DISTANCE = 24;
 /** Facts seldom make these constant, and they are the most common. */
 const SELDOM_CONSTANT = new Set(['add', 'sub', 'xor']);
-
-function trapCanMove(from: Value, to: Value): boolean {
-  let between = from.next;
-  for (let distance = 0; between && distance < MAX_TRAP_DISTANCE; distance++, between = between.next) {
-    if (between === to) return true;
-    if (between.effects & conflictsOf(Effect.traps)) return false;
-  }
-  return false;
-}
 
 export class Planner {
   private matchesLeft = 0;
@@ -69,7 +59,7 @@ export class Planner {
 
   /** Whether an instruction may be deleted once it has no users. */
   canDrop(value: Value): boolean {
-    if (!value.block || value.op === Ir.phi || value.op === Ir.result) return false;
+    if (!value.block || isPinned(value)) return false;
     if (isObservable(value.effects & ~Effect.traps)) return false;
     return !isObservable(value.effects) || this.context.trapsNeverHappen || this.conditions.cannotTrap(value);
   }

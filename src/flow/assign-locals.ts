@@ -6,10 +6,13 @@
  */
 import { ints } from '../collections.js';
 import { type Body, type Instr, indexed, plain } from '../wasm/instr.js';
+import type { Declarations } from '../wasm/module.js';
 import { O } from '../wasm/ops.js';
-import type { Signature, ValType } from '../wasm/types.js';
+import { latticeOf, type TypeLattice, type TypeRange } from '../wasm/type-lattice.js';
+import { heapOf, isRef, refType, type Signature, type ValType } from '../wasm/types.js';
 import { copySource, findInterference } from './interference.js';
 import { DisjointSets, type Lists } from './lists.js';
+import { settleLocalTypes, type TypedBody } from './local-types.js';
 import { findWebs, type Webs } from './webs.js';
 
 /** Indices below this take one byte. */
@@ -22,9 +25,12 @@ class Groups {
   private readonly degrees: number[];
   readonly readsZero: Int32Array;
 
+  /** `ranges` is by web at first, and then by group. */
   constructor(
     private readonly webs: Webs,
     private readonly neighbours: Lists,
+    readonly ranges: TypeRange[],
+    readonly lattice: TypeLattice,
   ) {
     this.sets = new DisjointSets(webs.types.length);
     this.members = webs.types.map((_, web) => [web]);
@@ -43,10 +49,11 @@ class Groups {
   }
 
   joinIfFree(a: number, b: number): void {
-    const { paramCount, types } = this.webs;
+    const { paramCount } = this.webs;
     const first = Math.min(this.sets.find(a), this.sets.find(b));
     const second = Math.max(this.sets.find(a), this.sets.find(b));
-    if (first === second || types[a] !== types[b]) return;
+    const range = first === second ? undefined : this.lattice.overlap(this.ranges[first], this.ranges[second]);
+    if (!range) return;
     if (first < paramCount && (second < paramCount || this.readsZero[second])) return;
     const [small, large] = this.degrees[first] < this.degrees[second] ? [first, second] : [second, first];
     if (this.someNeighbour(small, (neighbour) => neighbour === large)) return;
@@ -54,6 +61,7 @@ class Groups {
     this.members[first] = this.members[large];
     this.degrees[first] += this.degrees[second];
     this.readsZero[first] |= this.readsZero[second];
+    this.ranges[first] = range;
     this.sets.union(first, second);
   }
 }
@@ -64,16 +72,16 @@ interface Colouring {
   colourOf: Int32Array;
 }
 
-/** Gives each group in turn the first colour of its type that no neighbour has. */
+/** Gives each group in turn the first colour that no neighbour has and whose types can suit it too. */
 function colourInOrder(order: readonly number[], groups: Groups, webs: Webs): Colouring {
-  const types: ValType[] = [];
+  const ranges: TypeRange[] = [];
   const colourOf = ints(webs.types.length).fill(-1);
   const palettes = new Map<ValType, number[]>(webs.types.map((type) => [type, []]));
-  const newColour = (type: ValType): number => {
-    palettes.get(type)?.push(types.length);
-    return types.push(type) - 1;
+  const newColour = (group: number): number => {
+    palettes.get(webs.types[group])?.push(ranges.length);
+    return ranges.push(groups.ranges[group]) - 1;
   };
-  for (let param = 0; param < webs.paramCount; param++) colourOf[param] = newColour(webs.types[param]);
+  for (let param = 0; param < webs.paramCount; param++) colourOf[param] = newColour(param);
   const takenFor = ints(webs.types.length).fill(-1);
   for (const group of order) {
     groups.someNeighbour(group, (neighbour) => {
@@ -81,10 +89,13 @@ function colourInOrder(order: readonly number[], groups: Groups, webs: Webs): Co
       return false;
     });
     const lowest = groups.readsZero[group] ? webs.paramCount : 0;
-    const type = webs.types[group];
-    colourOf[group] = palettes.get(type)?.find((each) => each >= lowest && takenFor[each] !== group) ?? newColour(type);
+    const shared = (each: number): TypeRange | undefined => groups.lattice.overlap(ranges[each], groups.ranges[group]);
+    const free = palettes.get(webs.types[group])?.find((each) => each >= lowest && takenFor[each] !== group && shared(each));
+    if (free !== undefined) ranges[free] = shared(free) as TypeRange;
+    colourOf[group] = free ?? newColour(group);
   }
-  return { types, colourOf };
+  // The widest types are the fewest, and so the shortest to declare.
+  return { types: ranges.map(({ most }) => most), colourOf };
 }
 
 function colour(webs: Webs, groups: Groups): Colouring {
@@ -106,8 +117,7 @@ function appendAccess(code: Instr[], access: Instr): void {
   else if (access.op === O.localSet && code.pop()?.op === O.localTee) code.push(access);
 }
 
-function withSharedLocals(body: Body, webs: Webs, neighbours: Lists): Body {
-  const groups = new Groups(webs, neighbours);
+function withSharedLocals(body: Body, webs: Webs, groups: Groups): Body {
   for (let at = 0; at < body.code.length; at++) {
     const source = copySource(body.code, webs, at);
     const target = webs.webAt[at];
@@ -145,10 +155,23 @@ export function sortLocals({ locals, code }: Body, paramCount: number): Body {
   };
 }
 
-/** A body that is past the analyses' step budget only has its locals sorted. */
-export function assignLocals(body: Body, signature: Signature, onOverBudget?: () => void): Body {
-  const webs = findWebs(body, signature);
+function rangesOf({ body, widest }: TypedBody, { types, webAt, paramCount }: Webs): TypeRange[] {
+  const ranges = types.map((type) => ({ least: type, most: type }));
+  for (let at = 0; at < webAt.length; at++) if (webAt[at] >= paramCount) ranges[webAt[at]].most = widest[body.code[at].index];
+  return ranges;
+}
+
+/** A body that is past the analyses' step budget only has its locals sorted. The result is valid. */
+export function assignLocals(loose: Body, signature: Signature, module: Declarations, onOverBudget?: () => void): Body {
+  const typed = settleLocalTypes(loose, signature, module);
+  const { body } = typed;
+  const lattice = latticeOf(module);
+  const found = findWebs(body, signature);
+  // References of one hierarchy may come to share a local.
+  const kindOf = (type: ValType): ValType => (isRef(type) ? refType(lattice.top(heapOf(type)), true) : type);
+  const webs = found && { ...found, types: found.types.map(kindOf) };
   const neighbours = webs && findInterference(body.code, webs, true);
   if (!neighbours) onOverBudget?.();
-  return sortLocals(webs && neighbours ? withSharedLocals(body, webs, neighbours) : body, signature.params.length);
+  const groups = found && neighbours && new Groups(webs, neighbours, rangesOf(typed, found), lattice);
+  return sortLocals(groups ? withSharedLocals(body, webs, groups) : body, signature.params.length);
 }

@@ -41,23 +41,28 @@ interface Nodes {
 }
 
 /**
- * Validation lets a non-nullable local be read only after a set in the same block or an enclosing one, whatever the
- * flow of values is. So each read stays with such a set.
+ * For each read of a non-nullable local: the position of the set, in the same block or an enclosing one, that lets it
+ * pass validation, whatever the flow of values is. It is -1 where there is none.
  */
-function joinInitializers(code: readonly Instr[], types: readonly ValType[], { sets, firstPosition }: Nodes): void {
-  const initializer = types.map((_, local) => local);
-  const undo: [local: number, node: number][] = [];
+export function forEachInitializer(
+  code: readonly Instr[],
+  types: readonly ValType[],
+  visit: (read: number, initializer: number) => void,
+): void {
+  if (types.every(isNullable)) return;
+  const initializers = types.map(() => -1);
+  const undo: [local: number, initializer: number][] = [];
   const scopes = [0];
   code.forEach(({ op, index }, at) => {
     if (op.opens) {
       scopes.push(undo.length);
     } else if (op === O.end || op === O.delegate || op === O.else || op === O.catch || op === O.catchAll) {
-      for (const [local, node] of undo.splice(scopes[scopes.length - 1]).reverse()) initializer[local] = node;
+      for (const [local, earlier] of undo.splice(scopes[scopes.length - 1]).reverse()) initializers[local] = earlier;
       if (op === O.end || op === O.delegate) scopes.pop();
     } else if (op.space === 'local' && !isNullable(types[index])) {
-      if (op === O.localGet) sets.union(initializer[index], firstPosition + at);
-      else undo.push([index, initializer[index]]);
-      if (op !== O.localGet) initializer[index] = firstPosition + at;
+      if (op === O.localGet) visit(at, initializers[index]);
+      else undo.push([index, initializers[index]]);
+      if (op !== O.localGet) initializers[index] = at;
     }
   });
 }
@@ -115,15 +120,19 @@ function joinReachingDefinitions(code: readonly Instr[], graph: FlowGraph, nodes
   return liveOut.finish(blockCount);
 }
 
-/** Undefined if the body is past `stepBudget`. */
-export function findWebs({ locals, code }: Body, { params }: Signature): Webs | undefined {
+/** Undefined if the body is past `stepBudget`. With `staysValid`, each read is kept with the set that validation needs. */
+export function findWebs({ locals, code }: Body, { params }: Signature, staysValid = true): Webs | undefined {
   const localTypes = [...params, ...locals];
   const firstPosition = localTypes.length;
   const sets = new DisjointSets(firstPosition + code.length);
   const graph = buildFlowGraph(code);
   const liveOut = joinReachingDefinitions(code, graph, { sets, firstPosition });
   if (!liveOut) return undefined;
-  if (!localTypes.every(isNullable)) joinInitializers(code, localTypes, { sets, firstPosition });
+  if (staysValid) {
+    forEachInitializer(code, localTypes, (read, initializer) => {
+      sets.union(initializer < 0 ? code[read].index : firstPosition + initializer, firstPosition + read);
+    });
+  }
 
   const types = [...params];
   const webOfSet = ints(firstPosition + code.length).fill(-1);

@@ -48,7 +48,16 @@ export function edgeTaken(block: Block, argument: number): Edge {
 }
 
 export function isUnconditional(edge: Edge): boolean {
-  return edge.from.succs.length === 1;
+  return edge.from.terminator.op === Ir.jump;
+}
+
+export function isExceptional({ to }: Edge): boolean {
+  return to.handler !== undefined;
+}
+
+/** Whether the block's terminator can throw to a handler. */
+export function throwsToHandler({ succs }: Block): boolean {
+  return succs.length > 0 && isExceptional(succs[succs.length - 1]);
 }
 
 /** The value as a predecessor of `edge.to` sees it along that edge. */

@@ -3,13 +3,17 @@
  *
  * Every instruction is a `Value`, and points at its operands. A block holds its phis (its parameters), a list of
  * instructions in the order of their effects, and a terminator. Constants and function parameters are in no block.
+ *
+ * An instruction that can throw to a handler of this function is a terminator. Its block's successors are the block that
+ * goes on after it, unless it never returns, and then each handler that may take the exception, in the order tried.
  */
 import type { Effects } from '../wasm/effects.js';
-import { type Bits, constInstr, type Instr, instr, plain, zeroBits } from '../wasm/instr.js';
+import { type Bits, constInstr, type Instr, instr, plain, withOrigin, zeroBits } from '../wasm/instr.js';
 import type { Declarations } from '../wasm/module.js';
 import { isNumberConstant, O, type Op, pseudoOp } from '../wasm/ops.js';
 import { effectsOf } from '../wasm/signature.js';
-import { type Signature, type ValType, VOID } from '../wasm/types.js';
+import { latticeOf, type TypeLattice } from '../wasm/type-lattice.js';
+import { type BlockType, type Feature, type HeapType, heapOf, isRef, refType, type Signature, type ValType, VOID } from '../wasm/types.js';
 
 /** The IR's own nodes. `return`, `unreachable` and tail calls also end a block, under their Wasm ops. */
 export const Ir = {
@@ -19,12 +23,21 @@ export const Ir = {
   phi: pseudoOp('phi'),
   /** Result `instr.index` of the call with several results that it directly follows. */
   result: pseudoOp('result'),
+  /**
+   * Stands at the start of a block: result `instr.index` of the call that ends the only predecessor, or that value of the
+   * exception which a handler has caught. With the index `EXCEPTION`, it is the exception that `rethrow` takes.
+   */
+  received: pseudoOp('received'),
+  /** Made by lowering: gives its argument to its own variable. */
+  copy: pseudoOp('copy'),
   jump: pseudoOp('jump', 'ends'),
   /** Goes to `succs[0]` if its argument is not zero, and otherwise to `succs[1]`. The two may lead to one block. */
   branch: pseudoOp('branch', 'ends'),
   /** Goes to `succs[instr.list[argument]]`, or to `succs[instr.index]` when the argument is past the list. */
   switch: pseudoOp('switch', 'ends'),
 } as const;
+
+export const EXCEPTION = -1;
 
 const NO_USERS: readonly Value[] = [];
 const NO_PLACES: number[] = [];
@@ -148,6 +161,11 @@ function isConstantOp(op: Op): boolean {
   return isNumberConstant(op) || op === O.refNull;
 }
 
+/** Whether the value is tied to its place: a phi, or what a call or an exception hands over. */
+export function isPinned({ op }: Value): boolean {
+  return op === Ir.phi || op === Ir.result || op === Ir.received;
+}
+
 export function removeUnordered<T>(items: T[], position: number): void {
   const last = items.pop() as T;
   if (position < items.length) items[position] = last;
@@ -160,7 +178,21 @@ export interface Edge {
   slot: number;
 }
 
+/** A clause of a `try` or `try_table`. Only exceptions lead to the block that it starts. */
+export interface Handler {
+  /** The same for the clauses of one `try`, which all have the same predecessors, and higher for a `try` around it. */
+  readonly region: number;
+  /** Undefined if it takes every exception. */
+  readonly tag: number | undefined;
+  /** Whether it receives an `exnref` after the values of the tag. */
+  readonly takesReference: boolean;
+  /** The types of what it receives, and in a `try_table` the type of a block that gives those. */
+  readonly receives: readonly ValType[];
+  readonly blockType: BlockType;
+}
+
 export class Block {
+  handler: Handler | undefined = undefined;
   phis: Value[] = [];
   /** The first instruction, or the terminator if there is none. `Value.next` leads on to the terminator. */
   first: Value;
@@ -178,6 +210,13 @@ export class Block {
     terminator.block = this;
   }
 
+  /** The first place at which an instruction can be inserted, which is after all that the block receives. */
+  get start(): Value {
+    let value = this.first;
+    while (value.op === Ir.received) value = value.next as Value;
+    return value;
+  }
+
   /** The instructions before the terminator, as a list that stays the same while the block changes. */
   instructions(): Value[] {
     const list: Value[] = [];
@@ -193,12 +232,18 @@ export class Func {
   /** Ids are below these counts, for arrays indexed by id. */
   valueCount = 0;
   blockCount = 0;
+  readonly types: TypeLattice;
+  /** The form of its handlers, which lowering gives back. */
+  handlerForm: 'try' | 'try_table' | undefined = undefined;
   private readonly constants = new Map<ValType, Map<Bits, Value>>();
 
   constructor(
     readonly module: Declarations,
     readonly signature: Signature,
+    /** The proposals that its module uses, which bound the types and instructions that it may gain. */
+    readonly features: ReadonlySet<Feature>,
   ) {
+    this.types = latticeOf(module);
     this.params = signature.params.map((type, index) => this.create(instr(Ir.param, index), type, []));
   }
 
@@ -213,8 +258,9 @@ export class Func {
     return block;
   }
 
-  /** Equal constants are the same value. */
-  constant(type: ValType, bits: Bits = zeroBits(type)): Value {
+  /** Equal constants are the same value. With GC, so are all nulls of one hierarchy. */
+  constant(wanted: ValType, bits: Bits = zeroBits(wanted)): Value {
+    const type = isRef(wanted) ? this.nullType(heapOf(wanted)) : wanted;
     let ofType = this.constants.get(type);
     if (!ofType) {
       ofType = new Map();
@@ -228,9 +274,9 @@ export class Func {
     return value;
   }
 
-  /** A new instruction, just before `anchor`. */
+  /** A new instruction, just before `anchor`, whose origin it takes unless it has its own. */
   insert(anchor: Value, what: Instr, type: ValType, args: readonly Value[]): Value {
-    const value = this.create(what, type, args);
+    const value = this.create(what.origin ? what : withOrigin(what, anchor.instr.origin), type, args);
     value.moveBefore(anchor);
     return value;
   }
@@ -246,10 +292,14 @@ export class Func {
   rewrite(value: Value, what: Instr, args: readonly Value[]): void {
     const kept = [...args];
     value.clearArgs();
-    value.instr = what;
+    value.instr = what.origin ? what : withOrigin(what, value.instr.origin);
     value.op = what.op;
     value.effects = effectsOf(what, this.module);
     for (const arg of kept) value.addArg(arg);
+  }
+
+  private nullType(heap: HeapType): ValType {
+    return refType(this.features.has('gc') ? this.types.bottom(heap) : heap, true);
   }
 
   private create(what: Instr, type: ValType, args: readonly Value[]): Value {

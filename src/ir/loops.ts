@@ -12,7 +12,8 @@ export interface Loop {
 export class Loops {
   private readonly innermost: (Loop | undefined)[];
 
-  constructor(func: Func, dominators: Dominators) {
+  /** A loop that holds a block also takes in its `companions`, and the ways to them. Its header must dominate those. */
+  constructor(func: Func, dominators: Dominators, companions?: (block: Block) => readonly Block[]) {
     this.innermost = new Array(func.blockCount);
     const found: Loop[] = [];
     // Inner headers come later in the order, so going backwards finds each loop after those inside it.
@@ -22,6 +23,7 @@ export class Loops {
       const loop: Loop = { header, parent: undefined, depth: 1 };
       found.push(loop);
       this.innermost[header.id] = loop;
+      for (const other of companions?.(header) ?? []) work.push(other);
       for (let block = work.pop(); block; block = work.pop()) {
         let inner = this.innermost[block.id];
         while (inner?.parent) inner = inner.parent;
@@ -29,6 +31,7 @@ export class Loops {
         if (inner) inner.parent = loop;
         else this.innermost[block.id] = loop;
         for (const edge of (inner?.header ?? block).preds) work.push(edge.from);
+        if (companions && !inner) for (const other of companions(block)) work.push(other);
       }
     }
     for (const loop of found.reverse()) loop.depth += loop.parent?.depth ?? 0;

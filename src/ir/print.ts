@@ -1,6 +1,8 @@
+import { targetOf } from '../wasm/gc.js';
+import { O } from '../wasm/ops.js';
 import { F32, F64, typeName, V128, VOID } from '../wasm/types.js';
 import { reversePostorder } from './dominators.js';
-import { type Block, type Edge, type Func, Ir, type Value } from './ir.js';
+import { type Block, type Edge, EXCEPTION, type Func, Ir, type Value } from './ir.js';
 
 function constantText({ type, op, instr: { constant } }: Value): string {
   if (op.immediate === 'heaptype') return 'null';
@@ -19,6 +21,9 @@ function operand(value: Value): string {
 
 function immediates({ op, instr }: Value): string[] {
   if (op === Ir.switch) return [`[${instr.list.join(' ')}] default=${instr.index}`];
+  if (op === Ir.received) return [instr.index === EXCEPTION ? 'exception' : `#${instr.index}`];
+  if (op === O.rethrow) return [];
+  if (op.immediate === 'heaptype') return [typeName(targetOf(instr))];
   if (op === Ir.result || op.immediate === 'index') return [`#${instr.index}`];
   if (op.immediate === 'pair') return [`#${instr.index}`, `#${instr.second}`];
   if (op.immediate === 'v128') return [`0x${instr.constant.toString(16)}`];
@@ -44,7 +49,8 @@ export function printValue(value: Value): string {
 function printBlock(block: Block, params: readonly Value[]): string[] {
   const list = params.map((param) => `v${param.id}: ${typeName(param.type)}`).join(', ');
   const body = [...block.instructions(), block.terminator].map((value) => `  ${printValue(value)}`);
-  return [`b${block.id}${list && `(${list})`}:`, ...body];
+  const clause = block.handler && ` catches ${block.handler.tag === undefined ? 'all' : `#${block.handler.tag}`}`;
+  return [`b${block.id}${list && `(${list})`}${clause ?? ''}:`, ...body];
 }
 
 /** The function as text, with phis shown as block parameters. */

@@ -3,18 +3,24 @@
  *
  *   local.get 0; if; i32.const 1; local.set 1; end; local.get 1   →   branch v0, b1, b2(v1)   b1: jump b2(1)   b2(v2):
  *
- * Each open construct records, for every edge into it, the current values of the locals that it assigns.
+ * Each open construct records, for every edge into it, the current values of the locals that it assigns. So does
+ * each `try`, for every instruction that can throw to it. A `br_on_*` becomes a test, a branch, and a cast on the side that
+ * learns something.
  */
-import { Budget } from '../ir/budget.js';
+import { Budget, Unliftable } from '../ir/budget.js';
 import { connect } from '../ir/edges.js';
-import { type Block, Func, Ir, type Value } from '../ir/ir.js';
+import { type Block, EXCEPTION, Func, Ir, type Value } from '../ir/ir.js';
 import { removeUselessPhis } from '../ir/phis.js';
-import { type Body, type Instr, instr, plain } from '../wasm/instr.js';
+import { resultType } from '../ir/typing.js';
+import { Effect } from '../wasm/effects.js';
+import { castInstr, testInstr } from '../wasm/gc.js';
+import { type Body, type Instr, instr, plain, withOrigin } from '../wasm/instr.js';
 import type { Declarations } from '../wasm/module.js';
-import { O } from '../wasm/ops.js';
-import { blockSignature, signatureOf } from '../wasm/signature.js';
-import { FUNCREF, type Signature, type ValType, VOID } from '../wasm/types.js';
-import { mergedLocals } from './merged-locals.js';
+import { isNumberConstant, O, throwsItself } from '../wasm/ops.js';
+import { blockSignature, effectsOf, signatureOf } from '../wasm/signature.js';
+import { type Feature, isNullable, type Signature, type ValType, VOID } from '../wasm/types.js';
+import { type Clause, legacyClauses, type Protected, protect, tableClauses } from './handlers.js';
+import { type Merge, mergedLocals } from './merged-locals.js';
 
 interface Frame {
   isLoop: boolean;
@@ -30,10 +36,21 @@ interface Frame {
   incoming: Value[][];
   /** For an `if` whose first arm is still open: where the other starts, with its operands and `assigned`. */
   otherwise: { block: Block; values: Value[] } | undefined;
+  /** The handlers for what is thrown directly inside it. */
+  protection: Protected | undefined;
+  /** For a `try` or `try_table`: its own handlers. */
+  own: Protected | undefined;
+  /** In a `catch`: the exception. */
+  exception: Value | undefined;
+}
+
+function carriedTo({ isLoop, signature }: Frame): readonly ValType[] {
+  return isLoop ? signature.params : signature.results;
 }
 
 class Lifter {
   private readonly func: Func;
+  private readonly localTypes: ValType[];
   private readonly locals: Value[];
   private readonly stack: Value[] = [];
   private readonly frames: Frame[] = [];
@@ -45,9 +62,11 @@ class Lifter {
     private readonly body: Body,
     signature: Signature,
     private readonly module: Declarations,
+    features: ReadonlySet<Feature>,
     private readonly budget: Budget,
   ) {
-    this.func = new Func(module, signature);
+    this.func = new Func(module, signature, features);
+    this.localTypes = [...signature.params, ...body.locals];
     this.locals = [...this.func.params, ...body.locals.map((type) => this.func.constant(type))];
     this.block = this.func.addBlock(0);
   }
@@ -59,11 +78,13 @@ class Lifter {
     for (let skippedDepth = 0; this.at < code.length; this.at++) {
       const each = code[this.at];
       const { op } = each;
+      const closes = op === O.end || op === O.delegate;
       if (op.opens && !this.block) skippedDepth++;
-      else if (skippedDepth > 0) skippedDepth -= Number(op === O.end);
-      else if (op === O.end) this.close();
+      else if (skippedDepth > 0) skippedDepth -= Number(closes);
+      else if (closes) this.close();
       else if (op === O.else) this.startElse();
-      else if (op.opens) this.enter(each, merges.get(this.at) ?? { merged: [], assigned: [] });
+      else if (op === O.catch || op === O.catchAll) this.startCatch();
+      else if (op.opens) this.enter(each, merges.get(this.at) as Merge);
       else if (this.block) this.step(each, this.block);
     }
     if (this.block) this.terminate(plain(O.return), this.stack);
@@ -82,25 +103,114 @@ class Lifter {
     else if (op === O.brIf) this.branchIf(block, this.frameAt(each.index));
     else if (op === O.brTable) this.branchTable(block, each);
     else if (op === O.return) this.terminate(each, this.popMany(func.signature.results.length));
-    else if (op === O.select || op === O.selectTyped) {
-      const args = this.popMany(3);
-      stack.push(func.insert(block.terminator, plain(O.select), args[0].type, args));
-    } else if (op !== O.nop) this.compute(each, block);
+    else if (op === O.select || op === O.selectTyped) stack.push(this.append(plain(O.select), this.popMany(3)));
+    else if (op === O.rethrow) this.leave(each, [this.frameAt(each.index).exception as Value]);
+    else if (op.space === 'label') this.branchOnReference(each, block);
+    else if (op !== O.nop) this.compute(each, block);
   }
 
-  private compute(each: Instr, { terminator }: Block): void {
+  /** Adds an instruction with one result to the current block. */
+  private append(what: Instr, args: readonly Value[]): Value {
+    const placed = withOrigin(what, this.body.code[this.at].origin);
+    return this.func.insert((this.block as Block).terminator, placed, resultType(this.func, what, args), args);
+  }
+
+  private compute(each: Instr, block: Block): void {
     const { stack, func } = this;
+    const { op } = each;
     const { params, results } = signatureOf(each, this.module) as Signature;
     const args = this.popMany(params.length);
-    if (each.op.ends) this.terminate(each, args);
-    else if (each.op === O.refFunc) stack.push(func.insert(terminator, each, FUNCREF, args));
-    else if (params.length === 0 && each.op.space === undefined && results.length === 1) {
-      stack.push(func.constant(results[0], each.constant));
-    } else if (results.length === 1) stack.push(func.insert(terminator, each, results[0], args));
+    if (op.ends) this.leave(each, args);
+    else if (op === O.refNull || isNumberConstant(op)) stack.push(func.constant(results[0], each.constant));
+    else if (this.frameAt(0).protection && effectsOf(each, this.module) & Effect.throws) {
+      this.terminate(each, args);
+      this.block = this.addSuccessor(block);
+      this.receive(results);
+      this.addHandlerEdges(block);
+    } else if (results.length === 1) stack.push(this.append(each, args));
     else {
-      const call = func.insert(terminator, each, VOID, args);
-      stack.push(...results.map((type, index) => func.insert(terminator, instr(Ir.result, index), type, [call])));
+      const call = func.insert(block.terminator, each, VOID, args);
+      results.forEach((type, index) => {
+        stack.push(func.insert(block.terminator, instr(Ir.result, index), type, [call]));
+      });
     }
+  }
+
+  /** Ends the block for good. A tail call has left the function before its callee can throw. */
+  private leave(each: Instr, args: readonly Value[]): void {
+    const block = this.block as Block;
+    this.terminate(each, args);
+    if (throwsItself(each.op)) this.addHandlerEdges(block);
+  }
+
+  private receive(types: readonly ValType[]): void {
+    const { terminator } = this.block as Block;
+    types.forEach((type, index) => {
+      this.stack.push(this.func.insert(terminator, instr(Ir.received, index), type, []));
+    });
+  }
+
+  private addHandlerEdges(from: Block): void {
+    for (let region = this.frameAt(0).protection; region; region = region.outer) {
+      region.incoming.push(this.snapshot(0, region.locals));
+      this.budget.spend(region.clauses.length * (1 + region.locals.length));
+      for (const clause of region.clauses) {
+        clause.block ??= this.func.addBlock(clause.region);
+        connect(from, clause.block);
+      }
+    }
+  }
+
+  /** Goes on in the handler of a clause, if anything throws to it. */
+  private enterHandler(frame: Frame, clause: Clause | undefined): void {
+    this.block = clause?.block;
+    if (!clause?.block) return;
+    const { block, region, tag, takesReference, receives, blockType } = clause;
+    const { incoming, locals } = frame.own as Protected;
+    block.handler = { region, tag, takesReference, receives, blockType };
+    this.restore(frame, this.merge(block, incoming), locals);
+    frame.exception = this.func.insert(block.terminator, instr(Ir.received, EXCEPTION), VOID, []);
+    this.receive(receives);
+  }
+
+  private startCatch(): void {
+    const frame = this.frameAt(0);
+    if (this.block) this.jumpTo(frame);
+    frame.protection = this.frameAt(1).protection;
+    this.enterHandler(
+      frame,
+      frame.own?.clauses.find(({ place }) => place === this.at),
+    );
+  }
+
+  /** Each clause of a `try_table` is a handler that only jumps to its label. */
+  private addTableHandlers(frame: Frame): void {
+    if (this.block) this.jumpTo(frame);
+    for (const clause of (frame.own as Protected).clauses) {
+      this.enterHandler(frame, clause);
+      if (this.block) this.jumpTo(this.frameAt(clause.place));
+    }
+  }
+
+  private branchOnReference({ op, index, list }: Instr, block: Block): void {
+    const subject = this.pop();
+    const isCast = op === O.brOnCast || op === O.brOnCastFail;
+    this.terminate(plain(Ir.branch), [this.append(isCast ? testInstr(list[1]) : plain(O.refIsNull), [subject])]);
+    const [yes, no] = [this.addSuccessor(block), this.addSuccessor(block)];
+    const enter = (side: Block): void => {
+      this.block = side;
+      if (side === no) {
+        const rulesOutNull = !isCast || isNullable(list[1]);
+        this.stack.push(rulesOutNull ? this.append(plain(O.refAsNonNull), [subject]) : subject);
+      } else if (isCast) this.stack.push(this.append(castInstr(list[1]), [subject]));
+    };
+    const [taken, kept] = op === O.brOnNull || op === O.brOnCast ? [yes, no] : [no, yes];
+    const height = this.stack.length;
+    enter(taken);
+    this.jumpTo(this.frameAt(index));
+    this.stack.length = height;
+    kept.position += 0.25;
+    enter(kept);
   }
 
   private pop(): Value {
@@ -116,7 +226,7 @@ class Lifter {
   }
 
   private terminate(what: Instr, args: readonly Value[]): void {
-    this.func.rewrite((this.block as Block).terminator, what, args);
+    this.func.rewrite((this.block as Block).terminator, withOrigin(what, this.body.code[this.at]?.origin ?? 0), args);
     this.block = undefined;
   }
 
@@ -136,8 +246,7 @@ class Lifter {
   }
 
   private addEdge(from: Block, frame: Frame): void {
-    const carried: readonly ValType[] = frame.isLoop ? frame.signature.params : frame.signature.results;
-    const values = this.snapshot(carried.length, frame.merged);
+    const values = this.snapshot(carriedTo(frame).length, frame.merged);
     frame.label ??= this.func.addBlock(this.at);
     connect(from, frame.label, frame.isLoop ? values : []);
     if (!frame.isLoop) frame.incoming.push(values);
@@ -185,12 +294,17 @@ class Lifter {
       label: undefined,
       incoming: [],
       otherwise: undefined,
+      protection: this.frames.at(-1)?.protection,
+      own: undefined,
+      exception: undefined,
     };
     this.frames.push(frame);
     return frame;
   }
 
-  private enter({ op, index }: Instr, { merged, assigned }: Pick<Frame, 'merged' | 'assigned'>): void {
+  private enter(opener: Instr, merge: Merge): void {
+    const { op, index } = opener;
+    const { merged, assigned } = merge;
     const block = this.block as Block;
     const signature = blockSignature(index, this.module);
     if (op === O.if) this.terminate(plain(Ir.branch), [this.pop()]);
@@ -200,12 +314,40 @@ class Lifter {
       frame.otherwise = { block: this.addSuccessor(block), values: this.snapshot(signature.params.length, assigned) };
     } else if (op === O.loop) {
       const header = this.func.addBlock(this.at);
-      const phis = this.snapshot(signature.params.length, merged).map(({ type }) => this.func.addPhi(header, type));
+      const types = [...signature.params, ...merged.map((local) => this.localTypes[local])];
+      const phis = types.map((type) => this.func.addPhi(header, type));
       frame.label = header;
       this.jumpTo(frame);
       this.restore(frame, phis, merged);
       this.block = header;
+    } else if (op !== O.block) this.enterTry(frame, opener, merge);
+  }
+
+  private enterTry(frame: Frame, opener: Instr, { caught, clauses, end }: Merge): void {
+    const { code } = this.body;
+    const isLegacy = opener.op === O.try;
+    if (code[end].op === O.delegate) {
+      frame.protection = this.frameAt(code[end].index + 1).protection;
+      return;
     }
+    const written = isLegacy
+      ? legacyClauses(this.func, code, clauses)
+      : tableClauses(this.func, opener, (depth) => carriedTo(this.frameAt(depth + 1)));
+    if (written.length === 0) return;
+    const form = isLegacy ? 'try' : 'try_table';
+    this.func.handlerForm ??= form;
+    if (this.func.handlerForm !== form) throw new Unliftable('both try and try_table');
+    frame.protection = frame.own = protect(written, clauses[0] ?? end, caught, frame.protection);
+  }
+
+  /** For each column of `incoming`, which has a row for each edge into the block: its one value, or a new phi. */
+  private merge(block: Block, incoming: readonly Value[][]): Value[] {
+    return incoming[0].map((first, column) => {
+      if (incoming.every((row) => row[column] === first)) return first;
+      const args = incoming.map((row) => row[column]);
+      const type = args.reduce((joined, arg) => this.func.types.join(joined, arg.type), first.type);
+      return this.func.addPhi(block, type, args);
+    });
   }
 
   private startElse(): void {
@@ -221,26 +363,23 @@ class Lifter {
   private close(): void {
     this.startElse();
     const frame = this.frames.pop() as Frame;
+    if (frame.own && this.func.handlerForm === 'try_table') this.addTableHandlers(frame);
     const { label, incoming } = frame;
     if (frame.isLoop || !label) return;
     if (this.block) this.jumpTo(frame);
     label.position = this.at + 0.5;
-    const values = incoming[0].map((first, column) => {
-      if (incoming.every((row) => row[column] === first)) return first;
-      const args = incoming.map((row) => row[column]);
-      return this.func.addPhi(label, first.type, args);
-    });
-    this.restore(frame, values, frame.merged);
+    this.restore(frame, this.merge(label, incoming), frame.merged);
     this.block = label;
   }
 }
 
-/** Lifts a valid body for which `whyUnliftable` gives no reason. */
+/** Lifts a valid body, or throws `Unliftable`. */
 export function lift(
   body: Body,
   signature: Signature,
   module: Declarations,
+  features: ReadonlySet<Feature>,
   budget = new Budget(body.code.length),
 ): Func {
-  return new Lifter(body, signature, module, budget).run();
+  return new Lifter(body, signature, module, features, budget).run();
 }

@@ -48,7 +48,7 @@ export function forwardLoads(func: Func, goal: Goal): boolean {
     // A latch has not been seen yet, so nothing is known at the start of a loop.
     const [first = [], ...others] = block.preds.map(({ from }) => atEnd.get(from) ?? []);
     let valid = first.filter((access) => others.every((list) => list.includes(access)));
-    for (const value of block.instructions()) {
+    for (const value of [...block.instructions(), block.terminator]) {
       if (!isPlainAccess(value, func.module)) {
         if (value.effects & Effect.writesMemory) valid = [];
         continue;

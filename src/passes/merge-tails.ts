@@ -7,12 +7,13 @@
 import { groupBy } from '../collections.js';
 import { Dominators } from '../ir/dominators.js';
 import { connect, detach, edgeArgs } from '../ir/edges.js';
-import { type Block, type Func, Ir, type Value } from '../ir/ir.js';
+import { type Block, type Func, Ir, isPinned, type Value } from '../ir/ir.js';
 import { removeAll } from '../ir/phis.js';
 import { BLOCK_BYTES, JUMP_BYTES, LOCAL_BYTES, readSize } from '../ir/sizes.js';
 import type { Goal } from '../options.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { plain } from '../wasm/instr.js';
+import { VOID } from '../wasm/types.js';
 
 const MAX_TAIL_LENGTH = 200;
 /** The compressor has already made repeats cheap, but pays in full for what merging adds. */
@@ -42,14 +43,14 @@ function tailOf(block: Block): Tail {
 
 /** Engines make these much faster when they can see the constant. */
 function needsItsConstants({ op }: Value): boolean {
-  return op.prefix !== 0 || /div|rem/.test(op.name);
+  return (op.prefix !== 0 && op.feature !== 'gc') || /div|rem/.test(op.name);
 }
 
 /** Takes one more instruction into the tail. Two tails with the same keys so far have the same shape. */
 function extend(tail: Tail, likeness: Likeness): string | undefined {
   const { block, values } = tail;
   const value = values.length === 0 ? block.terminator : values[values.length - 1].prev;
-  if (!value || value.op === Ir.result) return undefined;
+  if (!value || isPinned(value)) return undefined;
   const depth = values.push(value) - 1;
   const operands = depth === 0 ? [...value.args, ...block.succs.flatMap(edgeArgs)] : [...value.args];
   tail.operands.push(operands);
@@ -57,11 +58,12 @@ function extend(tail: Tail, likeness: Likeness): string | undefined {
     tail.readers.set(operand, `${tail.readers.get(operand) ?? ''} ${depth}.${at}`);
   const { index, second, lane, constant, list } = value.instr;
   const mustMatch = (operand: Value): boolean =>
-    likeness === 'identical'
+    operand.type === VOID ||
+    (likeness === 'identical'
       ? operand.block !== block || operand.op === Ir.phi
-      : operand.isConstant && needsItsConstants(value);
+      : operand.isConstant && needsItsConstants(value));
   const leaves = operands.map((operand) => (mustMatch(operand) ? operand.id : `t${operand.type}`));
-  return [value.op.id, index, second, lane, constant, list, tail.readers.get(value), leaves].join('|');
+  return [value.op.id, value.type, index, second, lane, constant, list, tail.readers.get(value), leaves].join('|');
 }
 
 /** For each operand of the tails that comes from before them: its value in each tail. */
@@ -99,7 +101,7 @@ function gainOf(tails: readonly Tail[], length: number, goal: Goal): number {
   const jumpBytes = block.terminator.op === Ir.branch ? JUMP_BYTES : 1;
   const ownBlockBytes = BLOCK_BYTES + (copies - 1) * jumpBytes - Math.min(vanishing, copies - 1) * JUMP_BYTES;
   const flowBytes = takesAllEdges ? copies - 1 : ownBlockBytes;
-  const saved = goal === 'raw' ? bytes : bytes * SHARE_LEFT_BY_COMPRESSOR;
+  const saved = goal === 'raw' ? bytes : bytes * XX('tail', SHARE_LEFT_BY_COMPRESSOR);
   return (copies - 1) * saved - phiBytes - flowBytes;
 }
 
@@ -134,7 +136,9 @@ function merge(func: Func, { tails, length }: Merge): void {
   for (let depth = length - 1; depth > 0; depth--) {
     const value = first.values[depth];
     value.moveBefore(shared.terminator);
+    const effects = tails.reduce((all, { values }) => all | values[depth].effects, 0);
     func.rewrite(value, value.instr, operands[depth]);
+    value.effects = effects;
   }
   const { terminator, succs } = first.block;
   func.rewrite(shared.terminator, terminator.instr, operands[0].splice(0, terminator.args.length));
@@ -166,3 +170,4 @@ export function mergeTails(func: Func, likeness: Likeness, goal: Goal): boolean 
   }
   return merged.size > 0;
 }
+import { XX } from '../wasm/xx.js';

@@ -4,7 +4,7 @@
  *   a = x * y + 1; …; b = y * x + 1; f(b)   →   a = x * y + 1; …; f(a)
  */
 import { Dominators } from '../ir/dominators.js';
-import { type Block, type Func, Ir, type Value } from '../ir/ir.js';
+import { type Block, type Func, Ir, isPinned, type Value } from '../ir/ir.js';
 import { LOCAL_BYTES, readSize } from '../ir/sizes.js';
 import type { Goal } from '../options.js';
 import { Effect } from '../wasm/effects.js';
@@ -41,13 +41,14 @@ export function numberValues(func: Func, goal: Goal): boolean {
   for (const block of dominators.preorder) {
     for (const value of [...block.phis, ...block.instructions()]) {
       // If the earlier one did not trap, this one will not.
-      if ((value.effects & ~Effect.traps) !== 0 || value.op === Ir.result) continue;
+      if ((value.effects & ~Effect.traps) !== 0 || (isPinned(value) && value.op !== Ir.phi)) continue;
       const operands = operandsOf(value);
       const hash = hashOf(value, operands);
       const first = seen.get(hash);
       if (
         !first ||
         !dominators.dominates(first.block as Block, block) ||
+        !func.types.matches(first.type, value.type) ||
         !isSame(first, operandsOf(first), value, operands)
       ) {
         seen.set(hash, value);
@@ -55,7 +56,7 @@ export function numberValues(func: Func, goal: Goal): boolean {
       }
       const bytes = value.args.reduce((sum, arg) => sum + operandBytes(arg), instrSize(value.instr));
       const localsInUse = [first, value].filter(({ users }) => users.length > 1).length;
-      const isWorthSharing = goal === 'raw' || bytes + 2 * LOCAL_BYTES * localsInUse >= MIN_BYTES_TO_SHARE;
+      const isWorthSharing = goal === 'raw' || bytes + 2 * LOCAL_BYTES * localsInUse >= XX('share', MIN_BYTES_TO_SHARE);
       if (isWorthSharing || value.op === Ir.phi || value.effects !== 0) {
         value.replaceUsesWith(first);
         value.remove();
@@ -67,3 +68,4 @@ export function numberValues(func: Func, goal: Goal): boolean {
   }
   return changed;
 }
+import { XX } from '../wasm/xx.js';

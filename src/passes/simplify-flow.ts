@@ -57,8 +57,8 @@ function decideBranch(func: Func, block: Block): boolean {
 }
 
 /** Sends the predecessors of a block that only jumps on straight to its target. */
-function skipEmptyBlock(func: Func, block: Block): boolean {
-  if (block.first.op !== Ir.jump || block === func.entry || block.preds.length === 0) return false;
+function skipEmptyBlock(block: Block): boolean {
+  if (block.first.op !== Ir.jump || block.handler || block.preds.length === 0) return false;
   const [onward] = block.succs;
   if (onward.to === block) return false;
   const args = edgeArgs(onward);
@@ -97,6 +97,8 @@ function absorbSuccessor(func: Func, block: Block): boolean {
   for (const value of next.instructions()) value.moveBefore(block.terminator);
   func.rewrite(block.terminator, next.terminator.instr, next.terminator.args);
   block.succs = next.succs;
+  // The code after a `try` is to stay outside of it, even once it has joined the end of its body.
+  if (func.handlerForm) block.position = Math.max(block.position, next.position);
   for (const edge of block.succs) edge.from = block;
   next.succs = [];
   next.preds.length = 0;
@@ -110,7 +112,7 @@ export function simplifyFlow(func: Func): void {
     // Backwards, so that a nest of empty constructs collapses from the inside in one sweep.
     for (const block of reversePostorder(func).reverse()) {
       changed = decideBranch(func, block) || changed;
-      changed = copyExit(func, block) || skipEmptyBlock(func, block) || changed;
+      changed = copyExit(func, block) || skipEmptyBlock(block) || changed;
     }
     removeUnreachableBlocks(func);
     changed = removeTrivialPhis(func) || changed;

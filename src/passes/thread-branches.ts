@@ -8,19 +8,21 @@
  *   A: jump head(3);  head(pc): switch pc, …, X   →   A: jump X
  */
 import { evaluate } from '../analysis/evaluate.js';
+import { passesByType } from '../analysis/references.js';
 import type { Budget } from '../ir/budget.js';
 import { Dominators } from '../ir/dominators.js';
-import { connect, edgeArgs, edgeTaken, redirect, translate } from '../ir/edges.js';
+import { connect, edgeArgs, edgeTaken, redirect, throwsToHandler, translate } from '../ir/edges.js';
 import { type Block, type Edge, type Func, Ir, type Value } from '../ir/ir.js';
 import { layoutRanks } from '../ir/layout.js';
 import { repairUses } from '../ir/repair.js';
 import { plain } from '../wasm/instr.js';
+import { I32 } from '../wasm/types.js';
 
 const MAX_TEST_LENGTH = 4;
 
 /** Whether the block does nothing but decide where to go. */
 function onlyDecides(block: Block): boolean {
-  if (block.succs.length < 2) return false;
+  if (block.succs.length < 2 || block.handler || throwsToHandler(block)) return false;
   let length = 0;
   for (let value = block.first; value.next; value = value.next) {
     const isLocal = value.users.every((user) => user.block === block && user.op !== Ir.phi);
@@ -47,6 +49,8 @@ function outcomeAlong(func: Func, edge: Edge): Edge | undefined {
   const resolve = (value: Value): Value => known.get(value) ?? translate(value, edge);
   for (let value = block.first; value.next; value = value.next) {
     const args = value.args.map(resolve);
+    const passes = args.length === 1 ? passesByType(func, value.instr, args[0]) : undefined;
+    if (passes !== undefined) known.set(value, func.constant(I32, Number(passes)));
     if (args.length === 0 || !args.every((arg) => arg.isConstant)) continue;
     const operands = args.map((arg) => arg.instr.constant);
     const bits = evaluate(value.instr, operands);

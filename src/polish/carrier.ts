@@ -1,12 +1,12 @@
 /** Makes the exits of a construct carry the value of one local on the stack. `results.ts` decides where. */
 import { append } from '../collections.js';
-import type { Goal } from '../options.js';
 import { instr, plain } from '../wasm/instr.js';
 import { isNumberConstant, O } from '../wasm/ops.js';
+import { isNullable } from '../wasm/types.js';
 import type { Code } from './code.js';
 import { keepValue } from './keep-on-stack.js';
 import type { Liveness } from './liveness.js';
-import { canOpenEarlier, openEarlier } from './motion.js';
+import { openEarlier } from './motion.js';
 import type { Node, Scope } from './node.js';
 import { findDominator, operandStart, REACH, sequenceEnd, someNode } from './walk.js';
 
@@ -37,7 +37,6 @@ export class Carrier {
     private readonly code: Code,
     private readonly local: number,
     private readonly liveness: Liveness,
-    private readonly goal: Goal,
   ) {}
 
   private isWritten(first: Node, stop: Node): boolean {
@@ -66,7 +65,7 @@ export class Carrier {
     }
     if (blocks.length > 0) {
       const start = item.op === O.localSet && operandStart(item);
-      if (!start || !canOpenEarlier(code, blocks, start)) return undefined;
+      if (!start) return undefined;
       openEarlier(code, blocks, start);
     }
     if (item.op === O.localSet) return code.replace(item, instr(O.localTee, local));
@@ -74,13 +73,18 @@ export class Carrier {
     return item;
   }
 
-  /** Pushes the local's value before `point`: as the constant that it holds, if that lets a store go. */
-  private push(point: Node): void {
+  /**
+   * Pushes the local's value before `point`: as the constant that it holds, if that lets a store go. False if it is
+   * non-nullable and may not have been set.
+   */
+  private push(point: Node): boolean {
     const writes = (node: Node): boolean => node.writes(this.local);
     const store = findDominator(point, REACH, writes, writes);
+    if (!store && this.local >= this.code.paramCount && !isNullable(this.code.locals[this.local].type)) return false;
     const constant = store?.op === O.localSet && isNumberConstant(store.prev.op) ? store.prev : undefined;
     const pushed = this.code.insert(constant?.instr ?? instr(O.localGet, this.local), point);
     if (store && constant) append(this.copies, store, pushed);
+    return true;
   }
 
   /** Puts the value where `exit` takes it from. A `br_if` leaves it behind, so a `drop` follows. */
@@ -93,7 +97,7 @@ export class Carrier {
     if (!source && inner && nesting > 0 && canTakeResult(inner) && this.isWritten(inner.open, exit)) {
       return this.carry(inner, nesting - 1);
     }
-    if (!source) this.push(point);
+    if (!source && !this.push(point)) return false;
     const drop = exit.op === O.brIf ? code.insert(plain(O.drop), exit.next) : undefined;
     if (drop) this.drops.add(drop);
     if (source?.op === O.localTee) this.stores.set(source, drop);
@@ -107,9 +111,9 @@ export class Carrier {
     if (!exits.every((exit) => this.supply(exit, nesting))) return false;
     if (scope.open.op === O.if && !scope.otherwise) {
       // A compressor pays more for the new arm than it gains.
-      if (this.goal !== 'raw') return false;
+      if (this.code.target.goal !== 'raw') return false;
       this.code.addElse(scope, scope.end);
-      this.push(scope.end);
+      return this.push(scope.end);
     }
     return true;
   }

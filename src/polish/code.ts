@@ -1,10 +1,11 @@
 /** A function under edit. Edits keep the counts of branches and accesses true, and can be tried and taken back. */
+import type { Goal } from '../options.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { type Instr, instr, plain } from '../wasm/instr.js';
 import type { Declarations } from '../wasm/module.js';
 import { O, type Op } from '../wasm/ops.js';
 import { effectsOf, signatureOf } from '../wasm/signature.js';
-import { type BlockType, type ValType, VOID } from '../wasm/types.js';
+import { type BlockType, type Feature, type ValType, VOID } from '../wasm/types.js';
 import { Node, Scope } from './node.js';
 
 interface Local {
@@ -23,6 +24,13 @@ function sizeOf(each: Instr): number {
   return each.op.space === 'local' ? 2 : instrSize(each);
 }
 
+/** What the code is for. */
+export interface Target {
+  module: Declarations;
+  features: ReadonlySet<Feature>;
+  goal: Goal;
+}
+
 export class Code {
   readonly root: Scope;
   readonly locals: Local[] = [];
@@ -32,10 +40,15 @@ export class Code {
   private isNumbered = false;
   private undo: (() => void)[] | undefined;
 
+  /** How many times a node has come or gone, less those that were taken back. */
+  edits = 0;
+  readonly module: Declarations;
+
   constructor(
-    readonly module: Declarations,
+    readonly target: Target,
     readonly paramCount: number,
   ) {
+    this.module = target.module;
     const [open, end] = [this.create(plain(O.block)), this.create(plain(O.end))];
     this.root = open.scope = end.scope = new Scope(open);
     this.root.end = open.next = open.prev = end;
@@ -54,6 +67,7 @@ export class Code {
 
   private count(node: Node, change: 1 | -1): void {
     node.removed = change < 0;
+    this.edits++;
     if (this.undo) this.saved -= change * sizeOf(node.instr);
     if (node.op === O.localGet) this.locals[node.instr.index].reads += change;
     else if (node.op.space === 'local') this.locals[node.instr.index].writes += change;
@@ -155,6 +169,7 @@ export class Code {
   /** `results` is needed only for a type index. */
   retype(scope: Scope, type: BlockType, results = Number(type !== VOID)): void {
     const { type: oldType, results: oldResults } = scope;
+    if (this.undo) this.saved += sizeOf(instr(O.block, oldType)) - sizeOf(instr(O.block, type));
     scope.type = type;
     scope.results = results;
     this.undo?.push(() => this.retype(scope, oldType, oldResults));
@@ -167,12 +182,15 @@ export class Code {
   /** Runs `edit`, and takes it back unless it returns true. It may not call `retarget` or `removeElse`. */
   attempt(edit: () => boolean): boolean {
     const undo: (() => void)[] = [];
+    const { edits } = this;
     this.undo = undo;
     this.saved = 0;
     const kept = edit();
     this.undo = undefined;
-    if (!kept) for (const step of undo.reverse()) step();
-    return kept;
+    if (kept) return true;
+    for (const step of undo.reverse()) step();
+    this.edits = edits;
+    return false;
   }
 
   number(): void {

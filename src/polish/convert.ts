@@ -1,11 +1,10 @@
 /** From a body to linked code, and back. */
 import type { Webs } from '../flow/webs.js';
 import { type Body, type Instr, indexed, instr, plain, withFields } from '../wasm/instr.js';
-import type { Declarations } from '../wasm/module.js';
 import { O } from '../wasm/ops.js';
 import { blockSignature } from '../wasm/signature.js';
 import { type BlockType, type Signature, VOID } from '../wasm/types.js';
-import { Code } from './code.js';
+import { Code, type Target } from './code.js';
 import { type Node, Scope } from './node.js';
 import { findZeroStores } from './zeros.js';
 
@@ -56,9 +55,9 @@ function append(code: Code, each: Instr, open: Scope[]): void {
 }
 
 /** Gives each web a local of its own, and leaves out the writes that nothing reads or that change nothing. */
-export function link(body: Body, signature: Signature, webs: Webs | undefined, module: Declarations): Code {
+export function link(body: Body, signature: Signature, webs: Webs | undefined, target: Target): Code {
   const { params, results } = signature;
-  const code = new Code(module, params.length);
+  const code = new Code(target, params.length);
   setType(code.root, { params: [], results }, UNNAMED_TYPE);
   (webs?.types ?? [...params, ...body.locals]).forEach((type, local) => {
     code.addLocal(type, !webs || local < params.length || webs.readsZero[local] === 1);

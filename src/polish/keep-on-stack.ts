@@ -8,7 +8,7 @@ import { instr, plain } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import type { Code } from './code.js';
 import { Liveness } from './liveness.js';
-import { canOpenEarlier, hoist, openEarlier } from './motion.js';
+import { hoist, openEarlier } from './motion.js';
 import type { Node } from './node.js';
 import { operandStart, REACH, someNode } from './walk.js';
 
@@ -40,7 +40,7 @@ function bringToTop(code: Code, set: Node, reader: Reader): boolean {
   const { node, operands, height, blocks } = reader;
   if (height === 0 && blocks.length === 0) return true;
   const start = operandStart(set);
-  if (blocks.length > 0 && !(start && canOpenEarlier(code, blocks, start))) return false;
+  if (blocks.length > 0 && !start) return false;
   const above = start?.prev;
   const onTop =
     height === 0 || (height === 1 && swapOperands(code, reader)) || (start && hoist(code, operands, node, start));
@@ -78,17 +78,23 @@ function* readersOf(code: Code, set: Node, liveness: Liveness): Generator<Reader
   }
 }
 
-/** Tells whether a reader was found. The store becomes a `local.tee`, or goes if there is no other reader. */
-export function keepValue(code: Code, set: Node, liveness: Liveness): boolean {
+/** Removes and gives a reader that can take the value from the stack, once the caller has taken the store away. */
+export function replaceReader(code: Code, set: Node, liveness: Liveness): Node | undefined {
   for (const reader of readersOf(code, set, liveness)) {
     if (!bringToTop(code, set, reader)) continue;
-    const local = set.instr.index;
     code.remove(reader.node);
-    if (liveness.isLive(local, set.next)) code.insert(instr(O.localTee, local), set);
-    code.remove(set);
-    return true;
+    return reader.node;
   }
-  return false;
+  return undefined;
+}
+
+/** Tells whether a reader was found. The store becomes a `local.tee`, or goes if there is no other reader. */
+export function keepValue(code: Code, set: Node, liveness: Liveness): boolean {
+  if (!replaceReader(code, set, liveness)) return false;
+  const local = set.instr.index;
+  if (liveness.isLive(local, set.next)) code.insert(instr(O.localTee, local), set);
+  code.remove(set);
+  return true;
 }
 
 export function keepOnStack(code: Code): void {

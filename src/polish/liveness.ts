@@ -2,7 +2,6 @@
 import { ints } from '../collections.js';
 import { Effect } from '../wasm/effects.js';
 import { O } from '../wasm/ops.js';
-import { isNullable } from '../wasm/types.js';
 import type { Code } from './code.js';
 import type { Node, Scope } from './node.js';
 import { REACH } from './walk.js';
@@ -40,10 +39,7 @@ export class Liveness {
   /** Whether running on from `start` may read `local` before writing it. */
   isLive(local: number, start: Node): boolean {
     const { root, locals, hasHandlers } = this.code;
-    const { reads, type } = locals[local];
-    if (reads === 0) return false;
-    // Validation may need a write to a non-nullable local that no read sees.
-    if (!isNullable(type)) return true;
+    if (locals[local].reads === 0) return false;
     const entered = new Set<Scope>();
     const pending = [start];
     const enter = (label: Scope): void => {

@@ -1,7 +1,6 @@
 /** Moves of code that keep its behaviour. */
 import { conflictsOf, Effect } from '../wasm/effects.js';
 import { O } from '../wasm/ops.js';
-import { isNullable } from '../wasm/types.js';
 import type { Code } from './code.js';
 import type { Node } from './node.js';
 import { someNode } from './walk.js';
@@ -39,13 +38,6 @@ export function hoist(code: Code, first: Node, stop: Node, next: Node): boolean 
   code.move(first, stop, next);
   for (let node = first; node !== next; node = node.next) node.position = next.position;
   return true;
-}
-
-/** A non-nullable local that is set in a block may not be read after it. */
-export function canOpenEarlier(code: Code, blocks: readonly Node[], start: Node): boolean {
-  const initializes = ({ op, instr: { index } }: Node): boolean =>
-    (op === O.localSet || op === O.localTee) && !isNullable(code.locals[index].type);
-  return !someNode(start, blocks[blocks.length - 1], initializes);
 }
 
 /** Opens nested `blocks`, given outermost first, before `start`. */

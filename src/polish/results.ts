@@ -6,9 +6,7 @@
  *     →   block (result i32); A; B; br_if 0; drop; C; end
  */
 
-import type { Goal } from '../options.js';
 import { O } from '../wasm/ops.js';
-import { hasOneByteForm } from '../wasm/types.js';
 import { Carrier, canTakeResult, exitsOf } from './carrier.js';
 import type { Code } from './code.js';
 import { Liveness } from './liveness.js';
@@ -31,12 +29,12 @@ function candidatesOf(scope: Scope): number[] {
   return [...scores].sort((a, b) => b[1] - a[1]).map(([local]) => local);
 }
 
-function giveResult(code: Code, scope: Scope, liveness: Liveness, goal: Goal): void {
+function giveResult(code: Code, scope: Scope, liveness: Liveness): void {
   let tries = CANDIDATES;
   for (const local of candidatesOf(scope)) {
-    if (!hasOneByteForm(code.locals[local].type) || !liveness.isLive(local, scope.end.next)) continue;
+    if (!liveness.isLive(local, scope.end.next)) continue;
     const kept = code.attempt(() => {
-      const carrier = new Carrier(code, local, liveness, goal);
+      const carrier = new Carrier(code, local, liveness);
       if (!carrier.carry(scope)) return false;
       carrier.receive(scope);
       return code.saved + carrier.freeDrops() > 0;
@@ -45,9 +43,9 @@ function giveResult(code: Code, scope: Scope, liveness: Liveness, goal: Goal): v
   }
 }
 
-export function useResults(code: Code, goal: Goal): void {
+export function useResults(code: Code): void {
   const liveness = new Liveness(code);
   for (let node = code.root.open.next; node !== code.root.end; node = node.next) {
-    if (node === node.scope?.end && canTakeResult(node.scope)) giveResult(code, node.scope, liveness, goal);
+    if (node === node.scope?.end && canTakeResult(node.scope)) giveResult(code, node.scope, liveness);
   }
 }

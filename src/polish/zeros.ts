@@ -15,7 +15,7 @@ const MOST_LOCALS = 4 * BATCH;
 function storesZero(code: readonly Instr[], at: number): boolean {
   if (code[at].op !== O.localSet && code[at].op !== O.localTee) return false;
   const source = code[at - 1];
-  return isNumberConstant(source.op) && Number(source.constant) === 0;
+  return source.op === O.refNull || (isNumberConstant(source.op) && Number(source.constant) === 0);
 }
 
 /** By block: the locals that may hold something other than zero on entry. `run` takes such a set through a block. */

@@ -52,8 +52,9 @@ function keepBetter(
 function finishFunction(
   { index, ...earlier }: Batch['functions'][number],
   attempt: Attempt,
-  { declarations, settings }: Batch,
+  { declarations, features, settings }: Batch,
   { rules, fallbacks }: BatchResult,
+  driver: Driver,
 ): Outcome {
   const signature = functionType(declarations, index);
   let isOverBudget = false;
@@ -64,12 +65,12 @@ function finishFunction(
   const finish = (body: Body): StoredBody => {
     try {
       if (uses(settings, 'polish')) {
-        return storeBody(polish(body, signature, declarations, settings.goal, onOverBudget));
+        return storeBody(polish(body, signature, { module: declarations, features, goal: settings.goal, driver, onOverBudget }));
       }
     } catch (error) {
       recordFault(settings, fallbacks, 'functions', error);
     }
-    return storeBody(assignLocals(body, signature, onOverBudget));
+    return storeBody(assignLocals(body, signature, declarations, onOverBudget));
   };
   if ('unlifted' in attempt) {
     return { body: shorter(earlier, finish(loadBody(earlier))), unlifted: attempt.unlifted, keptEarlier: false };
@@ -86,9 +87,7 @@ export async function optimizeBatch(batch: Batch): Promise<BatchResult> {
   // The SSA is half of our code, so only a thread that needs it loads it.
   const attempts = whyNotLifted
     ? functions.map(() => ({ unlifted: whyNotLifted }))
-    : await (await import('./through-ssa.js')).throughSsa(batch, result.fallbacks);
-  result.outcomes = functions.map((each, at) =>
-    driver.time('polish', () => finishFunction(each, attempts[at], batch, result)),
-  );
+    : await (await import('./through-ssa.js')).throughSsa(batch, result.fallbacks, driver);
+  result.outcomes = functions.map((each, at) => finishFunction(each, attempts[at], batch, result, driver));
   return result;
 }

@@ -1,4 +1,5 @@
 /** Shares functions out among the workers. Each is optimized alone, so the sharing never shows. */
+import { factsOf } from '../analysis/module-facts.js';
 import { mergeLog } from '../driver/driver.js';
 import type { Settings } from '../options.js';
 import { type Program, storedBody, withBodies } from '../program/program.js';
@@ -52,7 +53,7 @@ export class FunctionPasses {
 
   async run(program: Program, ids: readonly number[], progress: Context['progress']): Promise<Program> {
     const { settings, features, pool, report } = this.context;
-    const declarations = declarationsOf(program);
+    const declarations = { ...declarationsOf(program), facts: factsOf(program, features) };
     const common = { declarations, features, settings, whyNotLifted: this.whyNotLifted };
     const batches = inBatches(program, ids);
     let done = 0;

@@ -1,9 +1,10 @@
 /** `--print-ir`: one function of the input as SSA, before and after the folds and passes. */
+import { factsOf } from '../analysis/module-facts.js';
+import { Driver } from '../driver/driver.js';
 import { InputError } from '../errors.js';
-import { Budget } from '../ir/budget.js';
+import { Budget, Unliftable } from '../ir/budget.js';
 import { printFunc } from '../ir/print.js';
 import { lift } from '../lift/lift.js';
-import { whyUnliftable } from '../lift/liftable.js';
 import type { Report } from '../result.js';
 import { decodeBody } from '../wasm/decode-code.js';
 import { firstBodyIndex, functionType, type Module } from '../wasm/module.js';
@@ -23,11 +24,14 @@ function findFunction(module: Module, wanted: string): number {
 export function printIr(module: Module, wanted: string, { settings, features }: Context): Report['ir'] {
   const index = findFunction(module, wanted);
   const bytes = module.bodies[index - firstBodyIndex(module)];
-  const [body, signature] = [decodeBody(bytes), functionType(module, index)];
-  const obstacle = whyUnliftable(body, signature, module);
-  if (obstacle) throw new InputError(`${JSON.stringify(wanted)} has no SSA form, since it uses ${obstacle}`);
-  const func = lift(body, signature, module);
-  const before = printFunc(func);
-  optimizeSsa(func, { settings, features, fired: {}, budget: new Budget(bytes.length) });
-  return { before, after: printFunc(func) };
+  const declarations = { ...module, facts: factsOf(module, features) };
+  const budget = new Budget(bytes.length);
+  try {
+    const func = lift(decodeBody(bytes), functionType(module, index), declarations, features, budget);
+    const before = printFunc(func);
+    optimizeSsa(func, budget, settings, new Driver(settings));
+    return { before, after: printFunc(func) };
+  } catch (error) {
+    throw error instanceof Unliftable ? new InputError(`${JSON.stringify(wanted)} has no SSA form: ${error.message}`) : error;
+  }
 }

@@ -1,10 +1,11 @@
 /** Takes functions from stack code to SSA, through the folds and passes, and back through Binaryen. */
-import { isTooDeep } from '../../lowering/binaryen/depth.js';
-import { type LoweredFunction, writeBodies } from '../../lowering/binaryen/write-bodies.js';
+import { loadBinaryen } from '../../lowering/binaryen/load.js';
+import { writeBodies } from '../../lowering/binaryen/write-bodies.js';
 import { lower } from '../../lowering/lower.js';
-import { Budget, OverBudget } from '../ir/budget.js';
+import type { LoweredFunction } from '../../lowering/tree.js';
+import type { Driver } from '../driver/driver.js';
+import { Budget, Unliftable } from '../ir/budget.js';
 import { lift } from '../lift/lift.js';
-import { whyUnliftable } from '../lift/liftable.js';
 import type { Settings } from '../options.js';
 import type { Fallback } from '../result.js';
 import { loadBody, type StoredBody } from '../program/stored-body.js';
@@ -24,34 +25,35 @@ export interface Functions {
 /** The new body and the folds that made it, or why the function was not lifted. */
 export type Attempt = { body: Body; fired: Record<string, number> } | { unlifted: string };
 
-function liftAndLower(
-  { index, bytes, origins }: Functions['functions'][number],
-  { declarations, features, settings }: Functions,
-): (LoweredFunction & Attempt) | { unlifted: string } {
-  const signature = functionType(declarations, index);
-  const input = loadBody({ bytes, origins });
-  const unlifted = whyUnliftable(input, signature, declarations);
-  if (unlifted) return { unlifted };
-  const budget = new Budget(bytes.length);
-  const func = lift(input, signature, declarations, budget);
-  const fired = {};
-  optimizeSsa(func, { settings, features, fired, budget });
-  const body = lower(func, budget);
-  return isTooDeep(body, declarations) ? { unlifted: 'nested too deeply' } : { signature, body, fired };
+interface Lowered {
+  lowered: LoweredFunction;
+  fired: Record<string, number>;
 }
 
-export async function throughSsa(batch: Functions, fallbacks: Fallback[]): Promise<Attempt[]> {
+function liftAndLower(
+  { index, ...stored }: Functions['functions'][number],
+  { declarations, features, settings }: Functions,
+  driver: Driver,
+): Lowered {
+  const signature = functionType(declarations, index);
+  const budget = new Budget(stored.bytes.length);
+  const func = driver.time('lift', () => lift(loadBody(stored), signature, declarations, features, budget));
+  const fired = optimizeSsa(func, budget, settings, driver);
+  return { lowered: driver.time('lower', () => lower(func, budget)), fired };
+}
+
+export async function throughSsa(batch: Functions, fallbacks: Fallback[], driver: Driver): Promise<Attempt[]> {
   const attempts = batch.functions.map((each) => {
     try {
-      return liftAndLower(each, batch);
+      return liftAndLower(each, batch, driver);
     } catch (error) {
-      if (error instanceof OverBudget) return { unlifted: error.message };
+      if (error instanceof Unliftable) return { unlifted: error.message };
       recordFault(batch.settings, fallbacks, 'functions', error);
       return { unlifted: 'a fault' };
     }
   });
-  const lowered = attempts.filter((attempt) => 'body' in attempt);
-  const written = await writeBodies(lowered, batch.declarations);
-  for (const [at, body] of written.entries()) lowered[at].body = body;
-  return attempts;
+  const lowered = attempts.flatMap((attempt) => ('lowered' in attempt ? attempt.lowered : []));
+  const binaryen = await loadBinaryen();
+  const bodies = driver.time('write-bodies', () => writeBodies(binaryen, lowered, batch.declarations)).reverse();
+  return attempts.map((attempt) => ('lowered' in attempt ? { body: bodies.pop() as Body, fired: attempt.fired } : attempt));
 }

@@ -13,6 +13,8 @@ export const Effect = {
   throws: 128,
   /** Marks or changes control flow. */
   control: 256,
+  /** Makes an object with an identity of its own. It may be moved or dropped, but never repeated or shared. */
+  allocates: 512,
 } as const;
 
 const READS: Effects = Effect.readsMemory | Effect.readsGlobal | Effect.readsHeap;
@@ -35,5 +37,5 @@ export function conflictsOf(effects: Effects): Effects {
 
 /** Whether code with these effects must run even if its result is unused. */
 export function isObservable(effects: Effects): boolean {
-  return (effects & ~READS) !== 0;
+  return (effects & ~(READS | Effect.allocates)) !== 0;
 }

@@ -97,8 +97,22 @@ export interface Module {
   customSections: CustomSection[];
 }
 
-/** What is needed to give types to the instructions of a body. */
-export type Declarations = Pick<Module, 'types' | 'functions' | 'tables' | 'memories' | 'tags' | 'globals'>;
+/** What only the whole module shows, as flat arrays for the work on one function. */
+export interface ModuleFacts {
+  /** By function: 1 if no exception can leave it. */
+  cannotThrow: Uint8Array;
+  /** Two of these may be one tag. */
+  importedTags: number;
+  /** The initializers of the immutable globals that hold references, encoded one after another. */
+  initializers: Uint8Array;
+  /** By global: where its initializer starts, or -1. */
+  initializerStarts: Int32Array;
+}
+
+/** What is needed to give types and effects to the instructions of a body. */
+export interface Declarations extends Pick<Module, 'types' | 'functions' | 'tables' | 'memories' | 'tags' | 'globals'> {
+  facts?: ModuleFacts;
+}
 
 /** For a worker. Initializers are left out, since their `Op` objects would lose their identity on the way. */
 export function declarationsOf({ types, functions, tables, memories, tags, globals }: Module): Declarations {

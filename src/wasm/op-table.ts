@@ -118,15 +118,15 @@ const core: string[] = [
 ];
 
 const gc: string[] = [
-  '0 struct.new | * | type writes-heap',
-  '1 struct.new_default | > ref | type writes-heap',
+  '0 struct.new | * | type allocates',
+  '1 struct.new_default | > ref | type allocates',
   '2 struct.get struct.get_s struct.get_u | ref > field | type-number reads-heap traps',
   '5 struct.set | ref field > | type-number writes-heap traps',
-  '6 array.new | field i32 > ref | type writes-heap traps',
-  '7 array.new_default | i32 > ref | type writes-heap traps',
-  '8 array.new_fixed | * | type-number writes-heap',
-  '9 array.new_data | i32 i32 > ref | type-data reads-heap writes-heap traps',
-  '10 array.new_elem | i32 i32 > ref | type-elem reads-heap writes-heap traps',
+  '6 array.new | field i32 > ref | type allocates traps',
+  '7 array.new_default | i32 > ref | type allocates traps',
+  '8 array.new_fixed | * | type-number allocates',
+  '9 array.new_data | i32 i32 > ref | type-data reads-heap allocates traps',
+  '10 array.new_elem | i32 i32 > ref | type-elem reads-heap allocates traps',
   '11 array.get array.get_s array.get_u | ref i32 > field | type reads-heap traps',
   '14 array.set | ref i32 field > | type writes-heap traps',
   '15 array.len | ref > i32 | traps',

@@ -77,6 +77,7 @@ const TRAIT_EFFECTS: Readonly<Record<string, Effects>> = {
   traps: Effect.traps,
   throws: Effect.throws,
   control: Effect.control,
+  allocates: Effect.allocates,
   opens: Effect.control,
   ends: Effect.control,
   calls: CALLS,
@@ -225,9 +226,15 @@ export const O = {
   catch: op('catch'),
   catchAll: op('catch_all'),
   delegate: op('delegate'),
+  throw: op('throw'),
+  rethrow: op('rethrow'),
   br: op('br'),
   brIf: op('br_if'),
   brTable: op('br_table'),
+  brOnNull: op('br_on_null'),
+  brOnNonNull: op('br_on_non_null'),
+  brOnCast: op('br_on_cast'),
+  brOnCastFail: op('br_on_cast_fail'),
   return: op('return'),
   call: op('call'),
   drop: op('drop'),
@@ -245,6 +252,17 @@ export const O = {
   v128Const: op('v128.const'),
   refNull: op('ref.null'),
   refFunc: op('ref.func'),
+  refIsNull: op('ref.is_null'),
+  refAsNonNull: op('ref.as_non_null'),
+  refEq: op('ref.eq'),
+  refTest: op('ref.test'),
+  refTestNull: op('ref.test_null'),
+  refCast: op('ref.cast'),
+  refCastNull: op('ref.cast_null'),
+  structNew: op('struct.new'),
+  structNewDefault: op('struct.new_default'),
+  structSet: op('struct.set'),
+  arrayNewFixed: op('array.new_fixed'),
   i32Eqz: op('i32.eqz'),
   i32Add: op('i32.add'),
   i32Sub: op('i32.sub'),
@@ -252,4 +270,9 @@ export const O = {
 
 export function isNumberConstant(op: Op): boolean {
   return op === O.i32Const || op === O.i64Const || op === O.f32Const || op === O.f64Const || op === O.v128Const;
+}
+
+/** `throw`, `rethrow` and `throw_ref`, as against the calls that pass an exception on. */
+export function throwsItself(op: Op): boolean {
+  return op.effects & Effect.throws ? !(op.effects & Effect.writesMemory) : false;
 }

@@ -1,9 +1,10 @@
 /** The operand and result types of instructions, where the module's declarations decide them. */
 import { Effect, type Effects } from './effects.js';
+import { accessedField, gcSignature } from './gc.js';
 import type { Instr } from './instr.js';
 import { type Declarations, functionType } from './module.js';
 import { ADDRESS, O, VARYING } from './ops.js';
-import { type BlockType, I32, I64, refType, type Signature, type ValType, VOID } from './types.js';
+import { type BlockType, Heap, I32, I64, refType, type Signature, unpacked, type ValType, VOID } from './types.js';
 
 const EMPTY: Signature = { params: [], results: [] };
 const GIVES_ONE: Signature = { params: [], results: [VARYING] };
@@ -39,6 +40,7 @@ export function signatureOf(each: Instr, module: Declarations): Signature | unde
     if (op === O.call) return functionType(module, index);
     return op.opens || op === O.end || op.space === 'label' ? undefined : rareSignature(each, module);
   }
+  if (op.feature === 'gc') return gcSignature(each, module);
   if (op.space !== 'memory' && op.space !== 'table') return op.signature;
   const { addressType } = op.space === 'memory' ? module.memories[index] : module.tables[index];
   if (addressType === I64) return withAddressType(op.signature, I64);
@@ -54,7 +56,7 @@ function rareSignature({ op, index, second, list }: Instr, module: Declarations)
   });
   switch (op.name) {
     case 'throw_ref':
-      return TAKES_ONE;
+      return { params: [refType(Heap.exn, true)], results: [] };
     case 'return_call':
       return call(functionType(module, index));
     case 'call_indirect':
@@ -87,9 +89,12 @@ function rareSignature({ op, index, second, list }: Instr, module: Declarations)
     case 'table.copy':
       return copySignature(tables[index].addressType, tables[second].addressType);
     case 'struct.new':
-      return { params: types[index].fields.map(() => VARYING), results: [refType(index, false)] };
+      return { params: types[index].fields.map(({ type }) => unpacked(type)), results: [refType(index, false)] };
     case 'array.new_fixed':
-      return { params: new Array<ValType>(second).fill(VARYING), results: [refType(index, false)] };
+      return {
+        params: new Array<ValType>(second).fill(unpacked(types[index].fields[0].type)),
+        results: [refType(index, false)],
+      };
   }
   if (op.space !== 'table') return undefined;
   const { addressType, elementType } = tables[index];
@@ -100,6 +105,10 @@ function rareSignature({ op, index, second, list }: Instr, module: Declarations)
 }
 
 /** The op's effects, less those that the declarations rule out. */
-export function effectsOf({ op, index }: Instr, module: Declarations): Effects {
-  return op === O.globalGet && !module.globals[index].mutable ? op.effects & ~Effect.readsGlobal : op.effects;
+export function effectsOf(each: Instr, module: Declarations): Effects {
+  const { op, index } = each;
+  if (op === O.globalGet) return module.globals[index].mutable ? op.effects : 0;
+  if (op === O.call) return module.facts?.cannotThrow[index] ? op.effects & ~Effect.throws : op.effects;
+  const readsField = op.feature === 'gc' && op.effects === (Effect.readsHeap | Effect.traps);
+  return readsField && !accessedField(each, module).mutable ? Effect.traps : op.effects;
 }

@@ -58,6 +58,19 @@ export function isNullable(type: ValType): boolean {
   return type < LONG_REF || type % 2 === 1;
 }
 
+export function orNull(type: ValType): ValType {
+  return refType(heapOf(type), true);
+}
+
+export function notNull(type: ValType): ValType {
+  return refType(heapOf(type), false);
+}
+
+/** The type of the values that a field of this storage type takes and gives. */
+export function unpacked(type: ValType): ValType {
+  return type === I8 || type === I16 ? I32 : type;
+}
+
 export function hasOneByteForm(type: ValType): boolean {
   return type < LONG_REF;
 }

@@ -4,13 +4,14 @@ import { removeDeadCode } from '#src/passes/dead-code.js';
 import { simplifyFlow } from '#src/passes/simplify-flow.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
+import { featuresOf } from '#src/wasm/features.js';
 import { functionType } from '#src/wasm/module.js';
 import { wat } from './wat.js';
 
 /** The SSA of the last function of a module with these fields. */
 export async function liftLast(fields: string) {
   const module = decodeModule(await wat(`(module ${fields})`));
-  return lift(decodeBody(module.bodies.at(-1)), functionType(module, module.functions.length - 1), module);
+  return lift(decodeBody(module.bodies.at(-1)), functionType(module, module.functions.length - 1), module, featuresOf(module));
 }
 
 export function tidied(func) {

@@ -8,6 +8,7 @@ import { logic } from './logic.js';
 import { memory } from './memory.js';
 import { muldivrem } from './muldivrem.js';
 import { rawSize } from './raw-size.js';
+import { REFERENCE_RULES } from './reference.js';
 import { select } from './select.js';
 import { shift } from './shift.js';
 import { vector } from './vector.js';
@@ -39,7 +40,13 @@ export interface RuleSummary {
 }
 
 export function listRules(): RuleSummary[] {
-  return Object.entries(GROUPS).flatMap(([group, rules]) =>
+  const numeric = Object.entries(GROUPS).flatMap(([group, rules]) =>
     rules.map(({ name, texts, requires }) => ({ name, group, text: texts.join('\n'), ...(requires && { requires }) })),
   );
+  const references = Object.entries(REFERENCE_RULES).map(([name, texts]) => ({
+    name,
+    group: 'reference',
+    text: texts.join('\n'),
+  }));
+  return [...numeric, ...references];
 }

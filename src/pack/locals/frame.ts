@@ -35,8 +35,8 @@ function layOut({ locals, code }: Body, params: readonly ValType[]): { slots: Va
   const declared = moved.filter((local) => local >= params.length && used[local]);
   for (const type of [...new Set(declared.map((local) => types[local]))].sort((a, b) => b - a)) {
     for (const local of declared) if (types[local] === type) moved[local] = slots.push(type) - 1;
-    const wanted = type === I32 ? Math.max(COMMON_SLOTS, slots.length + SPARE_I32S) : slots.length + SPARE_OTHERS;
-    while (slots.length < wanted || slots.length % GROUP_ALIGNMENT !== 0) slots.push(type);
+    const wanted = type === I32 ? Math.max(COMMON_SLOTS, slots.length + SPARE_I32S) : slots.length + (type < 0x7b || type > 0x7f ? XX('spare',0) : SPARE_OTHERS);
+    while (slots.length < wanted || slots.length % (type < 0x7b || type > 0x7f ? XX('align',1) : GROUP_ALIGNMENT) !== 0) slots.push(type);
     if (slots.length > ONE_BYTE_INDICES) return { slots: types, moved: [...types.keys()] };
   }
   return { slots, moved };
@@ -69,3 +69,4 @@ export function withoutSpareLocals({ locals, code }: Body, { params }: Signature
   const count = code.reduce((most, { op, index }) => (op.space === 'local' ? Math.max(most, index + 1) : most), 0);
   return { locals: locals.slice(0, Math.max(0, count - params.length)), code };
 }
+import { XX } from '../../wasm/xx.js';

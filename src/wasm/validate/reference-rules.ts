@@ -2,7 +2,7 @@
 import type { Instr } from '../instr.js';
 import { LIMITS } from '../limits.js';
 import type { Field } from '../module.js';
-import { Heap, type HeapType, heapOf, I8, I16, I32, isNullable, isRef, refType, type ValType } from '../types.js';
+import { Heap, type HeapType, heapOf, I32, isNullable, isRef, refType, unpacked, type ValType } from '../types.js';
 import type { Checker, Rule } from './checker.js';
 import { checkLimit, entryAt, invalid } from './invalid.js';
 import { UNKNOWN } from './type-system.js';
@@ -10,7 +10,7 @@ import { applySignature } from './value-rules.js';
 
 const orNull = (heap: HeapType): ValType => refType(heap, true);
 const notNull = (heap: HeapType): ValType => refType(heap, false);
-const unpacked = ({ type }: Field): ValType => (type === I8 || type === I16 ? I32 : type);
+const valueType = ({ type }: Field): ValType => unpacked(type);
 
 function structFields({ types }: Checker, index: number): Field[] {
   return types.definition(index, 'struct').fields;
@@ -22,9 +22,9 @@ function arrayElement({ types }: Checker, index: number): Field {
 
 /** The type that reading a field gives. The `_s` and `_u` forms are for packed fields, and only for them. */
 function readType(field: Field, { op }: Instr): ValType {
-  const packed = unpacked(field) !== field.type;
+  const packed = valueType(field) !== field.type;
   if (packed === op.name.endsWith('get')) invalid(`the field is ${packed ? '' : 'not '}packed`);
-  return unpacked(field);
+  return valueType(field);
 }
 
 function checkMutable({ mutable }: Field): void {
@@ -33,7 +33,7 @@ function checkMutable({ mutable }: Field): void {
 
 function writeType(field: Field): ValType {
   checkMutable(field);
-  return unpacked(field);
+  return valueType(field);
 }
 
 function checkDefault({ type }: Field): void {
@@ -111,7 +111,7 @@ export const REFERENCE_RULES: Readonly<Record<string, Rule>> = {
     checker.push(kept);
   },
 
-  'struct.new': (checker, { index }) => checker.apply(structFields(checker, index).map(unpacked), [notNull(index)]),
+  'struct.new': (checker, { index }) => checker.apply(structFields(checker, index).map(valueType), [notNull(index)]),
   'struct.new_default'(checker, { index }) {
     structFields(checker, index).forEach(checkDefault);
     checker.push(notNull(index));
@@ -124,14 +124,14 @@ export const REFERENCE_RULES: Readonly<Record<string, Rule>> = {
     checker.popAll([orNull(index), writeType(entryAt(structFields(checker, index), second, 'field'))]);
   },
 
-  'array.new': (checker, { index }) => checker.apply([unpacked(arrayElement(checker, index)), I32], [notNull(index)]),
+  'array.new': (checker, { index }) => checker.apply([valueType(arrayElement(checker, index)), I32], [notNull(index)]),
   'array.new_default'(checker, { index }) {
     checkDefault(arrayElement(checker, index));
     checker.apply([I32], [notNull(index)]);
   },
   'array.new_fixed'(checker, { index, second }) {
     checkLimit(second, LIMITS.operands, 'elements in an array.new_fixed');
-    checker.apply(new Array<ValType>(second).fill(unpacked(arrayElement(checker, index))), [notNull(index)]);
+    checker.apply(new Array<ValType>(second).fill(valueType(arrayElement(checker, index))), [notNull(index)]);
   },
   'array.new_data array.new_elem'(checker, instr) {
     checkSegmentFits(checker, instr);

@@ -1,35 +1,19 @@
 /** A module's defined types: whether they are well formed, and which types match which. */
 import { LIMITS } from '../limits.js';
 import type { Field, TypeDef } from '../module.js';
-import { Heap, type HeapType, heapOf, isNullable, isRef, type ValType } from '../types.js';
+import { TypeLattice } from '../type-lattice.js';
+import { type HeapType, heapOf, isRef, type ValType } from '../types.js';
 import { checkLimit, entryAt, invalid } from './invalid.js';
-import { typeIdentities } from './type-identity.js';
 
 /** The type of an operand in unreachable code. It matches every type. */
 export const UNKNOWN: ValType = 0;
 /** What such an operand refers to, once it is known to be a reference. */
 export const UNKNOWN_HEAP: HeapType = -0x40;
 
-const PARENTS = new Map<HeapType, HeapType>([
-  [Heap.i31, Heap.eq],
-  [Heap.struct, Heap.eq],
-  [Heap.array, Heap.eq],
-  [Heap.eq, Heap.any],
-]);
-
-/** The bottom of each hierarchy, with its top. */
-const BOTTOMS = new Map<HeapType, HeapType>([
-  [Heap.none, Heap.any],
-  [Heap.nofunc, Heap.func],
-  [Heap.noextern, Heap.extern],
-  [Heap.noexn, Heap.exn],
-]);
-
-export class TypeSystem {
-  private readonly identities: number[];
-
+export class TypeSystem extends TypeLattice {
   /** Throws unless the types are valid. */
-  constructor(private readonly types: readonly TypeDef[]) {
+  constructor(types: readonly TypeDef[]) {
+    super(types);
     checkLimit(types.length, LIMITS.types, 'types');
     const depths: number[] = [];
     types.forEach(({ params, results, fields, supertypes, groupStart, groupSize }, index) => {
@@ -41,7 +25,6 @@ export class TypeSystem {
       depths.push(supertypes.length === 0 ? 0 : depths[supertypes[0]] + 1);
       checkLimit(depths[index], LIMITS.supertypes, 'supertypes above a type');
     });
-    this.identities = typeIdentities(types);
     types.forEach((type, index) => {
       const fits = type.supertypes.every((parent) => this.extends(type, types[parent]));
       if (!fits) invalid(`type ${index} does not match its supertype`);
@@ -57,34 +40,16 @@ export class TypeSystem {
     return type.kind === kind ? type : invalid(`type ${index} is not of the kind ${kind}`);
   }
 
-  matches(actual: ValType, expected: ValType): boolean {
-    if (actual === expected || actual === UNKNOWN) return true;
-    if (!isRef(actual) || !isRef(expected) || (isNullable(actual) && !isNullable(expected))) return false;
-    return this.heapMatches(heapOf(actual), heapOf(expected));
+  override matches(actual: ValType, expected: ValType): boolean {
+    return actual === UNKNOWN || super.matches(actual, expected);
   }
 
   allMatch(actual: readonly ValType[], expected: readonly ValType[]): boolean {
     return actual.length === expected.length && actual.every((type, at) => this.matches(type, expected[at]));
   }
 
-  /** The top of the hierarchy that a heap type belongs to. */
-  top(heap: HeapType): HeapType {
-    const abstract = heap < 0 ? heap : Heap[this.types[heap].kind];
-    return BOTTOMS.get(abstract) ?? (PARENTS.has(abstract) ? Heap.any : abstract);
-  }
-
-  private parent(heap: HeapType): HeapType | undefined {
-    return heap < 0 ? PARENTS.get(heap) : (this.types[heap].supertypes[0] ?? Heap[this.types[heap].kind]);
-  }
-
-  private heapMatches(actual: HeapType, expected: HeapType): boolean {
-    if (actual === UNKNOWN_HEAP) return true;
-    if (BOTTOMS.has(actual)) return this.top(actual) === this.top(expected);
-    const identity = (heap: HeapType): number => (heap < 0 ? heap : this.identities[heap]);
-    for (let heap: HeapType | undefined = actual; heap !== undefined; heap = this.parent(heap)) {
-      if (identity(heap) === identity(expected)) return true;
-    }
-    return false;
+  protected override heapMatches(actual: HeapType, expected: HeapType): boolean {
+    return actual === UNKNOWN_HEAP || super.heapMatches(actual, expected);
   }
 
   private fieldMatches(field: Field, parent: Field): boolean {
