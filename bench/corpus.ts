@@ -3,7 +3,7 @@ import { execFileSync, execSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { sizesOf } from '#src/compress.js';
+import { sizesOf } from '#src/support/compress.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
 import { SectionId, splitSections } from '#src/wasm/sections.js';

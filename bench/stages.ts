@@ -1,11 +1,11 @@
 /** What each part contributes, found by switching it off. */
 import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { type InternalOptions, type Part, settingsFrom } from '#src/options.js';
 import { optimizeModule } from '#src/pipeline.js';
-import { type Pool, workerPool } from '#src/pool.js';
-import type { OptimizeResult, Sizes } from '#src/result.js';
-import { emptyReport } from '#src/stages/context.js';
+import { emptyReport } from '#src/run/context.js';
+import { type InternalOptions, type Part, settingsFrom } from '#src/run/options.js';
+import type { OptimizeResult, Sizes } from '#src/run/result.js';
+import { type Pool, workerPool } from '#src/support/pool.js';
 import { wasmOpt } from './commands.js';
 import { codeSize, type Entry, type Figures, figuresOf } from './corpus.js';
 import { change, geometricMean, Table } from './table.js';
@@ -15,7 +15,7 @@ const PARTS: [Part, string][] = [
   ['ssa', 'Lifting and lowering, with the folds and SSA passes'],
   ['folds', 'The folds'],
   ['passes', 'The SSA passes'],
-  ['polish', 'Polishing stack code'],
+  ['stack', 'Polishing stack code'],
   ['pack', 'Packing'],
 ];
 
@@ -72,7 +72,7 @@ export const measureRoundTrip = withPool(async (corpus, optimize) => {
   const off: Part[] = ['module', 'folds', 'passes', 'pack', 'keep-smaller'];
   const paths = corpus.filter(({ best }) => best).map((entry) => wasmOpt(entry, '-Oz').path);
   const rows: [string, Part[]][] = [
-    ['Lifted and lowered', [...off, 'polish']],
+    ['Lifted and lowered', [...off, 'stack']],
     ['Lifted, lowered and polished', off],
   ];
   for (const [label, without] of rows) {

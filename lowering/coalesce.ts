@@ -3,11 +3,12 @@
  *
  *   loop(i): j = i + 1; jump loop(j)   →   loop: i = i + 1; jump loop
  */
-import { append } from '../src/collections.js';
+
 import type { Budget } from '../src/ir/budget.js';
 import type { Dominators } from '../src/ir/dominators.js';
 import { isUnconditional } from '../src/ir/edges.js';
 import { type Block, type Edge, type Func, Ir, type Value } from '../src/ir/ir.js';
+import { append } from '../src/support/collections.js';
 import { plain } from '../src/wasm/instr.js';
 import { type Life, Lives } from './lives.js';
 import type { Variable } from './variable.js';

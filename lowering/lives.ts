@@ -1,8 +1,9 @@
 /** Finds where a value is alive, by walking back from its readers to its definition. */
-import { ints } from '../src/collections.js';
+
 import type { Budget } from '../src/ir/budget.js';
 import { type Block, type Func, Ir, type Value } from '../src/ir/ir.js';
 import { neededType } from '../src/ir/typing.js';
+import { ints } from '../src/support/collections.js';
 import { isRef } from '../src/wasm/types.js';
 import { BLOCK_END, BLOCK_START, COPY_POINT, TERMINATOR, Variable } from './variable.js';
 
@@ -54,7 +55,10 @@ export class Lives {
     }
     this.budget.spend(ends.size);
     const { type, id } = value;
-    const variable = new Variable({ least: type, most: isRef(type) && value.block ? neededType(this.func, value) : type });
+    const variable = new Variable({
+      least: type,
+      most: isRef(type) && value.block ? neededType(this.func, value) : type,
+    });
     for (const [block, end] of ends) variable.occupy(block, block === home ? points[id] : BLOCK_START, end, id);
     if (home.handler && value.op === Ir.phi) {
       // No code can run on the way to a handler, so the variable is kept for the copy before each throw.

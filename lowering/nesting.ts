@@ -5,7 +5,7 @@
  *
  *   A: branch B, C;  B: jump M;  C: jump M   →   block { A, with B and C at its edges }; M
  */
-import { ints } from '../src/collections.js';
+
 import type { Budget } from '../src/ir/budget.js';
 import { Dominators } from '../src/ir/dominators.js';
 import { isUnconditional } from '../src/ir/edges.js';
@@ -13,6 +13,7 @@ import { type Block, type Func, Ir } from '../src/ir/ir.js';
 import { layoutRanks } from '../src/ir/layout.js';
 import { type Loop, Loops } from '../src/ir/loops.js';
 import { Regions } from '../src/ir/regions.js';
+import { ints } from '../src/support/collections.js';
 import { companionsInLoops, type Spot, TryExits } from './try-nesting.js';
 
 /** Exits from a loop that have more instructions than this go after it, where engines expect cold code. */
@@ -52,7 +53,11 @@ export class Nesting {
     const ranks = layoutRanks(func, dominators);
     this.regions = new Regions(func);
     const hasHandlers = this.regions.all.length > 0;
-    this.loops = new Loops(func, dominators, hasHandlers ? companionsInLoops(this.regions, dominators, ranks) : undefined);
+    this.loops = new Loops(
+      func,
+      dominators,
+      hasHandlers ? companionsInLoops(this.regions, dominators, ranks) : undefined,
+    );
     this.nests = new Array(func.blockCount);
     const dominatedSize = ints(func.blockCount);
     for (const block of dominators.order.toReversed()) {

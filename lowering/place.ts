@@ -4,11 +4,12 @@
  *   t = wrap x; f(t); g(t)          →   f(wrap x); g(wrap x)      recomputing takes fewer bytes than sharing
  *   t = x * y; if (c) { f(t) }      →   if (c) { f(x * y) }       a value moves to the block that uses it
  */
-import { ints } from '../src/collections.js';
+
 import type { Dominators } from '../src/ir/dominators.js';
 import { type Block, type Func, Ir, isPinned, type Value } from '../src/ir/ir.js';
 import { Loops } from '../src/ir/loops.js';
 import { LOCAL_BYTES, readSize } from '../src/ir/sizes.js';
+import { ints } from '../src/support/collections.js';
 import { instrSize } from '../src/wasm/encode-code.js';
 
 function isMovable(value: Value): boolean {

@@ -7,6 +7,7 @@
 import type { Budget } from '../src/ir/budget.js';
 import { type Block, type Edge, type Func, type Handler, Ir } from '../src/ir/ir.js';
 import type { Region } from '../src/ir/regions.js';
+import { negationOf } from '../src/stack/negation.js';
 import { Effect } from '../src/wasm/effects.js';
 import { type Instr, instr, plain, withFields } from '../src/wasm/instr.js';
 import { O, type Op } from '../src/wasm/ops.js';
@@ -21,14 +22,13 @@ import { addTryTables } from './try-tables.js';
 type Next = Block | undefined;
 
 function isFreeToNegate({ instr: { op } }: Tree): boolean {
-  return op === O.i32Eqz || op.negated !== undefined;
+  return negationOf(op).length < 2;
 }
 
 function negate(condition: Tree): Tree {
-  const { op } = condition.instr;
-  if (op === O.i32Eqz) return condition.operands[0];
-  if (!op.negated) return tree(plain(O.i32Eqz), I32, [condition]);
-  return { ...condition, instr: withFields(condition.instr, { op: op.negated }) };
+  const [op, test] = negationOf(condition.instr.op);
+  if (test) return tree(plain(test), I32, [condition]);
+  return op ? { ...condition, instr: withFields(condition.instr, { op }) } : condition.operands[0];
 }
 
 class Structurer {

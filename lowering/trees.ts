@@ -5,9 +5,10 @@
  *
  *   a = load p; b = a + 1; store q, b; return b   →   store(q, tee b (load(p) + 1)); return get b
  */
-import { ints } from '../src/collections.js';
+
 import { throwsToHandler } from '../src/ir/edges.js';
 import { type Block, type Func, Ir, isPinned, type Value } from '../src/ir/ir.js';
+import { ints } from '../src/support/collections.js';
 import { conflictsOf, Effect, type Effects } from '../src/wasm/effects.js';
 import { type Instr, indexed, plain, withFields } from '../src/wasm/instr.js';
 import { O } from '../src/wasm/ops.js';
@@ -66,7 +67,9 @@ export class TreeBuilder {
     this.size = 0;
     // A call in the operands would come to stand inside the `try`.
     this.barred = throwsToHandler(block) ? Effect.throws : 0;
-    const exit = terminator.op.ends ? this.computed(terminator, 0) : this.statement(terminator, receivedBy(succs[0].to));
+    const exit = terminator.op.ends
+      ? this.computed(terminator, 0)
+      : this.statement(terminator, receivedBy(succs[0].to));
     this.barred = 0;
     const statements: Tree[] = [];
     for (const value of values.reverse()) {
@@ -146,7 +149,8 @@ export class TreeBuilder {
     for (let at = operands.length - 1; at >= 0; at--) operands[at] = this.operand(args[at], block as Block, depth + 1);
     if (op === Ir.copy) return operands[0];
     this.size++;
-    const what = op === O.select && isRef(type) ? withFields(value.instr, { op: O.selectTyped, list: [type] }) : value.instr;
+    const what =
+      op === O.select && isRef(type) ? withFields(value.instr, { op: O.selectTyped, list: [type] }) : value.instr;
     return tree(what, type, operands, (value.effects & Effect.throws) !== 0 && !op.name.startsWith('return_'));
   }
 

@@ -3,12 +3,13 @@
  * of its parent, and a `rethrow` stands inside the `catch` that it names. Beyond that, code goes where it stood in the
  * input, so that few calls end up inside a `try` that is not theirs.
  */
-import { ints } from '../src/collections.js';
+
 import type { Budget } from '../src/ir/budget.js';
 import type { Dominators } from '../src/ir/dominators.js';
 import type { Block, Func } from '../src/ir/ir.js';
 import type { Loops } from '../src/ir/loops.js';
 import { type Regions, rethrowersOf } from '../src/ir/regions.js';
+import { ints } from '../src/support/collections.js';
 
 /** Where a block is written: at its edge in `parent`, after the code of `parent`, or after the loop that it heads. */
 export interface Spot {

@@ -3,9 +3,10 @@
  *
  *   block $h; A; call $f; B; call $g; C; br 1; end   →   block $h; A; try_table (catch_all $h) call $f; B; call $g end; C; …
  */
-import { append } from '../src/collections.js';
+
 import type { Block, Handler } from '../src/ir/ir.js';
 import type { Region } from '../src/ir/regions.js';
+import { append } from '../src/support/collections.js';
 import { instr } from '../src/wasm/instr.js';
 import { O } from '../src/wasm/ops.js';
 import { VOID } from '../src/wasm/types.js';

@@ -1,63 +1,65 @@
 /**
  * The stages, in order.
  *
- *   read ─ [requested passes] ─ strip ─ module passes ⇄ (lift ─ passes ⇄ folds ─ lower ─ polish) ─ pack ─ check
+ *                                             ┌──────── each function, on any worker ────────┐
+ *   read ─ [wasm-opt] ─ strip ─ module passes ⇄ lift ─ passes ⇄ folds ─ lower ─ stack passes ─ pack ─ verify
  */
-import { LOCALS_OVER_BUDGET } from './flow/webs.js';
-import type { Progress } from './options.js';
+import { loadBinaryen } from '../lowering/binaryen/load.js';
+import { writeBodies } from '../lowering/binaryen/write-bodies.js';
+import { lower } from '../lowering/lower.js';
+import { Budget } from './ir/budget.js';
+import { lift } from './lift/lift.js';
 import { pack } from './pack/pack.js';
-import { addFallback, type Context, optimizingStage, uses } from './stages/context.js';
-import { advance, type Draft, latestAcceptable, type Stage } from './stages/drafts.js';
-import { openModule } from './stages/open.js';
-import { optimizeInRounds } from './stages/rounds.js';
-import { strip } from './stages/strip.js';
+import { optimizeSsa } from './passes/ssa-passes.js';
+import { loadBody } from './program/stored-body.js';
+import { during, optimizingStage, type Run } from './run/context.js';
+import { advance, type Draft, latestAcceptable, type Stage, withModulePassesIfTheyWork } from './run/drafts.js';
+import { type Batch, type BatchResult, BatchRun } from './run/function-batch.js';
+import { openModule } from './run/open.js';
+import { optimizeInRounds } from './run/rounds.js';
+import { strip } from './run/strip.js';
+import { optimizeStackCode } from './stack/stack-passes.js';
 import { sizeWithoutCustomSections } from './wasm/encode-module.js';
+import { functionType } from './wasm/module.js';
 
-export interface Run extends Pick<Context, 'settings' | 'pool' | 'report' | 'measure'> {
-  onProgress(progress: Progress): void;
+/** Runs on a worker. */
+export async function optimizeFunctions(batch: Batch): Promise<BatchResult> {
+  const { declarations, features, settings } = batch;
+  const run = new BatchRun(batch);
+  const { driver } = run;
+  const lowered = run.liftEach((each) => {
+    const budget = new Budget(each.bytes.length);
+    const signature = functionType(declarations, each.index);
+    const func = driver.time('lift', () => lift(loadBody(each), signature, declarations, features, budget));
+    const fired = optimizeSsa(func, budget, settings, driver);
+    return { trees: driver.time('lower', () => lower(func, budget)), fired };
+  });
+  const binaryen = lowered.length > 0 && (await loadBinaryen());
+  const bodies = binaryen ? driver.time('write-bodies', () => writeBodies(binaryen, lowered, declarations)) : [];
+  return run.finishEach(bodies, optimizeStackCode);
 }
 
-/** Packing may spend the raw bytes that optimizing saved. Custom sections have no say, so `--strip` changes no code. */
-function packWithin(start: Draft): Stage {
-  return (program, { settings, pool, progress, report }) => {
-    if (!uses(settings, 'pack')) return program;
-    const onOverBudget = (count: number): void =>
-      addFallback(report.fallbacks, { stage: 'pack', reason: LOCALS_OVER_BUDGET, count });
-    return pack(program, { ...settings, pool, progress, onOverBudget }, sizeWithoutCustomSections(start.program));
-  };
-}
+async function runStages(start: Draft, run: Run): Promise<Draft> {
+  const optimize: Stage = (program, context) =>
+    optimizeInRounds(program, context, (batch) => context.pool.run(import.meta.url, optimizeFunctions, batch));
+  // Custom sections have no say in the room for packing, so that `--strip` changes no code.
+  const packWithinInput: Stage = (program, context) => pack(program, context, sizeWithoutCustomSections(start.program));
 
-async function runStages(start: Draft, features: Context['features'], run: Run): Promise<Draft> {
-  const during = (stage: string, from: number, to: number): Context => {
-    const progress = (fraction: number): void => run.onProgress({ stage, fraction: from + fraction * (to - from) });
-    progress(0);
-    return { ...run, features, progress };
-  };
-  const stripped = await advance(start, 'strip', strip, during('reading', 0, 0.05));
-  const optimizing = optimizingStage(run.settings);
-  const optimized = await advance(stripped, optimizing, optimizeInRounds, during('optimizing', 0.05, 0.5));
-  const packed = await advance(optimized, 'pack', packWithin(start), during('packing', 0.5, 0.9));
-  return latestAcceptable(packed, start, during('checking', 0.9, 1));
+  const stripped = await advance(start, 'strip', strip, during(run, 'reading', 0, 0.05));
+  const optimized = await advance(
+    stripped,
+    optimizingStage(run.settings),
+    optimize,
+    during(run, 'optimizing', 0.05, 0.5),
+  );
+  const packed = await advance(optimized, 'pack', packWithinInput, during(run, 'packing', 0.5, 0.9));
+  return latestAcceptable(packed, start, during(run, 'checking', 0.9, 1));
 }
 
 export async function optimizeModule(input: Uint8Array, run: Run): Promise<Uint8Array> {
-  const { settings, pool } = run;
-  const opened = await openModule(input, run);
-  if (!opened) return input;
-  const { start, features } = opened;
-  // A spare core compresses the input for the check. A fast run's workers leave none until the output is compressed.
-  if (pool.threads === 1 || settings.effort !== 'fast') void run.measure(start.bytes);
-
-  const givenUp = ({ fallbacks }: Draft['report']): number =>
-    fallbacks.reduce((sum, { stage, count }) => sum + (stage === 'module' ? count : 0), 0);
-  let output = await runStages(start, features, run);
-  if (givenUp(output.report) > givenUp(start.report)) {
-    // The function passes were given up with the module passes, and may do well alone.
-    const fallbacks = [...start.report.fallbacks.filter(({ stage }) => stage !== 'module')];
-    fallbacks.push(...output.report.fallbacks.filter(({ stage }) => stage === 'module'));
-    const again = { ...run, settings: { ...settings, without: [...settings.without, 'module' as const] }, onProgress() {} };
-    output = await runStages({ ...start, report: { ...start.report, fallbacks } }, features, again);
-  }
+  const start = await openModule(input, run);
+  if (!start) return input;
+  const output = await withModulePassesIfTheyWork(start, run, runStages);
   Object.assign(run.report, output.report);
   return output.bytes;
 }

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { evaluate } from '#src/analysis/evaluate.js';
 import { constantBits, partsOf, shapeOfType, unsignedBits } from '#src/analysis/shapes.js';
-import { optimizeWith } from '#src/optimize.js';
+import { optimizeWith } from '#src/run/optimize.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { plain } from '#src/wasm/instr.js';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { beforeEach, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import { optimizeCached } from '#src/cache.js';
+import { optimizeCached } from '#src/run/cache.js';
 import { CHECKOUT, project, sample, writeFiles } from './support/projects.js';
 
 const [one, two] = [await sample(1), await sample(2)];
@@ -17,7 +17,7 @@ beforeEach(() => {
 
 /** Arguments for a Node that prints whether `one` is a hit for the copy of wasmfold at `root`. */
 function lookUp(root: string): string[] {
-  const code = `const { optimizeCached } = await import('${pathToFileURL(join(root, 'dist/src/cache.js'))}');
+  const code = `const { optimizeCached } = await import('${pathToFileURL(join(root, 'dist/src/run/cache.js'))}');
     console.log((await optimizeCached(Uint8Array.of(${one.join()}))).cached);`;
   return ['--input-type=module', '-e', code];
 }
@@ -44,7 +44,7 @@ test('a hit needs no dependency, and another version or other code is a miss', a
   assert.equal(isHit(), true);
 
   // A stand-in for the optimizer keeps the misses quick.
-  writeFiles(copy, { 'dist/src/optimize.js': 'export const optimizeWith = (bytes) => ({ bytes, report: {} });' });
+  writeFiles(copy, { 'dist/src/run/optimize.js': 'export const optimizeWith = (bytes) => ({ bytes, report: {} });' });
   assert.deepEqual([isHit(), isHit()], [false, true]);
   const manifest = JSON.parse(readFileSync(join(copy, 'package.json'), 'utf8'));
   writeFiles(copy, { 'package.json': JSON.stringify({ ...manifest, version: '99.0.0' }) });

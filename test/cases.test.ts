@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { test } from 'node:test';
 import { floatFrom } from '#src/analysis/arithmetic.js';
 import { constantBits, shapeOfType } from '#src/analysis/shapes.js';
-import { optimizeWith } from '#src/optimize.js';
+import { optimizeWith } from '#src/run/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
 import { featuresOf } from '#src/wasm/features.js';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { checkOutput } from '#src/check/check-output.js';
-import { independentInterfaceOf } from '#src/check/independent-interface.js';
-import { readModule } from '#src/input/read.js';
+import { readModule } from '#src/program/read.js';
+import { checkOutput } from '#src/verify/check-output.js';
+import { independentInterfaceOf } from '#src/verify/independent-interface.js';
 import { wat } from './support/wat.js';
 
 async function check(before: string, after: string) {

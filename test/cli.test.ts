@@ -8,8 +8,8 @@ import { gzipSync } from 'node:zlib';
 import { planJobs } from '#src/cli/jobs.js';
 import { BINARYEN_PASSES, takeWasmOptFlags } from '#src/cli/wasm-opt.js';
 import { listRules } from '#src/combine/rules/index.js';
-import { optimizeWith } from '#src/optimize.js';
 import { summary } from '#src/report/summary.js';
+import { optimizeWith } from '#src/run/optimize.js';
 import { folderWith, MAIN, preloading, wasmfold, withoutOptimizer } from './support/cli.js';
 import { wat } from './support/wat.js';
 

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { transpileBytes } from '@bytecodealliance/jco-transpile';
 import { componentEmbed, componentNew } from '@bytecodealliance/jco-transpile/wasm-tools';
-import { mapCoreModules } from '#src/input/component.js';
-import { optimizeWith } from '#src/optimize.js';
+import { mapCoreModules } from '#src/program/component.js';
+import { optimizeWith } from '#src/run/optimize.js';
 import { LIMITS } from '#src/wasm/limits.js';
 import { wat } from './support/wat.js';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { Driver } from '#src/driver/driver.js';
-import { settingsFrom } from '#src/options.js';
+import { settingsFrom } from '#src/run/options.js';
+import { Driver } from '#src/support/driver.js';
 
 const step = (name: string, applies: (n: number) => boolean, next: (n: number) => number) => ({
   name,

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { optimizeWith } from '#src/optimize.js';
+import { optimizeWith } from '#src/run/optimize.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { outcomeOf } from './support/outcome.js';
@@ -80,9 +80,19 @@ const CASES: [string, string, RegExp, number][] = [
     1,
   ],
   ['a call with several results', 'try get $n $pair i32.sub $log catch $tag $log end', /^try$/, 1],
-  ['a try around calls that cannot throw goes', 'try get $n $calm set $a catch_all #7 $log end get $a $log', /try|catch/, 0],
+  [
+    'a try around calls that cannot throw goes',
+    'try get $n $calm set $a catch_all #7 $log end get $a $log',
+    /try|catch/,
+    0,
+  ],
   ['a handler that only throws on goes', 'try get $n $raise catch_all rethrow 0 end', /try|catch/, 0],
-  ['a handler for another tag goes', 'try get $n get $n throw $own catch $tag $log catch_all #7 $log end', /^catch$/, 0],
+  [
+    'a handler for another tag goes',
+    'try get $n get $n throw $own catch $tag $log catch_all #7 $log end',
+    /^catch$/,
+    0,
+  ],
   ['but two imported tags may be one', 'try get $n throw $alias catch $tag $log end', /^catch$/, 1],
   ['a tail call is not caught', 'try get $n $half set $n get $n return_call 1 catch_all #7 $log end', /^try$/, 1],
   [
@@ -118,14 +128,18 @@ for (const [name, body, pattern, left] of CASES) {
 }
 
 test('two loads of shared memory stay two in a function with a try', async () => {
-  const { bytes, report } = await optimizeWith(await wat(fixture('regressions/shared_load_in_try.wat')), { fallbacks: false });
+  const { bytes, report } = await optimizeWith(await wat(fixture('faults/shared_load_in_try.wat')), {
+    fallbacks: false,
+  });
   const { code } = decodeBody(decodeModule(bytes).bodies[0]);
   assert.equal(report.functions.lifted, 1);
   assert.equal(code.filter(({ op }) => op.name === 'i32.load').length, 2);
 });
 
 test('a function with both forms of handler is counted as not lifted', async () => {
-  const input = await wat(`(module ${program('try get $n $raise catch_all end block try_table (catch_all 0) get $n $raise end end')})`);
+  const input = await wat(
+    `(module ${program('try get $n $raise catch_all end block try_table (catch_all 0) get $n $raise end end')})`,
+  );
   const { functions } = (await optimizeWith(input, { fallbacks: false })).report;
   assert.deepEqual(functions.unlifted, { 'both try and try_table': 1 });
 });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { test } from 'node:test';
-import { optimizeWith } from '#src/optimize.js';
+import { optimizeWith } from '#src/run/optimize.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeBody } from '#src/wasm/encode-code.js';
@@ -52,5 +52,6 @@ test('a miscompiled program is shrunk, and reported with its seed', async () => 
   assert.match(failure, /^program \d+ of size 30.*behaviour differs/);
   const [shrunk] = failure.split('became');
   assert.match(shrunk, /i64\.add/);
-  assert.ok(shrunk.split('\n').length < 80, shrunk);
+  const code = shrunk.slice(shrunk.search(/^ {2}\(func /m));
+  assert.ok(code.split('\n').length < 80, shrunk);
 });

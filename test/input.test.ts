@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
-import { InputError } from '#src/errors.js';
-import { optimizeWith } from '#src/optimize.js';
+import { optimizeWith } from '#src/run/optimize.js';
+import { InputError } from '#src/support/errors.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
 import { LIMITS } from '#src/wasm/limits.js';

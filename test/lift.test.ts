@@ -65,5 +65,5 @@ test('a call in a try ends its block, with an edge to each handler that may take
     (func (result i32) try (result i32) try (result i32) call $f catch $t end catch_all i32.const 7 end)`);
   const text = renumbered(printFunc(tidied(func)));
   assert.match(text, /call #0 b1, b2, b3\nb1:\n {2}v\d = received #0\n/);
-  assert.match(text, /b2 catches #0:[^]*b3 catches all:/);
+  assert.match(text, /b2 catches #0:.*b3 catches all:/s);
 });

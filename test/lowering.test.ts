@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { restore } from '#lowering/binaryen/restore.js';
 import { lift } from '#src/lift/lift.js';
-import { optimizeWith } from '#src/optimize.js';
+import { optimizeWith } from '#src/run/optimize.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { instr, plain } from '#src/wasm/instr.js';
@@ -11,7 +11,7 @@ import { signatureOf } from '#src/wasm/signature.js';
 import { bodiesOf } from './support/lowered.js';
 import { wat } from './support/wat.js';
 
-const ONLY_LOWERING = ['module', 'folds', 'passes', 'polish', 'pack', 'keep-smaller'];
+const ONLY_LOWERING = ['module', 'folds', 'passes', 'stack', 'pack', 'keep-smaller'];
 
 /** Lifts and lowers one function, checks that it does the same for each input, and gives its instructions. */
 async function roundTrip(func: string, inputs: number[][]): Promise<string[]> {

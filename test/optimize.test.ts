@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { test } from 'node:test';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { optimize } from 'wasmfold';
-import { optimizeWith } from '#src/optimize.js';
+import { optimizeWith } from '#src/run/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { wat } from './support/wat.js';
 

@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { interfaceChange, interfaceOf } from '#src/check/interface.js';
-import { settingsFrom } from '#src/options.js';
 import { orderTypes } from '#src/pack/order-types.js';
 import { pack } from '#src/pack/pack.js';
-import { inlinePool } from '#src/pool.js';
+import { programOf } from '#src/program/program.js';
+import { settingsFrom } from '#src/run/options.js';
+import { inlinePool } from '#src/support/pool.js';
+import { interfaceChange, interfaceOf } from '#src/verify/interface.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
@@ -20,8 +21,9 @@ const typeNames = (module) => [...readNames(module).direct.get(NameKind.type).va
 
 /** Packs, and checks that the result is valid and has the same interface. */
 async function packed(module, goal = 'raw', rawLimit = undefined) {
-  const context = { ...settingsFrom({ goal }), pool: inlinePool, progress() {}, onOverBudget() {} };
-  const result = decodeModule(encodeModule(await pack(module, context, rawLimit)));
+  const context = { settings: settingsFrom({ goal }), pool: inlinePool, progress() {}, fallBack: assert.fail };
+  const bytes = encodeModule(module);
+  const result = decodeModule(encodeModule(await pack(programOf(decodeModule(bytes), bytes), context, rawLimit)));
   validateModule(result);
   const known = new Map();
   assert.equal(interfaceChange(interfaceOf(module, known), interfaceOf(result, known)), undefined);

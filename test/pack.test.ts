@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { sizeUnder } from '#src/compress.js';
-import { settingsFrom } from '#src/options.js';
 import { twinOf } from '#src/pack/choices/forms.js';
 import { rearrange } from '#src/pack/choices/rearrange.js';
 import { recutData } from '#src/pack/data-segments.js';
 import { checkLocals } from '#src/pack/locals/check-locals.js';
 import { pack } from '#src/pack/pack.js';
-import { inlinePool } from '#src/pool.js';
 import { programOf } from '#src/program/program.js';
+import { settingsFrom } from '#src/run/options.js';
+import { sizeUnder } from '#src/support/compress.js';
+import { inlinePool } from '#src/support/pool.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeBody } from '#src/wasm/encode-code.js';
@@ -24,7 +24,7 @@ import { wat } from './support/wat.js';
 const programFrom = (bytes: Uint8Array) => programOf(decodeModule(bytes), bytes);
 const moduleOf = async (fields: string) => programFrom(await wat(`(module ${fields})`));
 const packed = (module, options = {}, rawLimit = undefined) =>
-  pack(module, { ...settingsFrom(options), pool: inlinePool, progress() {}, onOverBudget() {} }, rawLimit);
+  pack(module, { settings: settingsFrom(options), pool: inlinePool, progress() {}, fallBack: assert.fail }, rawLimit);
 const exportsOf = (module) => new WebAssembly.Instance(new WebAssembly.Module(encodeModule(module))).exports;
 const times = (count: number, make: (at: number) => string) =>
   Array.from({ length: count }, (_, at) => make(at)).join(' ');
@@ -211,7 +211,10 @@ test('passive segments keep their indices while the active ones around them are 
 test('each of several memories is cut on its own, at 64 bits too', async () => {
   const second = '(memory $wide i64 1) (data (memory $wide) (i64.const 20) "\\00\\00z")';
   const { data } = recutData(await moduleOf(`(memory 1) ${DATA} ${second}`), 1000);
-  assert.deepEqual(data.map(({ memory, offset }) => [memory, offset[0].constant]).flat(), [0, 17, 1, 22n]);
+  assert.deepEqual(
+    data.flatMap(({ memory, offset }) => [memory, offset[0].constant]),
+    [0, 17, 1, 22n],
+  );
 });
 
 test('generated programs behave the same once packed', async () => {

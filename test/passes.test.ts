@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { Budget } from '#src/ir/budget.js';
-import { optimizeWith } from '#src/optimize.js';
 import { foldOffsets } from '#src/passes/fold-offsets.js';
 import { formSwitches } from '#src/passes/form-switches.js';
 import { forwardLoads } from '#src/passes/forward-loads.js';
@@ -9,6 +8,7 @@ import { mergeBranches } from '#src/passes/merge-branches.js';
 import { mergeTails } from '#src/passes/merge-tails.js';
 import { numberValues } from '#src/passes/number-values.js';
 import { threadBranches } from '#src/passes/thread-branches.js';
+import { optimizeWith } from '#src/run/optimize.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { liftLast, tidied, valuesNamed } from './support/ssa.js';

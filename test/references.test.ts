@@ -36,7 +36,12 @@ const size = (object = '$x'): string => `(call $log (struct.get $shape $size ${o
 
 /** For each rule: code in which it fires, what it leaves, and a near miss in which that count must be higher. */
 const RULE_CASES = {
-  'a cast that the type decides is dropped': ['(call $show (ref.cast structref $x))', /cast/, 0, `(call $show ${circle})`],
+  'a cast that the type decides is dropped': [
+    '(call $show (ref.cast structref $x))',
+    /cast/,
+    0,
+    `(call $show ${circle})`,
+  ],
   'a cast of null is null': ['(if (ref.is_null $x) (then (call $show (ref.cast (ref null $circle) $x))))', /cast/, 0],
   'a cast that must fail is a trap': [
     `(call $show (ref.cast (ref $other) $x)) (call $log $n)`,
@@ -165,14 +170,24 @@ const CASES: [string, string, RegExp, number][] = [
     /struct/,
     0,
   ],
-  ['an object that escapes on one path stays', `${fresh} (if $n (then (call $grow (ref.as_non_null $y)))) ${size('$y')}`, /struct\.new/, 1],
+  [
+    'an object that escapes on one path stays',
+    `${fresh} (if $n (then (call $grow (ref.as_non_null $y)))) ${size('$y')}`,
+    /struct\.new/,
+    1,
+  ],
   [
     'two equal allocations stay two objects',
     '(call $show (struct.new $shape $n $n)) (call $show (struct.new $shape $n $n))',
     /struct\.new/,
     2,
   ],
-  ['an index past a fixed array still traps', '(call $log (array.get $list (array.new_fixed $list 1 $n) (i32.const 1)))', /array\.get/, 1],
+  [
+    'an index past a fixed array still traps',
+    '(call $log (array.get $list (array.new_fixed $list 1 $n) (i32.const 1)))',
+    /array\.get/,
+    1,
+  ],
   [
     'stores to a new object become its operands',
     `(local.set $y (struct.new_default $shape)) (call $log $n) ${store('$y')} (call $show $y)`,
@@ -193,7 +208,12 @@ const CASES: [string, string, RegExp, number][] = [
     /struct\.get/,
     2,
   ],
-  ['a test for null and a read become br_on_null', `(block (br_if 0 (ref.is_null $x)) ${size()}) (call $log $n)`, /br_on_null/, 1],
+  [
+    'a test for null and a read become br_on_null',
+    `(block (br_if 0 (ref.is_null $x)) ${size()}) (call $log $n)`,
+    /br_on_null/,
+    1,
+  ],
   [
     'a default for null becomes br_on_non_null',
     '(call $grow (if (result (ref $shape)) (ref.is_null $x) (then (call $log $n) (global.get $unit)) (else (ref.as_non_null $x))))',

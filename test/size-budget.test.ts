@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { parseBudget } from '#src/size-budget.js';
+import { parseBudget } from '#src/report/size-budget.js';
 
 test('budgets are read as people write them', () => {
   for (const text of ['200kB', '200 kB', '200KB', ' 200k ', '0.2MB', '.2 mb', '200000', '200000 bytes', 200_000]) {

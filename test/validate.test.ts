@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { InputError } from '#src/errors.js';
-import { readModule } from '#src/input/read.js';
+import { readModule } from '#src/program/read.js';
+import { InputError } from '#src/support/errors.js';
 import { wat } from './support/wat.js';
 
 const read = async (fields: string) => readModule(await wat(`(module ${fields})`));

@@ -26,7 +26,9 @@ export function restore(written: readonly Instr[], built: readonly Instr[]): Ins
     next++;
     if (original.op === O.tryTable) {
       // Each clause was an `i32.const` and a `br_if`, whose depth counts the marker's own block.
-      const clauses = original.list.map((item, place) => (place % 3 < 2 ? item : written[at + (2 * (place + 1)) / 3].index - 1));
+      const clauses = original.list.map((item, place) =>
+        place % 3 < 2 ? item : written[at + (2 * (place + 1)) / 3].index - 1,
+      );
       code.push(withFields(original, { list: clauses }));
       at += (2 * clauses.length) / 3;
     } else code.push(op.space === 'label' ? withFields(original, { index, list }) : original);

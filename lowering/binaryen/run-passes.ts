@@ -1,5 +1,5 @@
 /** Runs the Binaryen passes that the user named, on a whole module. */
-import type { Level, Settings } from '../../src/options.js';
+import type { Level, Settings } from '../../src/run/options.js';
 import type { Feature } from '../../src/wasm/types.js';
 import { featureFlags, loadBinaryen, readBinary, withModule } from './load.js';
 

@@ -69,7 +69,9 @@ export class ScratchModule {
 
   private globalName(index: number): string {
     const { type, mutable } = this.declarations.globals[index];
-    return this.importOnce(`g${index}`, (name) => this.module.addGlobalImport(name, '', '', this.types.of(type), mutable));
+    return this.importOnce(`g${index}`, (name) =>
+      this.module.addGlobalImport(name, '', '', this.types.of(type), mutable),
+    );
   }
 
   private importOnce(name: string, add: (name: string) => void): string {

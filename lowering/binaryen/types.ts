@@ -1,6 +1,21 @@
 /** A module's types as Binaryen's. */
 import type { TypeDef } from '../../src/wasm/module.js';
-import { F32, F64, Heap, heapOf, I8, I16, I32, I64, isNullable, isRef, unpacked, V128, type ValType, VOID } from '../../src/wasm/types.js';
+import {
+  F32,
+  F64,
+  Heap,
+  heapOf,
+  I8,
+  I16,
+  I32,
+  I64,
+  isNullable,
+  isRef,
+  unpacked,
+  V128,
+  type ValType,
+  VOID,
+} from '../../src/wasm/types.js';
 import { type Binaryen, withModule } from './load.js';
 
 let abstractHeaps: Map<number, number> | undefined;
@@ -11,7 +26,8 @@ function abstractHeapsOf(binaryen: Binaryen): Map<number, number> {
   abstractHeaps ??= withModule(
     () => binaryen.parseText(`(module ${globals.join('')})`),
     (module) => {
-      const heapAt = (at: number): number => binaryen.getHeapType(binaryen.getGlobalInfo(module.getGlobalByIndex(at)).type);
+      const heapAt = (at: number): number =>
+        binaryen.getHeapType(binaryen.getGlobalInfo(module.getGlobalByIndex(at)).type);
       return new Map(Object.values(Heap).map((heap, at) => [heap, heapAt(at)]));
     },
   );
@@ -39,7 +55,8 @@ export class BinaryenTypes {
   }
 
   of(type: ValType): number {
-    if (!this.known.has(type)) this.known.set(type, this.binaryen.getTypeFromHeapType(this.heap(heapOf(type)), isNullable(type)));
+    if (!this.known.has(type))
+      this.known.set(type, this.binaryen.getTypeFromHeapType(this.heap(heapOf(type)), isNullable(type)));
     return this.known.get(type) as number;
   }
 

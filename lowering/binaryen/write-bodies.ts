@@ -83,7 +83,8 @@ class FunctionBuilder {
     const { op } = node.instr;
     this.emit(this.expression(node));
     // The marker for a tail call or a `throw_ref` is an ordinary call.
-    if (op.ends && op !== O.unreachable && op !== O.return && op !== O.throw) this.emit(this.scratch.module.unreachable());
+    if (op.ends && op !== O.unreachable && op !== O.return && op !== O.throw)
+      this.emit(this.scratch.module.unreachable());
     this.addStores(node.stores ?? []);
   }
 
@@ -161,7 +162,11 @@ function bodiesIn(file: Uint8Array): Uint8Array[] {
   return reader.vector(() => reader.sized());
 }
 
-export function writeBodies(binaryen: Binaryen, functions: readonly LoweredFunction[], declarations: Declarations): Body[] {
+export function writeBodies(
+  binaryen: Binaryen,
+  functions: readonly LoweredFunction[],
+  declarations: Declarations,
+): Body[] {
   if (functions.length === 0) return [];
   return withModule(
     () => new binaryen.Module(),

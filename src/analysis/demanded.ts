@@ -3,8 +3,9 @@
  *
  *   i32.store8(p, (x + y) >>u 4)   →   only the low 12 bits of x and y are used
  */
-import { ints } from '../collections.js';
+
 import { type Block, Ir, type Value } from '../ir/ir.js';
+import { ints } from '../support/collections.js';
 import { O } from '../wasm/ops.js';
 import { bitLength, isInteger, lowMask, partsOf, shapeOfType, unsignedBits, type Width } from './shapes.js';
 

@@ -27,6 +27,7 @@ export function initializerOf(module: Declarations, global: number): Initializer
   if (!facts || !(facts.initializerStarts[global] >= 0)) return undefined;
   const known = decoded.get(facts) ?? new Map<number, Initializer>();
   decoded.set(facts, known);
-  if (!known.has(global)) known.set(global, decode(module, facts.initializers.subarray(facts.initializerStarts[global])));
+  if (!known.has(global))
+    known.set(global, decode(module, facts.initializers.subarray(facts.initializerStarts[global])));
   return known.get(global);
 }

@@ -1,5 +1,5 @@
 /** Gathers what the work on one function needs to know of the others, and of the globals. */
-import { append } from '../collections.js';
+import { append } from '../support/collections.js';
 import { decodeBody } from '../wasm/decode-code.js';
 import { Effect } from '../wasm/effects.js';
 import { writeExpression } from '../wasm/encode-code.js';

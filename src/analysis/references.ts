@@ -3,9 +3,10 @@
  *
  *   branch ref.test $Circle x, b1, b2   b1: struct.get y   →   after that, x is a Circle and y is not null
  */
-import { append } from '../collections.js';
+
 import type { Dominators } from '../ir/dominators.js';
 import { type Block, type Func, Ir, type Value } from '../ir/ir.js';
+import { append } from '../support/collections.js';
 import { Effect } from '../wasm/effects.js';
 import { familyOf, targetOf } from '../wasm/gc.js';
 import type { Instr } from '../wasm/instr.js';

@@ -1,13 +1,13 @@
 /** What every plugin does once its bundler hands over a file: choose, optimize, check the budget and report. */
 import { relative, resolve, sep } from 'node:path';
 import { createFilter } from '@rollup/pluginutils';
-import { hash, optimizeCached } from '../cache.js';
-import { sizeUnder } from '../compress.js';
-import { messageOf } from '../errors.js';
-import { type OptimizeOptions, publicOptions, type Settings, settingsFrom } from '../options.js';
+import { parseBudget } from '../report/size-budget.js';
 import { grouped, percentChange, printable } from '../report/text.js';
-import type { Report } from '../result.js';
-import { parseBudget } from '../size-budget.js';
+import { hash, optimizeCached } from '../run/cache.js';
+import { type OptimizeOptions, publicOptions, type Settings, settingsFrom } from '../run/options.js';
+import type { Report } from '../run/result.js';
+import { sizeUnder } from '../support/compress.js';
+import { messageOf } from '../support/errors.js';
 import type { Patterns, PluginOptions } from './options.js';
 
 export const NAME = 'wasmfold';

@@ -2,10 +2,10 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { NormalizedOutputOptions, OutputBundle, Plugin, PluginContext } from 'rollup';
-import { messageOf } from '../errors.js';
-import { wasmFilesIn } from '../files.js';
-import { type Copies, splitQuery } from './copies.js';
+import { messageOf } from '../support/errors.js';
+import { wasmFilesIn } from '../support/files.js';
 import { type Core, WASM_FILE } from './core.js';
+import { type Copies, splitQuery } from './optimized-copies.js';
 
 /** Resolving twice is slow, so only what may lead to wasm is looked at: `x.wasm`, `package/wasm`, `alias?url`. */
 const MAY_BE_WASM = /wasm|\?/i;

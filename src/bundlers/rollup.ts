@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import type { Plugin, PluginContext, TransformPluginContext } from 'rollup';
-import { Copies, splitQuery } from './copies.js';
 import { Core, isDevelopmentEnvironment, NAME } from './core.js';
 import { rewriteNewUrls } from './new-url.js';
+import { Copies, splitQuery } from './optimized-copies.js';
 import type { PluginOptions } from './options.js';
 import { importHooks, reportHooks } from './rollup-hooks.js';
 

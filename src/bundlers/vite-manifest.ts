@@ -1,6 +1,6 @@
 /** Vite keys its manifest by source path. These put the originals' paths where it would have those of the copies. */
 import type { OutputBundle } from 'rollup';
-import type { Copies } from './copies.js';
+import type { Copies } from './optimized-copies.js';
 
 /** For before the manifest is made. */
 export function restoreAssetNames(bundle: OutputBundle, copies: Copies): void {

@@ -1,6 +1,6 @@
 /** Parses a command line, and writes its help, from one table of flags. */
 import { parseArgs } from 'node:util';
-import { InputError, messageOf } from '../errors.js';
+import { InputError, messageOf } from '../support/errors.js';
 
 interface Flag {
   help: string;

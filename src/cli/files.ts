@@ -1,8 +1,8 @@
 /** Finding, reading and writing files. `-` is standard input or output. */
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
-import { InputError } from '../errors.js';
-import { replaceFile, wasmFilesIn } from '../files.js';
+import { InputError } from '../support/errors.js';
+import { replaceFile, wasmFilesIn } from '../support/files.js';
 import { checkFileSize } from '../wasm/limits.js';
 import { concerning } from './terminal.js';
 

@@ -1,6 +1,6 @@
 /** Decides where each input goes, and refuses a plan that would lose a file before any work is done. */
 import { basename, join, resolve } from 'node:path';
-import { InputError } from '../errors.js';
+import { InputError } from '../support/errors.js';
 import { isFolder, requireWasmFilesIn, STANDARD_STREAM } from './files.js';
 
 export interface Job {

@@ -1,11 +1,11 @@
 /** `wasmfold in.wasm -o out.wasm` */
 import { readFileSync } from 'node:fs';
 import { parse } from 'node:path';
-import { InputError } from '../errors.js';
-import { EFFORTS, GOALS, type InternalOptions } from '../options.js';
 import { dumpListing, irListing, summary, timingTable } from '../report/summary.js';
 import { json } from '../report/text.js';
-import type { OptimizeResult, Report } from '../result.js';
+import { EFFORTS, GOALS, type InternalOptions } from '../run/options.js';
+import type { OptimizeResult, Report } from '../run/result.js';
+import { InputError } from '../support/errors.js';
 import { countFrom, parseCommand, type Values } from './arguments.js';
 import { inputName, readInput, STANDARD_STREAM, writeOutput } from './files.js';
 import { isBatch, type Job, planJobs } from './jobs.js';
@@ -83,8 +83,8 @@ async function optimizeBytes(
   options: InternalOptions,
   cache: boolean,
 ): Promise<OptimizeResult & { cached: boolean }> {
-  if (cache) return (await import('../cache.js')).optimizeCached(bytes, options);
-  const { optimizeWith } = await import('../optimize.js');
+  if (cache) return (await import('../run/cache.js')).optimizeCached(bytes, options);
+  const { optimizeWith } = await import('../run/optimize.js');
   return { ...(await optimizeWith(bytes, options)), cached: false };
 }
 

@@ -1,8 +1,5 @@
 /** `wasmfold size` and `wasmfold diff` */
 import { extname, join, resolve } from 'node:path';
-import { InputError } from '../errors.js';
-import { wasmFilesIn } from '../files.js';
-import { GOALS, type Goal } from '../options.js';
 import { diffReport } from '../report/diff.js';
 import { diffView } from '../report/diff-view.js';
 import { markdown } from '../report/markdown.js';
@@ -10,11 +7,14 @@ import { measureFile, sizeReport } from '../report/measure.js';
 import type { BudgetCheck, DiffReport, FileSize, SizeReport } from '../report/model.js';
 import { plain } from '../report/plain.js';
 import { isSavedReport, openSavedReport } from '../report/saved.js';
+import { parseBudget } from '../report/size-budget.js';
 import { sizeView } from '../report/size-view.js';
 import { json } from '../report/text.js';
 import { budgetVerdict } from '../report/view.js';
-import type { Sizes } from '../result.js';
-import { parseBudget } from '../size-budget.js';
+import { GOALS, type Goal } from '../run/options.js';
+import type { Sizes } from '../run/result.js';
+import { InputError } from '../support/errors.js';
+import { wasmFilesIn } from '../support/files.js';
 import { countFrom, parseCommand } from './arguments.js';
 import { inputName, isFolder, readInput, requireWasmFilesIn, STANDARD_STREAM, writeOutput } from './files.js';
 import { concerning, ExitStatus, say } from './terminal.js';

@@ -1,7 +1,7 @@
 /** `wasmfold rules` */
 import { listRules, type RuleSummary } from '../combine/rules/index.js';
-import { InputError } from '../errors.js';
 import { json, plural } from '../report/text.js';
+import { InputError } from '../support/errors.js';
 import { parseCommand } from './arguments.js';
 
 const COMMAND = {

@@ -1,6 +1,7 @@
 /** wasm-opt's command line. Its flags, such as `-Oz` and `-tnh`, fit no usual parser, so they are taken out first. */
-import { InputError } from '../errors.js';
-import { LEVELS, type Settings } from '../options.js';
+
+import { LEVELS, type Settings } from '../run/options.js';
+import { InputError } from '../support/errors.js';
 
 /**
  * The passes of wasm-opt that may be asked for by flag. Binaryen aborts on a name that it does not know, so the list is

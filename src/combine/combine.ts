@@ -8,28 +8,19 @@ import { Facts } from '../analysis/facts.js';
 import { partsOf } from '../analysis/shapes.js';
 import { Dominators } from '../ir/dominators.js';
 import { type Block, type Func, Ir, type Value } from '../ir/ir.js';
-import type { Goal } from '../options.js';
 import { Effect } from '../wasm/effects.js';
 import { plain } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
-import { type Feature, I32 } from '../wasm/types.js';
+import { I32 } from '../wasm/types.js';
 import { BUILT_IN } from './built-in.js';
 import { Conditions } from './conditions.js';
+import type { CombineContext } from './context.js';
 import { costOf } from './cost.js';
 import { Draft, isEffectfulDraft, type Node, withOperand } from './draft.js';
 import { swappedOp } from './language/spellings.js';
 import { Meta } from './language/terms.js';
 import { narrowPhis } from './narrow-phis.js';
 import { choicePosition, type Plan, Planner } from './planner.js';
-
-export interface CombineContext {
-  features: ReadonlySet<Feature>;
-  goal: Goal;
-  fastMath: boolean;
-  trapsNeverHappen: boolean;
-  /** Counts each rule that fires, by name. */
-  fired: Record<string, number>;
-}
 
 /** Rewrites at equal cost could go round in a circle, so their number is capped. */
 const REWRITES_PER_VALUE = 8;

@@ -3,8 +3,12 @@ import type { Bits } from '../wasm/instr.js';
 import type { Node } from './draft.js';
 import type { Instance } from './language/rule.js';
 import { negate } from './language/spellings.js';
-import { constantOf, isConstantTerm, type Term } from './language/terms.js';
-import type { Spelling } from './rule-index.js';
+import { type Application, constantOf, isConstantTerm, type Term } from './language/terms.js';
+
+export interface Spelling {
+  readonly instance: Instance;
+  readonly pattern: Application;
+}
 
 export interface Match {
   readonly instance: Instance;

@@ -1,18 +1,13 @@
 /** Finds the few rules that could match an instruction, from its op and those of its operands. */
 import type { Op } from '../wasm/ops.js';
 import type { Feature } from '../wasm/types.js';
-import type { CombineContext } from './combine.js';
+import type { CombineContext } from './context.js';
 import type { Node } from './draft.js';
 import { type Instance, instancesOf, type Rule } from './language/rule.js';
 import { combinations, rootSpellings, spellings } from './language/spellings.js';
-import type { Application } from './language/terms.js';
+import type { Spelling } from './match.js';
 import { RULES } from './rules/index.js';
 import { rawSize } from './rules/raw-size.js';
-
-export interface Spelling {
-  readonly instance: Instance;
-  readonly pattern: Application;
-}
 
 /** A pattern whose root is fixed and whose operands may still be spelt in several ways. */
 interface Root extends Spelling {

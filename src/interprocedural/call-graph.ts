@@ -1,5 +1,5 @@
 /** Who calls whom, and which functions can be called in some other way. */
-import { append } from '../collections.js';
+import { append } from '../support/collections.js';
 import type { Instr } from '../wasm/instr.js';
 import { O, op } from '../wasm/ops.js';
 import type { Editor } from './editor.js';

@@ -4,13 +4,14 @@
  *
  *   (elem (i32.const 1) $f) … i32.const 1; call_indirect   →   call $f
  */
+
+import { addressOf } from '../program/addresses.js';
 import { plain, withFields, withOrigin } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import { refType } from '../wasm/types.js';
 import { RETURN_CALL } from './call-graph.js';
 import type { Editor } from './editor.js';
 import { operandsAt } from './operands.js';
-import { addressOf } from '../program/addresses.js';
 import { callsThroughTable, constantTables } from './tables.js';
 
 export function makeCallsDirect(editor: Editor): boolean {

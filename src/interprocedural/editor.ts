@@ -1,8 +1,9 @@
 /** What the module passes work on: a program whose bodies are decoded once, and stored again only if they changed. */
-import type { Settings } from '../options.js';
+
 import { definedFunctions, type ItemSpace, type Program, storedBody, withBodies } from '../program/program.js';
 import { type Redirect, redirectCode } from '../program/references.js';
 import { loadBody, storeBody } from '../program/stored-body.js';
+import type { Settings } from '../run/options.js';
 import { type Body, type Instr, plain } from '../wasm/instr.js';
 import { firstBodyIndex, functionType, type TypeDef } from '../wasm/module.js';
 import { O } from '../wasm/ops.js';
@@ -22,7 +23,7 @@ export class Editor {
   readonly pending: Set<number>;
   /** For the inliner, by function: how many locals it had before anything was inlined into it. */
   readonly ownFrames = new Map<number, number>();
-  /** Of the input's types. Those that are added are never the type of a reference. */
+  /** It sees the types that are added too. None of those is ever the type of a reference. */
   readonly types: TypeSystem;
   private readonly decoded = new Map<number, Body>();
   private readonly unstored = new Set<number>();
@@ -32,8 +33,8 @@ export class Editor {
     program: Program,
     readonly settings: Pick<Settings, 'goal' | 'level' | 'effort' | 'trapsNeverHappen'>,
   ) {
-    this.program = ownCopy(program);
-    this.types = new TypeSystem(program.types);
+    this.program = ownCopy({ ...program, types: [...program.types] });
+    this.types = new TypeSystem(this.program.types);
     this.pending = new Set(definedFunctions(program));
     program.types.forEach((type, id) => {
       const isPlain = type.kind === 'func' && type.final && type.groupSize === 1 && type.supertypes.length === 0;
@@ -107,7 +108,16 @@ export class Editor {
     const key = keyOf({ params, results });
     const id = this.plainTypes.get(key) ?? types.length;
     this.plainTypes.set(key, id);
-    types[id] ??= { kind: 'func', params, results, fields: [], final: true, supertypes: [], groupStart: id, groupSize: 1 };
+    types[id] ??= {
+      kind: 'func',
+      params,
+      results,
+      fields: [],
+      final: true,
+      supertypes: [],
+      groupStart: id,
+      groupSize: 1,
+    };
     return id;
   }
 
@@ -129,7 +139,7 @@ export class Editor {
     return true;
   }
 
-  /** The program as it is now. Later edits do not reach it. */
+  /** The program as it is now. Later edits do not reach it, though it may gain types. */
   snapshot(): Program {
     const stored = [...this.unstored].map((id) => [id, storeBody(this.body(id))] as const);
     this.unstored.clear();
@@ -147,10 +157,9 @@ export class Editor {
 }
 
 function ownCopy(program: Program): Program {
-  const { types, functions, globals, elements, data, bodies, origins } = program;
+  const { functions, globals, elements, data, bodies, origins } = program;
   return {
     ...program,
-    types: [...types],
     functions: [...functions],
     globals: [...globals],
     elements: [...elements],

@@ -5,10 +5,10 @@
  */
 import { type Body, plain } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
+import { X } from '../wasm/x.js';
 import { CallGraph, isTailCall, stronglyConnected } from './call-graph.js';
 import type { Editor } from './editor.js';
 import { mayBranchTo } from './operands.js';
-import { X } from './x.js';
 
 /** Whether its outermost block traps, throws or calls such a function, before anything could leave it. */
 function neverReturns({ code }: Body, known: ReadonlySet<number>): boolean {

@@ -1,12 +1,12 @@
 /** Decides which calls to inline: those that save bytes or, at the levels for speed, time, within bounds on the caller. */
-import { isForSpeed } from '../options.js';
+import { isForSpeed } from '../run/options.js';
 import { instrSize } from '../wasm/encode-code.js';
 import type { Instr } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
+import { X } from '../wasm/x.js';
 import { type CallGraph, isDirectCall, isIndirectCall, isTailCall, stronglyConnected } from './call-graph.js';
 import type { Editor } from './editor.js';
 import { Nesting } from './nesting.js';
-import { X } from './x.js';
 
 /** Engines compile larger functions slowly and optimize them late. */
 const MAX_CALLER_BYTES = 12_000;

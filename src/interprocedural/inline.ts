@@ -29,7 +29,9 @@ function expansion(editor: Editor, call: Instr, base: number): Instr[] {
   const takeArguments = params.map((_, param) => indexed(O.localSet, base + param)).reverse();
   // The locals hold what the last run left there.
   const clearLocals = editor.body(call.index).locals.flatMap((type, local) => {
-    return isNullable(type) ? [constInstr(type, zeroBits(type)), indexed(O.localSet, base + params.length + local)] : [];
+    return isNullable(type)
+      ? [constInstr(type, zeroBits(type)), indexed(O.localSet, base + params.length + local)]
+      : [];
   });
   const block = mapLocals(asBlock(editor, call.index), (local) => base + local);
   return takeArguments.concat(clearLocals, call.op.ends ? [...block, plain(O.return)] : withoutTailCalls(block));

@@ -4,8 +4,9 @@
  *
  *   (func $a i32.const 1) (func $b i32.const 1) … call $b   →   (func $a i32.const 1) … call $a
  */
-import { groupBy } from '../collections.js';
+
 import { type Redirect, redirectCode, redirectDeclarations } from '../program/references.js';
+import { groupBy } from '../support/collections.js';
 import { encodeBody } from '../wasm/encode-code.js';
 import { withFields } from '../wasm/instr.js';
 import { typeIdentities } from '../wasm/validate/type-identity.js';

@@ -1,13 +1,13 @@
 /** The passes across functions, in order. */
-import type { Driver, Inspector, Pass } from '../driver/driver.js';
-import { isForSpeed, type Settings } from '../options.js';
+
 import { compact } from '../program/renumber.js';
+import { isForSpeed, type Settings } from '../run/options.js';
+import type { Driver, Inspector, Pass } from '../support/driver.js';
 import { printModule } from '../wasm/print-module.js';
 import { validateModule } from '../wasm/validate/validate-module.js';
 import { makeCallsDirect } from './direct-calls.js';
 import type { Editor } from './editor.js';
 import { endAfterCalls } from './end-after-calls.js';
-import { specialize } from './specialize.js';
 import { inlineCalls } from './inline.js';
 import { mergeDuplicates } from './merge-duplicates.js';
 import { nestGlobals } from './nest-globals.js';
@@ -18,6 +18,7 @@ import { removeGlobalWrites } from './remove-global-writes.js';
 import { removeParameters } from './remove-parameters.js';
 import { removeResults } from './remove-results.js';
 import { removeUnreachable } from './remove-unreachable.js';
+import { specialize } from './specialize.js';
 
 const REMOVE_UNREACHABLE: Pass<Editor> = { name: 'remove-unreachable', run: removeUnreachable };
 

@@ -13,7 +13,8 @@ export function nestGlobals(editor: Editor): boolean {
   const { globals, removed } = editor.program;
   const uses = globalUses(editor);
   const isNested = uses.map(
-    ({ isPrivate, readsInCode, readers, otherReads }) => isPrivate && readers.length === 1 && readsInCode + otherReads === 0,
+    ({ isPrivate, readsInCode, readers, otherReads }) =>
+      isPrivate && readers.length === 1 && readsInCode + otherReads === 0,
   );
   const readsNested = ({ op, index }: Instr): boolean => op === O.globalGet && isNested[index];
   globals.forEach((global, id) => {

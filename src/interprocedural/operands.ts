@@ -1,6 +1,6 @@
 /** What a body passes to calls, writes to globals and returns, found by running the validator's stack over it. */
 import { type Body, type Instr, sameInstr } from '../wasm/instr.js';
-import { type Declarations } from '../wasm/module.js';
+import type { Declarations } from '../wasm/module.js';
 import { isNumberConstant, O } from '../wasm/ops.js';
 import type { ValType } from '../wasm/types.js';
 import { Checker } from '../wasm/validate/checker.js';
@@ -28,7 +28,9 @@ export interface Operands {
 }
 
 export function isConstant({ op, index }: Instr, { globals }: Declarations): boolean {
-  return isNumberConstant(op) || op === O.refNull || op === O.refFunc || (op === O.globalGet && !globals[index].mutable);
+  return (
+    isNumberConstant(op) || op === O.refNull || op === O.refFunc || (op === O.globalGet && !globals[index].mutable)
+  );
 }
 
 /** The constant that all of them are. Unreachable code has no say. */
@@ -64,7 +66,9 @@ class Tracer extends Checker {
 
 export function mayBranchTo({ op, index, list }: Instr, label: number): boolean {
   if (op === O.tryTable) return list.some((item, at) => at % 3 === 2 && item === label);
-  return op.space === 'label' && op.name.startsWith('br') && (index === label || (op === O.brTable && list.includes(label)));
+  return (
+    op.space === 'label' && op.name.startsWith('br') && (index === label || (op === O.brTable && list.includes(label)))
+  );
 }
 
 function trace(editor: Editor, id: number): Operands {

@@ -29,10 +29,10 @@ export function propagateGlobals(editor: Editor): boolean {
     const size = instrSize(value);
     const growth = reads * (size - instrSize(instr(O.globalGet, id))) - (isPrivate ? size + DECLARATION_BYTES : 0);
     const isShort = editor.settings.goal !== 'raw' && size <= SHORT_CONSTANT_BYTES;
-    if (growth <= 0 || isShort) return void replacements.set(id, value);
     const key = `${type} ${encodeBody({ locals: [], code: [value] })}`;
     const holder = holders.get(key);
-    if (holder === undefined) holders.set(key, id);
+    if (growth <= 0 || isShort) replacements.set(id, value);
+    else if (holder === undefined) holders.set(key, id);
     else replacements.set(id, instr(O.globalGet, holder));
   });
   if (replacements.size === 0) return false;

@@ -8,11 +8,11 @@ import { type Instr, indexed } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import { heapOf, isNullable, isRef, refType, type ValType } from '../wasm/types.js';
 import { UNKNOWN, UNKNOWN_HEAP } from '../wasm/validate/type-system.js';
+import { X } from '../wasm/x.js';
 import { CallGraph } from './call-graph.js';
 import type { Editor } from './editor.js';
 import { type Operand, operandsAt, operandsIn } from './operands.js';
 import { argumentReads, mapLocals } from './stack-code.js';
-import { X } from './x.js';
 
 /** The most exact type that all the operands have, and at worst `declared`. */
 function commonType({ types, program }: Editor, operands: readonly Operand[], declared: ValType): ValType {
@@ -53,7 +53,9 @@ function refinedResults(editor: Editor, graph: CallGraph, id: number): ValType[]
   const returned = results.length === 1 && isRef(results[0]) ? operandsIn(editor, id).returned : undefined;
   if (!returned) return [...results];
   const exact = commonType(editor, returned.flat(), results[0]);
-  const pays = graph.sitesOf(id).some(({ caller, at }) => settles(editor, editor.body(caller).code[at + 1], exact, results[0]));
+  const pays = graph
+    .sitesOf(id)
+    .some(({ caller, at }) => settles(editor, editor.body(caller).code[at + 1], exact, results[0]));
   return [pays || X('rall2') ? exact : results[0]];
 }
 
@@ -63,7 +65,8 @@ function retype(editor: Editor, id: number, params: ValType[], results: ValType[
   const body = editor.body(id);
   const locals = [...body.locals];
   const copies = new Map<number, number>();
-  for (const [param, type] of old.entries()) if (type !== params[param]) copies.set(param, old.length + locals.push(type) - 1);
+  for (const [param, type] of old.entries())
+    if (type !== params[param]) copies.set(param, old.length + locals.push(type) - 1);
   const prologue = [...copies].flatMap(([param, copy]) => [indexed(O.localGet, param), indexed(O.localSet, copy)]);
   editor.program.functions[id] = editor.typeFor({ params, results });
   editor.setBody(id, { locals, code: prologue.concat(mapLocals(body.code, (local) => copies.get(local) ?? local)) });

@@ -5,15 +5,16 @@
  *
  *   (func $main (export "main") …) (func $unused (call $helper)) (func $helper)   →   (func $main (export "main") …)
  */
-import { append } from '../collections.js';
+
+import { constantOffset } from '../program/addresses.js';
 import { bySpace, ITEM_SPACES, type ItemSpace, type Program } from '../program/program.js';
 import { functionOfItem, redirectCode } from '../program/references.js';
+import { append } from '../support/collections.js';
 import type { Instr } from '../wasm/instr.js';
 import { PAGE_BYTES } from '../wasm/module.js';
 import { O } from '../wasm/ops.js';
 import { Heap, refType } from '../wasm/types.js';
 import { type Editor, TRAPPING_BODY } from './editor.js';
-import { constantOffset } from '../program/addresses.js';
 import { isTrapping } from './stack-code.js';
 import { callsThroughTable, sharedWithHost, tableReadBy } from './tables.js';
 
@@ -164,7 +165,9 @@ function redeclare({ program }: Editor, { live, referenced }: Reachability): voi
     if (elements[id].mode === 'declared') elements[id] = { ...elements[id], items: [] };
   }
   if (undeclared.size === 0) return;
-  const spare = elements.findIndex(({ mode }, id) => mode === 'declared' && !live.elem.has(id) && !removed.elem.has(id));
+  const spare = elements.findIndex(
+    ({ mode }, id) => mode === 'declared' && !live.elem.has(id) && !removed.elem.has(id),
+  );
   const id = spare >= 0 ? spare : elements.length;
   const items = [...undeclared].sort((a, b) => a - b);
   const type = refType(Heap.func, false);

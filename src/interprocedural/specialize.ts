@@ -4,7 +4,7 @@
  *
  *   (call $sort (local.get $list) (i32.const 3))   →   (call $sort_3 (local.get $list)), which calls $compare directly
  */
-import { append } from '../collections.js';
+import { append } from '../support/collections.js';
 import { encodeBody } from '../wasm/encode-code.js';
 import { type Instr, withFields } from '../wasm/instr.js';
 import { NameKind, withNames } from '../wasm/names.js';

@@ -1,5 +1,5 @@
 /** Pieces of stack code that several module passes build. */
-import { findWebs } from '../flow/webs.js';
+import { findWebs } from '../stack/flow/webs.js';
 import { type Body, type Instr, indexed, instr, plain } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import { isTailCall } from './call-graph.js';

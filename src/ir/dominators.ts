@@ -1,4 +1,4 @@
-import { ints } from '../collections.js';
+import { ints } from '../support/collections.js';
 import type { Block, Func } from './ir.js';
 
 /** The reachable blocks, each before its successors except along back edges. */

@@ -13,7 +13,17 @@ import type { Declarations } from '../wasm/module.js';
 import { isNumberConstant, O, type Op, pseudoOp } from '../wasm/ops.js';
 import { effectsOf } from '../wasm/signature.js';
 import { latticeOf, type TypeLattice } from '../wasm/type-lattice.js';
-import { type BlockType, type Feature, type HeapType, heapOf, isRef, refType, type Signature, type ValType, VOID } from '../wasm/types.js';
+import {
+  type BlockType,
+  type Feature,
+  type HeapType,
+  heapOf,
+  isRef,
+  refType,
+  type Signature,
+  type ValType,
+  VOID,
+} from '../wasm/types.js';
 
 /** The IR's own nodes. `return`, `unreachable` and tail calls also end a block, under their Wasm ops. */
 export const Ir = {

@@ -1,5 +1,5 @@
 /** The tree of `try` regions, as the exceptional edges show it. */
-import { append } from '../collections.js';
+import { append } from '../support/collections.js';
 import { isExceptional } from './edges.js';
 import { type Block, EXCEPTION, type Func, type Handler, Ir } from './ir.js';
 
@@ -56,5 +56,7 @@ export class Regions {
 
 /** The blocks that throw again what this one has caught. */
 export function rethrowersOf({ first }: Block): Block[] {
-  return first.op === Ir.received && first.instr.index === EXCEPTION ? first.users.map(({ block }) => block as Block) : [];
+  return first.op === Ir.received && first.instr.index === EXCEPTION
+    ? first.users.map(({ block }) => block as Block)
+    : [];
 }

@@ -18,7 +18,8 @@ export class SsaVariable {
     const unfilled: Value[] = [];
     const value = this.find(block, unfilled);
     for (let phi = unfilled.pop(); phi; phi = unfilled.pop()) {
-      for (const { from } of (phi.block as Block).preds) phi.addArg(this.leaving.get(from) ?? this.find(from, unfilled));
+      for (const { from } of (phi.block as Block).preds)
+        phi.addArg(this.leaving.get(from) ?? this.find(from, unfilled));
     }
     return value;
   }

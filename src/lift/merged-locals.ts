@@ -1,5 +1,5 @@
-import { ints } from '../collections.js';
 import type { Budget } from '../ir/budget.js';
+import { ints } from '../support/collections.js';
 import type { Instr } from '../wasm/instr.js';
 import { O, type Op } from '../wasm/ops.js';
 
@@ -54,7 +54,8 @@ export function mergedLocals(code: readonly Instr[], localCount: number, budget:
       merges.set(start, {
         assigned: opener === O.if ? all : [],
         merged: all.filter((local) => lastRead[local] > label),
-        caught: opener === O.try || opener === O.tryTable ? all.filter((local) => lastRead[local] > (clauses[0] ?? at)) : [],
+        caught:
+          opener === O.try || opener === O.tryTable ? all.filter((local) => lastRead[local] > (clauses[0] ?? at)) : [],
         clauses,
         end: at,
       });

@@ -20,53 +20,53 @@ const MAX_GAP = 1024;
 /** Up to this many zeros are never longer than a header. */
 const MIN_GAP = 5;
 
-interface Piece {
+interface Span {
   memory: number;
   start: number;
   bytes: Uint8Array;
 }
 
-const endOf = ({ start, bytes }: Piece): number => start + bytes.length;
+const endOf = ({ start, bytes }: Span): number => start + bytes.length;
 /** The flags, `i32.const`, the address, `end` and the length. */
-const headerSize = ({ start, bytes }: Piece): number => 3 + signedSize(start | 0) + unsignedSize(bytes.length);
+const headerSize = ({ start, bytes }: Span): number => 3 + signedSize(start | 0) + unsignedSize(bytes.length);
 
 /** The active segments by memory and address, if none can trap and none overwrites another. */
-function initialContent({ data, memories }: Module): Piece[] | undefined {
-  const pieces = data.flatMap(({ memory, offset, bytes }) =>
+function initialContent({ data, memories }: Module): Span[] | undefined {
+  const spans = data.flatMap(({ memory, offset, bytes }) =>
     offset ? [{ memory, start: constantOffset(offset) ?? Infinity, bytes }] : [],
   );
-  const isInside = (piece: Piece): boolean =>
-    endOf(piece) <= Math.min(Number(memories[piece.memory].min) * PAGE_BYTES, Number.MAX_SAFE_INTEGER);
-  if (!pieces.every(isInside)) return undefined;
-  pieces.sort((a, b) => a.memory - b.memory || a.start - b.start);
-  const overlaps = (piece: Piece, at: number): boolean =>
-    pieces[at + 1]?.memory === piece.memory && pieces[at + 1].start < endOf(piece);
-  return pieces.some(overlaps) ? undefined : pieces;
+  const isInside = (span: Span): boolean =>
+    endOf(span) <= Math.min(Number(memories[span.memory].min) * PAGE_BYTES, Number.MAX_SAFE_INTEGER);
+  if (!spans.every(isInside)) return undefined;
+  spans.sort((a, b) => a.memory - b.memory || a.start - b.start);
+  const overlaps = (span: Span, at: number): boolean =>
+    spans[at + 1]?.memory === span.memory && spans[at + 1].start < endOf(span);
+  return spans.some(overlaps) ? undefined : spans;
 }
 
-function withoutZeroRuns({ memory, start, bytes }: Piece): Piece[] {
-  const pieces: Piece[] = [];
+function withoutZeroRuns({ memory, start, bytes }: Span): Span[] {
+  const spans: Span[] = [];
   for (let from = 0; from < bytes.length; from++) {
     if (bytes[from] === 0) continue;
     let last = from;
     for (let at = from; at < bytes.length && at <= last + MIN_GAP + 1; at++) if (bytes[at] !== 0) last = at;
-    pieces.push({ memory, start: start + from, bytes: bytes.subarray(from, last + 1) });
+    spans.push({ memory, start: start + from, bytes: bytes.subarray(from, last + 1) });
     from = last;
   }
-  return pieces;
+  return spans;
 }
 
-function segmentOf(pieces: readonly Piece[], { memories }: Module): DataSegment {
-  const [{ memory, start }] = pieces;
-  const bytes = new Uint8Array(endOf(pieces[pieces.length - 1]) - start);
-  for (const piece of pieces) bytes.set(piece.bytes, piece.start - start);
+function segmentOf(spans: readonly Span[], { memories }: Module): DataSegment {
+  const [{ memory, start }] = spans;
+  const bytes = new Uint8Array(endOf(spans[spans.length - 1]) - start);
+  for (const span of spans) bytes.set(span.bytes, span.start - start);
   const { addressType } = memories[memory];
   const address = constInstr(addressType, addressType === I64 ? BigInt(start) : start | 0);
   return { mode: 'active', memory, offset: [address, plain(O.end)], bytes };
 }
 
-const sizeOf = (pieces: readonly Piece[]): number =>
-  pieces.reduce((sum, piece) => sum + headerSize(piece) + piece.bytes.length, 0);
+const sizeOf = (spans: readonly Span[]): number =>
+  spans.reduce((sum, span) => sum + headerSize(span) + span.bytes.length, 0);
 
 /** Code names segments by index. It finds every active one empty, so only the passive ones must keep their places. */
 function inPlaces(active: DataSegment[], { data }: Module, namedCount: number): DataSegment[] {
@@ -85,24 +85,24 @@ export function recutData<Whole extends Module>(module: Whole, growth: number, n
   const content = initialContent(module);
   if (!content) return module;
   const imported = importCount(module, 'memory');
-  const pieces = content.flatMap((piece) => (piece.memory < imported ? [piece] : withoutZeroRuns(piece)));
-  const gaps = pieces.slice(1).flatMap((piece, at) => {
-    const length = piece.start - endOf(pieces[at]);
-    const canFill = piece.memory === pieces[at].memory && (length === 0 || piece.memory >= imported);
-    return canFill ? [{ before: piece, length, cost: length - headerSize(piece) }] : [];
+  const spans = content.flatMap((span) => (span.memory < imported ? [span] : withoutZeroRuns(span)));
+  const gaps = spans.slice(1).flatMap((span, at) => {
+    const length = span.start - endOf(spans[at]);
+    const canFill = span.memory === spans[at].memory && (length === 0 || span.memory >= imported);
+    return canFill ? [{ before: span, length, cost: length - headerSize(span) }] : [];
   });
-  let room = growth + sizeOf(content) - sizeOf(pieces);
-  const joined = new Set<Piece>();
+  let room = growth + sizeOf(content) - sizeOf(spans);
+  const joined = new Set<Span>();
   for (const { before, length, cost } of gaps.sort((a, b) => a.cost - b.cost)) {
-    const isTooMany = pieces.length - joined.size + module.data.length - content.length > MAX_SEGMENTS;
+    const isTooMany = spans.length - joined.size + module.data.length - content.length > MAX_SEGMENTS;
     if (cost > 0 && (cost > room || length > MAX_GAP) && !isTooMany) break;
     joined.add(before);
     room -= cost;
   }
-  const groups: Piece[][] = [];
-  for (const piece of pieces) {
-    if (joined.has(piece)) groups[groups.length - 1].push(piece);
-    else groups.push([piece]);
+  const groups: Span[][] = [];
+  for (const span of spans) {
+    if (joined.has(span)) groups[groups.length - 1].push(span);
+    else groups.push([span]);
   }
   const active = groups.map((group) => segmentOf(group, module));
   return withNames({ ...module, data: inPlaces(active, module, namedCount) }, ({ direct }) => {

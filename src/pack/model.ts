@@ -1,5 +1,5 @@
 /** What an LZ77 compressor pays for bytes that it must spell out, and what it saves on bytes that it can copy. */
-import type { Goal } from '../options.js';
+import type { Goal } from '../run/options.js';
 
 /** Stands for a byte that is still to be chosen. */
 export const HOLE = 0x100;

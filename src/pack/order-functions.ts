@@ -4,7 +4,7 @@
  *
  *   read_u8, parse, read_u16, print   →   read_u8, read_u16, parse, print
  */
-import { type Lists, ListsBuilder } from '../flow/lists.js';
+import { type Lists, ListsBuilder } from '../support/lists.js';
 import { unsignedSize } from '../wasm/writer.js';
 import { cluster, type Link } from './cluster.js';
 import { firstRepeats } from './hash.js';

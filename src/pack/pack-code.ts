@@ -1,8 +1,9 @@
 /** Makes the free choices within the functions of one shard. It runs on a worker. */
-import { sizeUnder } from '../compress.js';
-import type { Goal } from '../options.js';
+
 import { type Renumbering, renumberBody } from '../program/renumber.js';
 import { loadBody, type StoredBody, storeBody } from '../program/stored-body.js';
+import type { Goal } from '../run/options.js';
+import { sizeUnder } from '../support/compress.js';
 import { functionType } from '../wasm/module.js';
 import { rearrange } from './choices/rearrange.js';
 import { chooseLocals } from './locals/choose-locals.js';

@@ -1,8 +1,10 @@
 /** The last stage: makes the choices that the format leaves free, for the goal. `docs/pack.md` has the method. */
-import type { Settings } from '../options.js';
-import type { Pool } from '../pool.js';
+
 import { type Program, withAllBodies } from '../program/program.js';
 import { movesOf, renumberDeclarations } from '../program/renumber.js';
+import { type Settings, uses } from '../run/options.js';
+import { LOCALS_OVER_BUDGET } from '../stack/flow/webs.js';
+import type { Pool } from '../support/pool.js';
 import { sizeWithoutCustomSections } from '../wasm/encode-module.js';
 import { firstBodyIndex } from '../wasm/module.js';
 import { recutData } from './data-segments.js';
@@ -21,11 +23,11 @@ const ROOM_MARGIN = 8;
 /** The part of the room that longer type indices may take. The order of functions gains more from the rest. */
 const ROOM_FOR_TYPES = 0.5;
 
-export interface PackContext extends Pick<Settings, 'goal' | 'effort'> {
+export interface PackContext {
+  settings: Pick<Settings, 'goal' | 'effort' | 'without'>;
   pool: Pool;
   progress(fraction: number): void;
-  /** Told how many functions kept their local indices, if any did. */
-  onOverBudget(count: number): void;
+  fallBack(reason: string, count: number): void;
 }
 
 const urlOf = (file: string): string => new URL(file, import.meta.url).href;
@@ -36,7 +38,9 @@ export async function pack(
   context: PackContext,
   rawLimit = sizeWithoutCustomSections(module),
 ): Promise<Program> {
-  const { goal, effort, pool, progress, onOverBudget } = context;
+  const { settings, pool, progress, fallBack } = context;
+  const { goal, effort } = settings;
+  if (!uses(settings, 'pack')) return module;
   const roomIn = (draft: Program): number =>
     goal === 'raw' ? -Infinity : ROOM_IN_USE * (rawLimit - sizeWithoutCustomSections(draft)) - ROOM_MARGIN;
 
@@ -59,7 +63,7 @@ export async function pack(
   const bodies = shards.map(async (shard) => {
     const result = await pool.run(urlOf('./pack-code.js'), packCode, { ...shard, moved, goal, plan });
     progress(++done / shards.length);
-    if (result.overBudget > 0) onOverBudget(result.overBudget);
+    if (result.overBudget > 0) fallBack(LOCALS_OVER_BUDGET, result.overBudget);
     return result.bodies;
   });
   const packed = withAllBodies(ordered, (await Promise.all(bodies)).flat());

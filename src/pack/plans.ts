@@ -1,5 +1,5 @@
 /** How much work each effort spends on the code. */
-import type { Effort } from '../options.js';
+import type { Effort } from '../run/options.js';
 import type { Search } from './locals/choose-locals.js';
 
 export type Step = Search | 'rearrange';
@@ -12,17 +12,17 @@ export interface Plan {
   judged: boolean;
 }
 
-const FIRST: Search = { blank: true, deals: 2, phases: 3, trades: 1, horizon: 16 };
-const LAST: Search = { ...FIRST, blank: false, deals: 0, trades: 2 };
-const THOROUGH: Search = { blank: false, deals: 2, phases: 4, trades: 2, horizon: 24 };
-const THOROUGH_ROUND: Step[] = ['rearrange', THOROUGH, 'rearrange', { ...THOROUGH, deals: 0 }];
+const FIRST: Search = { blank: true, greedyRounds: 2, phases: 3, moveRounds: 1, horizon: 16 };
+const LAST: Search = { ...FIRST, blank: false, greedyRounds: 0, moveRounds: 2 };
+const THOROUGH: Search = { blank: false, greedyRounds: 2, phases: 4, moveRounds: 2, horizon: 24 };
+const THOROUGH_ROUND: Step[] = ['rearrange', THOROUGH, 'rearrange', { ...THOROUGH, greedyRounds: 0 }];
 
 export const PLANS: Readonly<Record<Effort, Plan>> = {
-  fast: { shardBytes: 128_000, steps: [{ ...FIRST, deals: 1, phases: 1, horizon: 8 }], judged: false },
+  fast: { shardBytes: 128_000, steps: [{ ...FIRST, greedyRounds: 1, phases: 1, horizon: 8 }], judged: false },
   normal: { shardBytes: 400_000, steps: [FIRST, 'rearrange', LAST], judged: false },
   max: {
     shardBytes: 2_000_000,
-    steps: [{ ...THOROUGH, blank: true, deals: 4 }, ...THOROUGH_ROUND, ...THOROUGH_ROUND, ...THOROUGH_ROUND],
+    steps: [{ ...THOROUGH, blank: true, greedyRounds: 4 }, ...THOROUGH_ROUND, ...THOROUGH_ROUND, ...THOROUGH_ROUND],
     judged: true,
   },
 };

@@ -1,5 +1,5 @@
 /** What the choices for the whole module need to know about each function. */
-import { ints } from '../collections.js';
+import { ints } from '../support/collections.js';
 import { decodeBody } from '../wasm/decode-code.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { mapInstrTypes, mapLocalTypes, type TypeMap } from '../wasm/map-types.js';

@@ -3,9 +3,10 @@
  *
  *   loop(i, n): jump loop(i + 1, n + 1) … with n never read   →   loop(i): jump loop(i + 1)
  */
-import { ints } from '../collections.js';
+
 import type { Func, Value } from '../ir/ir.js';
 import { removeAll } from '../ir/phis.js';
+import { ints } from '../support/collections.js';
 import { Effect, isObservable } from '../wasm/effects.js';
 
 export function removeDeadCode(func: Func, trapsNeverHappen = false): void {

@@ -4,9 +4,10 @@
  *
  *   load offset=12 (p); load (p + 8)   →   load offset=12 (p); load offset=8 (p)
  */
-import { append } from '../collections.js';
+
 import { Dominators } from '../ir/dominators.js';
 import type { Block, Func, Value } from '../ir/ir.js';
+import { append } from '../support/collections.js';
 import { Effect } from '../wasm/effects.js';
 import { withFields } from '../wasm/instr.js';
 import { PAGE_BYTES } from '../wasm/module.js';

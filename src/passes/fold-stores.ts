@@ -4,12 +4,13 @@
  *
  *   p = struct.new_default $Point; x = f(); struct.set 0 (p, x); g(p)   →   x = f(); p = struct.new $Point (x, 0); g(p)
  */
-import { ints } from '../collections.js';
+
 import { Dominators } from '../ir/dominators.js';
 import { type Block, type Func, Ir, type Value } from '../ir/ir.js';
 import { Loops } from '../ir/loops.js';
 import { LOCAL_BYTES } from '../ir/sizes.js';
-import type { Goal } from '../options.js';
+import type { Goal } from '../run/options.js';
+import { ints } from '../support/collections.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { withFields } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
@@ -32,13 +33,19 @@ function firstStores(object: Value, order: Int32Array, dominators: Dominators, l
   const last = places.at(-1)?.block as Block;
   const others = places.findIndex(({ op, args, block }) => {
     const isStore = op === O.structSet && args[1] !== object;
-    return !isStore || loops.of(block as Block) !== loops.of(object.block as Block) || !dominators.dominates(block as Block, last);
+    return (
+      !isStore ||
+      loops.of(block as Block) !== loops.of(object.block as Block) ||
+      !dominators.dominates(block as Block, last)
+    );
   });
   return others === -1 ? places : places.slice(0, others);
 }
 
 function fold(func: Func, object: Value, stores: readonly Value[], defaultShare: number): boolean {
-  const fields = func.module.types[object.instr.index].fields.map((_, field) => initialValue(func, object, field) as Value);
+  const fields = func.module.types[object.instr.index].fields.map(
+    (_, field) => initialValue(func, object, field) as Value,
+  );
   const spelledOut = new Set(object.op === O.structNewDefault ? fields.keys() : []);
   let gain = 0;
   for (const { instr, args } of stores) {
@@ -71,10 +78,11 @@ export function foldStores(func: Func, goal: Goal): boolean {
   let changed = false;
   for (const object of objects) {
     const stores = firstStores(object, order, dominators, loops);
-    if (!fold(func, object, stores, goal === 'raw' ? 1 : XX('defaults', SHARE_OF_DEFAULTS))) continue;
+    if (!fold(func, object, stores, goal === 'raw' ? 1 : X('defaults', SHARE_OF_DEFAULTS))) continue;
     order[object.id] = order[stores[stores.length - 1].id];
     changed = true;
   }
   return changed;
 }
-import { XX } from '../wasm/xx.js';
+
+import { X } from '../wasm/x.js';

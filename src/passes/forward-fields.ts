@@ -7,7 +7,7 @@
 import { uncast } from '../analysis/references.js';
 import { reversePostorder } from '../ir/dominators.js';
 import type { Block, Func, Value } from '../ir/ir.js';
-import type { Goal } from '../options.js';
+import type { Goal } from '../run/options.js';
 import { Effect } from '../wasm/effects.js';
 import { O } from '../wasm/ops.js';
 import { isBottom } from '../wasm/type-lattice.js';
@@ -40,7 +40,7 @@ function pays(func: Func, read: Value, value: Value, goal: Goal): boolean {
   if (isPacked(func, read) || !func.types.matches(value.type, read.type)) return false;
   // A read is common, so for the compressor it only pays to reuse what has a local already, or is better known.
   const isBetterKnown = value.op === O.globalGet || !func.types.matches(read.type, value.type);
-  return goal === 'raw' || XX('fwd')>0 || isBetterKnown || value.users.length > 1 || !value.block;
+  return goal === 'raw' || X('fwd') > 0 || isBetterKnown || value.users.length > 1 || !value.block;
 }
 
 function initialContents(func: Func, object: Value): Content[] {
@@ -80,4 +80,5 @@ export function forwardFields(func: Func, goal: Goal): boolean {
   }
   return changed;
 }
-import { XX } from '../wasm/xx.js';
+
+import { X } from '../wasm/x.js';

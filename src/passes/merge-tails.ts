@@ -4,13 +4,14 @@
  *
  *   A: …; f(x, 1); jump M     B: …; f(x, 2); jump M   →   A: …; jump T(1)     B: …; jump T(2)     T(n): f(x, n); jump M
  */
-import { groupBy } from '../collections.js';
+
 import { Dominators } from '../ir/dominators.js';
 import { connect, detach, edgeArgs } from '../ir/edges.js';
 import { type Block, type Func, Ir, isPinned, type Value } from '../ir/ir.js';
 import { removeAll } from '../ir/phis.js';
 import { BLOCK_BYTES, JUMP_BYTES, LOCAL_BYTES, readSize } from '../ir/sizes.js';
-import type { Goal } from '../options.js';
+import type { Goal } from '../run/options.js';
+import { groupBy } from '../support/collections.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { plain } from '../wasm/instr.js';
 import { VOID } from '../wasm/types.js';
@@ -101,7 +102,7 @@ function gainOf(tails: readonly Tail[], length: number, goal: Goal): number {
   const jumpBytes = block.terminator.op === Ir.branch ? JUMP_BYTES : 1;
   const ownBlockBytes = BLOCK_BYTES + (copies - 1) * jumpBytes - Math.min(vanishing, copies - 1) * JUMP_BYTES;
   const flowBytes = takesAllEdges ? copies - 1 : ownBlockBytes;
-  const saved = goal === 'raw' ? bytes : bytes * XX('tail', SHARE_LEFT_BY_COMPRESSOR);
+  const saved = goal === 'raw' ? bytes : bytes * X('tail', SHARE_LEFT_BY_COMPRESSOR);
   return (copies - 1) * saved - phiBytes - flowBytes;
 }
 
@@ -170,4 +171,5 @@ export function mergeTails(func: Func, likeness: Likeness, goal: Goal): boolean 
   }
   return merged.size > 0;
 }
-import { XX } from '../wasm/xx.js';
+
+import { X } from '../wasm/x.js';

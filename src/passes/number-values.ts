@@ -6,7 +6,7 @@
 import { Dominators } from '../ir/dominators.js';
 import { type Block, type Func, Ir, isPinned, type Value } from '../ir/ir.js';
 import { LOCAL_BYTES, readSize } from '../ir/sizes.js';
-import type { Goal } from '../options.js';
+import type { Goal } from '../run/options.js';
 import { Effect } from '../wasm/effects.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { sameInstr } from '../wasm/instr.js';
@@ -56,7 +56,7 @@ export function numberValues(func: Func, goal: Goal): boolean {
       }
       const bytes = value.args.reduce((sum, arg) => sum + operandBytes(arg), instrSize(value.instr));
       const localsInUse = [first, value].filter(({ users }) => users.length > 1).length;
-      const isWorthSharing = goal === 'raw' || bytes + 2 * LOCAL_BYTES * localsInUse >= XX('share', MIN_BYTES_TO_SHARE);
+      const isWorthSharing = goal === 'raw' || bytes + 2 * LOCAL_BYTES * localsInUse >= X('share', MIN_BYTES_TO_SHARE);
       if (isWorthSharing || value.op === Ir.phi || value.effects !== 0) {
         value.replaceUsesWith(first);
         value.remove();
@@ -68,4 +68,5 @@ export function numberValues(func: Func, goal: Goal): boolean {
   }
   return changed;
 }
-import { XX } from '../wasm/xx.js';
+
+import { X } from '../wasm/x.js';

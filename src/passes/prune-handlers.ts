@@ -23,8 +23,13 @@ function stopEndingBlock(func: Func, { terminator, succs: [{ to }] }: Block): vo
   const results = signatureOf(terminator.instr, func.module)?.results ?? [];
   const call = func.insert(terminator, terminator.instr, results.length === 1 ? results[0] : VOID, terminator.args);
   for (let received = to.first; received.op === Ir.received; received = to.first) {
-    const { type, instr: { index } } = received;
-    received.replaceUsesWith(results.length === 1 ? call : func.insert(terminator, instr(Ir.result, index), type, [call]));
+    const {
+      type,
+      instr: { index },
+    } = received;
+    received.replaceUsesWith(
+      results.length === 1 ? call : func.insert(terminator, instr(Ir.result, index), type, [call]),
+    );
     received.remove();
   }
   func.rewrite(terminator, plain(Ir.jump), []);

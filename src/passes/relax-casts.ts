@@ -36,7 +36,8 @@ function takeOver(func: Func, cast: Value, dominators: Dominators): void {
     if (earlier.add(value).size > MAX_DISTANCE) return;
   }
   const isLater = ([user, position]: [Value, number]): boolean =>
-    !earlier.has(user) && dominators.dominates(home, user.op === Ir.phi ? (user.block as Block).preds[position].from : (user.block as Block));
+    !earlier.has(user) &&
+    dominators.dominates(home, user.op === Ir.phi ? (user.block as Block).preds[position].from : (user.block as Block));
   if (others.every(isLater)) for (const [user, position] of others) user.setArg(position, cast);
 }
 

@@ -3,11 +3,12 @@
  *
  *   box = struct.new(1); if (c) struct.set 0 (box, 2); f(struct.get 0 (box))   →   f(phi(2, 1))
  */
-import { groupBy, ints } from '../collections.js';
+
 import type { Budget } from '../ir/budget.js';
 import type { Block, Func, Value } from '../ir/ir.js';
 import { removeTrivialPhis } from '../ir/phis.js';
 import { SsaVariable } from '../ir/repair.js';
+import { groupBy, ints } from '../support/collections.js';
 import { familyOf } from '../wasm/gc.js';
 import { O } from '../wasm/ops.js';
 import { unpacked, VOID } from '../wasm/types.js';
@@ -47,7 +48,8 @@ export function replaceAllocations(func: Func, budget: Budget): boolean {
   for (const block of func.blocks) {
     block.instructions().forEach((value, at) => {
       order[value.id] = at;
-      if (value.op === O.structNew || value.op === O.structNewDefault || value.op === O.arrayNewFixed) objects.push(value);
+      if (value.op === O.structNew || value.op === O.structNewDefault || value.op === O.arrayNewFixed)
+        objects.push(value);
     });
   }
   let changed = false;

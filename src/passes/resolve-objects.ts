@@ -26,7 +26,9 @@ function materialize(func: Func, what: Instr, anchor: Value): Value | undefined 
   const isConstant = what.op === O.refNull || isNumberConstant(what.op);
   if (!isConstant && what.op !== O.globalGet && what.op !== O.refFunc) return undefined;
   const type = resultType(func, what, []);
-  return isConstant ? func.constant(type, what.constant) : func.insert(anchor, withFields(what, { origin: 0 }), type, []);
+  return isConstant
+    ? func.constant(type, what.constant)
+    : func.insert(anchor, withFields(what, { origin: 0 }), type, []);
 }
 
 function immutableValue(func: Func, read: Value, field: number): Value | undefined {

@@ -8,7 +8,7 @@
  *
  * Saved reports hold both, so the way in which they are computed must never change.
  */
-import { UnknownProposalError } from '../errors.js';
+import { UnknownProposalError } from '../support/errors.js';
 import { readInstr, readLocals } from '../wasm/decode-code.js';
 import type { Instr } from '../wasm/instr.js';
 import { Reader } from '../wasm/reader.js';

@@ -1,9 +1,10 @@
 /** Breaks a module or a component down into sections and functions. */
-import { sizesOf } from '../compress.js';
-import { UnknownProposalError } from '../errors.js';
-import { COMPONENT_SECTION, CORE_MODULE_SECTION } from '../input/component.js';
-import { sniff } from '../input/sniff.js';
-import type { Sizes } from '../result.js';
+
+import { COMPONENT_SECTION, CORE_MODULE_SECTION } from '../program/component.js';
+import { sniff } from '../program/sniff.js';
+import type { Sizes } from '../run/result.js';
+import { sizesOf } from '../support/compress.js';
+import { UnknownProposalError } from '../support/errors.js';
 import { decodeModule } from '../wasm/decode-module.js';
 import { firstBodyIndex } from '../wasm/module.js';
 import { NameKind, readNames } from '../wasm/names.js';

@@ -1,6 +1,6 @@
 /** The size and diff reports, as `--json` prints them. Fields may be added, but never changed or taken away. */
-import type { Goal } from '../options.js';
-import type { Sizes } from '../result.js';
+import type { Goal } from '../run/options.js';
+import type { Sizes } from '../run/result.js';
 
 export interface SectionSize {
   name: string;

@@ -1,6 +1,7 @@
 /** Opens a size report that this or an earlier release saved. */
-import { InputError } from '../errors.js';
-import { GOALS } from '../options.js';
+
+import { GOALS } from '../run/options.js';
+import { InputError } from '../support/errors.js';
 import { SKETCH_BYTES } from './fingerprint.js';
 import type { FileSize, FunctionSize, SizeReport } from './model.js';
 

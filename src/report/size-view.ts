@@ -1,5 +1,5 @@
 /** The tables of `wasmfold size`. */
-import type { Sizes } from '../result.js';
+import type { Sizes } from '../run/result.js';
 import { functionLabel } from './measure.js';
 import type { FileSize, SizeReport } from './model.js';
 import { plural, sum } from './text.js';

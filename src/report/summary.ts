@@ -1,6 +1,6 @@
 /** The few lines that an optimization prints. */
-import { GOALS } from '../options.js';
-import type { FunctionCounts, Report, StageName } from '../result.js';
+import { GOALS } from '../run/options.js';
+import type { FunctionCounts, Report, StageName } from '../run/result.js';
 import { grouped, percentChange, plural, printable, signed, sum } from './text.js';
 
 const STAGE_LABELS: Readonly<Record<StageName, string>> = {

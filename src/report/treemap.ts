@@ -1,6 +1,6 @@
 /** A file's treemap, as HTML that needs no script. A tile's area is its bytes, or in a diff its change in bytes. */
 import { type HierarchyRectangularNode, hierarchy, treemap as layout, treemapSquarify } from 'd3-hierarchy';
-import { groupBy } from '../collections.js';
+import { groupBy } from '../support/collections.js';
 import { escapeHtml } from './escape.js';
 import { grouped, shortened, sum } from './text.js';
 import { bytesCell, type Cell, changeCell, type FileView, type Row } from './view.js';

@@ -1,5 +1,5 @@
 /** Bytes to instructions. */
-import { InputError } from '../errors.js';
+import { InputError } from '../support/errors.js';
 import { type Body, type Instr, instr, plain } from './instr.js';
 import { LIMITS } from './limits.js';
 import { isPrefix, O, OPS, type Op, opByCode } from './ops.js';

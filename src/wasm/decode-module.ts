@@ -1,5 +1,5 @@
 /** Bytes to a `Module`. This rejects what is malformed; `validate` rejects what is invalid. */
-import { InputError } from '../errors.js';
+import { InputError } from '../support/errors.js';
 import { readExpression } from './decode-code.js';
 import {
   type DataSegment,

@@ -3,7 +3,17 @@ import { type Instr, instr } from './instr.js';
 import type { Declarations, Field } from './module.js';
 import { O, type Op, VARYING } from './ops.js';
 import { latticeOf } from './type-lattice.js';
-import { Heap, type HeapType, heapOf, I32, isNullable, refType, type Signature, unpacked, type ValType } from './types.js';
+import {
+  Heap,
+  type HeapType,
+  heapOf,
+  I32,
+  isNullable,
+  refType,
+  type Signature,
+  unpacked,
+  type ValType,
+} from './types.js';
 
 /** The type that a `ref.test` or `ref.cast` names. */
 export function targetOf({ op, index }: Instr): ValType {

@@ -1,4 +1,4 @@
-import { InputError } from '../errors.js';
+import { InputError } from '../support/errors.js';
 
 /** The largest input that is accepted. All but `nesting` and `componentNesting` are at least what engines agree on. */
 export const LIMITS = {

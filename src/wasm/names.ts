@@ -1,5 +1,5 @@
 /** The `name` section. It is advisory, so a malformed one reads as far as it makes sense. */
-import { InputError } from '../errors.js';
+import { InputError } from '../support/errors.js';
 import type { Module } from './module.js';
 import { Reader } from './reader.js';
 import { Writer } from './writer.js';

@@ -11,7 +11,8 @@ const MAX_INDENT = 40;
 function printInstr({ op, index, second, constant, lane, list }: Instr): string {
   const parts: unknown[] = [op.name];
   if (op.opens && index !== VOID) parts.push(index < 0 ? `(type ${~index})` : `(result ${typeName(index)})`);
-  if (list.length > 0) parts.push(list.map(op.immediate === 'cast' || op === O.selectTyped ? typeName : String).join(' '));
+  if (list.length > 0)
+    parts.push(list.map(op.immediate === 'cast' || op === O.selectTyped ? typeName : String).join(' '));
   if (op.width > 0) parts.push(`${index === 0 ? '' : `${index} `}offset=${constant}`);
   else if (op.space || op.immediate === 'heaptype') parts.push(index);
   if (op.immediate === 'pair') parts.push(second);

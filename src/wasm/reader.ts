@@ -1,4 +1,4 @@
-import { InputError, UnknownProposalError } from '../errors.js';
+import { InputError, UnknownProposalError } from '../support/errors.js';
 import { type HeapType, I32, isAbstractHeap, refType, V128, type ValType } from './types.js';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });

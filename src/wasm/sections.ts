@@ -1,5 +1,5 @@
 /** The outer framing of a binary: its header and its sections. */
-import { InputError } from '../errors.js';
+import { InputError } from '../support/errors.js';
 import { Reader } from './reader.js';
 
 export const MODULE_HEADER = Uint8Array.of(0x00, 0x61, 0x73, 0x6d, 0x01, 0x00, 0x00, 0x00);

@@ -63,7 +63,11 @@ export class TypeLattice {
   meet(a: ValType, b: ValType): ValType {
     if (a === b) return a;
     const [first, second] = [heapOf(a), heapOf(b)];
-    const heap = this.heapMatches(first, second) ? first : this.heapMatches(second, first) ? second : this.bottom(first);
+    const heap = this.heapMatches(first, second)
+      ? first
+      : this.heapMatches(second, first)
+        ? second
+        : this.bottom(first);
     return refType(heap, isNullable(a) && isNullable(b));
   }
 

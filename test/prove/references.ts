@@ -105,7 +105,9 @@ class Model {
 
   private variable(name: string, sort: string): string {
     // Null has no wrapped form.
-    this.declarations.add(`(declare-const ${name} ${sort})${sort === REF ? `(assert (distinct ${name} ${WRAPPED}))` : ''}`);
+    this.declarations.add(
+      `(declare-const ${name} ${sort})${sort === REF ? `(assert (distinct ${name} ${WRAPPED}))` : ''}`,
+    );
     return name;
   }
 }

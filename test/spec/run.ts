@@ -1,7 +1,7 @@
 /** `npm run test:spec -- DIR` optimizes every module of the official suite and runs its assertions on the result. */
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { messageOf } from '#src/errors.js';
+import { messageOf } from '#src/support/errors.js';
 import { type List, parseScript } from './script.js';
 import { Session } from './session.js';
 import { Skip, Tally } from './tally.js';

@@ -1,8 +1,8 @@
 /** Runs the commands of one script, with every module replaced by its optimized form. */
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
-import { InputError } from '#src/errors.js';
-import { optimizeWith } from '#src/optimize.js';
+import { optimizeWith } from '#src/run/optimize.js';
+import { InputError } from '#src/support/errors.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { wat } from '../support/wat.js';
 import { assemble } from './assemble.js';

@@ -11,7 +11,12 @@ import { wat } from './wat.js';
 /** The SSA of the last function of a module with these fields. */
 export async function liftLast(fields: string) {
   const module = decodeModule(await wat(`(module ${fields})`));
-  return lift(decodeBody(module.bodies.at(-1)), functionType(module, module.functions.length - 1), module, featuresOf(module));
+  return lift(
+    decodeBody(module.bodies.at(-1)),
+    functionType(module, module.functions.length - 1),
+    module,
+    featuresOf(module),
+  );
 }
 
 export function tidied(func) {

@@ -37,7 +37,9 @@ export const WORDS: Readonly<Record<string, readonly Op[]>> = {
 function operandsAs(word: string, value: Value): readonly Value[] | undefined {
   if (word === 'access' || word === 'read') {
     const accessed = accessedBy(value);
-    return accessed && (word === 'access' || (trapsOnlyOnNull(value.op) && value.type !== VOID)) ? [accessed] : undefined;
+    return accessed && (word === 'access' || (trapsOnlyOnNull(value.op) && value.type !== VOID))
+      ? [accessed]
+      : undefined;
   }
   if (!WORDS[word].includes(value.op)) return undefined;
   if (word !== 'sel') return value.args;

@@ -10,7 +10,9 @@ export const REFERENCE_RULES: Readonly<Record<string, readonly string[]>> = {
   'a cast of null is null': ['cast(x, T) => null if is(x, NULL), is(x, T)'],
   'a cast that must fail is a trap': ['cast(x, T) => trap if isNot(x, T)', 'nonNull(x) => trap if is(x, NULL)'],
   'a repeated cast takes the earlier result': ['cast(x, T) => y if earlier(y, x, T)'],
-  'a cast that only rules out null is a null check': ['cast(x, T) => nonNull(x) if typed(x, orNull(T)), isNot(null, T)'],
+  'a cast that only rules out null is a null check': [
+    'cast(x, T) => nonNull(x) if typed(x, orNull(T)), isNot(null, T)',
+  ],
   'a cast of what is not null says so': ['cast(x, T) => cast(x, notNull(T)) if nullable(T), is(x, NON_NULL)'],
   'a null check joins the cast before it': ['nonNull(cast(x, T)) => cast(x, notNull(T)) if alone'],
   'a check that passes is dropped where no type needs it': [

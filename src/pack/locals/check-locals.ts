@@ -5,7 +5,7 @@
  * It runs forward over both bodies at once, and tracks facts of the form "old local a and new local b were last written
  * by the same instruction". A write ends every fact about its two locals and starts its own; a read needs its own.
  */
-import { ints } from '../../collections.js';
+import { ints } from '../../support/collections.js';
 import { Effect } from '../../wasm/effects.js';
 import type { Body, Instr } from '../../wasm/instr.js';
 import { O } from '../../wasm/ops.js';

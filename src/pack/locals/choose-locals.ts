@@ -3,23 +3,23 @@
  *
  *   get 0; load 4; tee 2; br_if 0  …  get 0; load 4; tee 5; br_if 0   →   both with tee 7
  */
-import type { Goal } from '../../options.js';
+import type { Goal } from '../../run/options.js';
 import type { Body } from '../../wasm/instr.js';
 import type { Signature } from '../../wasm/types.js';
-import { Board } from './board.js';
+import { assignGreedily } from './assign-greedily.js';
+import { Assignment } from './assignment.js';
 import { checkLocals } from './check-locals.js';
-import { deal } from './deal.js';
 import { bodyOf, frameOf } from './frame.js';
-import { trade } from './trade.js';
+import { improveByMoves } from './improve-by-moves.js';
 
 export interface Search {
   /** Whether to start from nothing, with spare locals added, or from the present indices. */
   blank: boolean;
-  /** How many times to `deal`, in how many phases, and then to `trade`. */
-  deals: number;
+  /** How many times to `assignGreedily`, in how many phases, and then to `improveByMoves`. */
+  greedyRounds: number;
   phases: number;
-  trades: number;
-  /** See `Copies`. */
+  moveRounds: number;
+  /** See `MatchIndex`. */
   horizon: number;
 }
 
@@ -31,13 +31,14 @@ export function chooseLocals(
   goal: Goal,
 ): (Body | undefined)[] {
   const frames = bodies.map((body, at) => frameOf(body, signatures[at], !search.blank));
-  const board = new Board(
+  const assignment = new Assignment(
     frames.filter((frame) => frame !== undefined),
     search.horizon,
     goal,
   );
-  for (let round = 0; round < search.deals; round++) deal(board, search.phases, search.blank && round === 0);
-  for (let round = 0; round < search.trades; round++) trade(board);
+  for (let round = 0; round < search.greedyRounds; round++)
+    assignGreedily(assignment, search.phases, search.blank && round === 0);
+  for (let round = 0; round < search.moveRounds; round++) improveByMoves(assignment);
   return frames.map((frame, at) => {
     const body = frame && bodyOf(frame);
     return body && checkLocals(bodies[at], body, signatures[at]) ? body : undefined;

@@ -1,11 +1,12 @@
 /** One function as a colouring problem: its webs, and the local indices that they may take. */
-import { ints } from '../../collections.js';
-import { ONE_BYTE_INDICES } from '../../flow/assign-locals.js';
-import { findInterference } from '../../flow/interference.js';
-import type { Lists } from '../../flow/lists.js';
-import { findWebs, type Webs } from '../../flow/webs.js';
+
+import { findInterference } from '../../stack/flow/interference.js';
+import { findWebs, type Webs } from '../../stack/flow/webs.js';
+import { ONE_BYTE_INDICES } from '../../stack/locals/assign-locals.js';
+import { ints } from '../../support/collections.js';
+import type { Lists } from '../../support/lists.js';
 import { type Body, indexed } from '../../wasm/instr.js';
-import { I32, type Signature, type ValType } from '../../wasm/types.js';
+import { I32, isRef, type Signature, type ValType } from '../../wasm/types.js';
 
 export interface Frame {
   body: Body;
@@ -35,8 +36,12 @@ function layOut({ locals, code }: Body, params: readonly ValType[]): { slots: Va
   const declared = moved.filter((local) => local >= params.length && used[local]);
   for (const type of [...new Set(declared.map((local) => types[local]))].sort((a, b) => b - a)) {
     for (const local of declared) if (types[local] === type) moved[local] = slots.push(type) - 1;
-    const wanted = type === I32 ? Math.max(COMMON_SLOTS, slots.length + SPARE_I32S) : slots.length + (type < 0x7b || type > 0x7f ? XX('spare',0) : SPARE_OTHERS);
-    while (slots.length < wanted || slots.length % (type < 0x7b || type > 0x7f ? XX('align',1) : GROUP_ALIGNMENT) !== 0) slots.push(type);
+    const wanted =
+      type === I32
+        ? Math.max(COMMON_SLOTS, slots.length + X('si', SPARE_I32S))
+        : slots.length + (isRef(type) ? 0 : X('so', SPARE_OTHERS));
+    while (slots.length < wanted || slots.length % (isRef(type) ? 1 : X('al', GROUP_ALIGNMENT)) !== 0)
+      slots.push(type);
     if (slots.length > ONE_BYTE_INDICES) return { slots: types, moved: [...types.keys()] };
   }
   return { slots, moved };
@@ -69,4 +74,5 @@ export function withoutSpareLocals({ locals, code }: Body, { params }: Signature
   const count = code.reduce((most, { op, index }) => (op.space === 'local' ? Math.max(most, index + 1) : most), 0);
   return { locals: locals.slice(0, Math.max(0, count - params.length)), code };
 }
-import { XX } from '../../wasm/xx.js';
+
+import { X } from '../../wasm/x.js';

@@ -1,4 +1,4 @@
-import { InputError } from '../../errors.js';
+import { InputError } from '../../support/errors.js';
 
 export function invalid(cause: string): never {
   throw new InputError(`invalid WebAssembly: ${cause}`);

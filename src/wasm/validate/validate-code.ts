@@ -1,5 +1,5 @@
 /** Validates function bodies and constant expressions, one instruction at a time and without recursion. */
-import { InputError } from '../../errors.js';
+import { InputError } from '../../support/errors.js';
 import { readInstr, readLocals } from '../decode-code.js';
 import type { Instr } from '../instr.js';
 import { LIMITS } from '../limits.js';

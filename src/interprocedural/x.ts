@@ -1,1 +1,0 @@
-export const X = (k: string, d = 0): number => Number((globalThis as any).X?.[k] ?? d);

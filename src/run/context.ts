@@ -1,0 +1,84 @@
+import type { Measure } from '../support/compress.js';
+import { messageOf } from '../support/errors.js';
+import type { Pool } from '../support/pool.js';
+import type { Feature } from '../wasm/types.js';
+import { type Progress, type Settings, uses } from './options.js';
+import type { Fallback, Report, StageName } from './result.js';
+
+/** What all stages of one run share. */
+export interface Run {
+  settings: Settings;
+  pool: Pool;
+  report: Report;
+  measure: Measure;
+  onProgress(progress: Progress): void;
+}
+
+export interface Step extends Run {
+  /** How far the current stage is, from 0 to 1. */
+  progress(fraction: number): void;
+}
+
+/** What every stage is given. */
+export interface Context extends Step {
+  /** The proposals that the input uses, and so the only ones that the output may use. */
+  features: ReadonlySet<Feature>;
+  /** Reports work that the stage gave up. */
+  fallBack(reason: string, count: number): void;
+}
+
+/** Starts a stage that takes the run's progress from `from` to `to`. */
+export function during(run: Run, stage: string, from: number, to: number): Step {
+  const progress = (fraction: number): void => run.onProgress({ stage, fraction: from + fraction * (to - from) });
+  progress(0);
+  return { ...run, progress };
+}
+
+const STAGES: readonly StageName[] = ['strip', 'binaryen', 'module', 'functions', 'pack'];
+
+export function emptyReport({ goal, effort }: Settings): Report {
+  const none = { raw: 0, gzip: 0, brotli: 0 };
+  return {
+    kind: 'optimize',
+    version: 1,
+    goal,
+    effort,
+    before: none,
+    after: none,
+    stages: STAGES.map((name) => ({ name, saved: 0 })),
+    features: [],
+    functions: { total: 0, lifted: 0, keptEarlier: 0, totalBytes: 0, liftedBytes: 0, unlifted: {} },
+    rules: {},
+    removedSections: [],
+    interfaceCheck: 'the module is unchanged',
+    fallbacks: [],
+    warnings: [],
+  };
+}
+
+export function addFallback(fallbacks: Fallback[], { stage, reason, count }: Fallback): void {
+  const same = fallbacks.find((each) => each.stage === stage && each.reason === reason);
+  if (same) same.count += count;
+  else fallbacks.push({ stage, reason, count });
+}
+
+/** Records a fault that the run goes on without. With fall-backs off, it is thrown instead. */
+export function recordFault(settings: Settings, fallbacks: Fallback[], stage: string, fault: unknown): void {
+  if (!settings.fallbacks) throw fault;
+  addFallback(fallbacks, { stage, reason: messageOf(fault), count: 1 });
+}
+
+export function addCounts(totals: Record<string, number>, counts: Readonly<Record<string, number>>): void {
+  for (const [name, count] of Object.entries(counts)) totals[name] = (totals[name] ?? 0) + count;
+}
+
+export function addSaving({ stages }: Report, name: StageName, saved: number): void {
+  const earlier = stages.find((stage) => stage.name === name);
+  if (earlier) earlier.saved += saved;
+  else stages.unshift({ name, saved });
+}
+
+/** The stage that optimizing as a whole goes by: the module passes, unless they are left out. */
+export function optimizingStage(settings: Settings): 'module' | 'functions' {
+  return settings.effort !== 'fast' && uses(settings, 'module') ? 'module' : 'functions';
+}

@@ -1,0 +1,90 @@
+/** The program as each stage left it, and the choice of the one to hand out. */
+
+import type { Program } from '../program/program.js';
+import { mergeLog } from '../support/driver.js';
+import { checkOutput } from '../verify/check-output.js';
+import { encodeModule } from '../wasm/encode-module.js';
+import { addFallback, addSaving, type Context, optimizingStage, type Run, recordFault, type Step } from './context.js';
+import { uses } from './options.js';
+import type { Fallback, Report, StageName } from './result.js';
+
+export type Stage = (program: Program, context: Context) => Program | Promise<Program>;
+
+export interface Draft {
+  program: Program;
+  bytes: Uint8Array;
+  features: Context['features'];
+  /** What the stages so far have to tell. Each draft has its own, so that several can be tried from one. */
+  report: Report;
+  /** Undefined for the start, which the output must be able to stand in for. */
+  madeBy?: { stage: StageName; earlier: Draft };
+}
+
+const totalSaved = ({ stages }: Report): number => stages.reduce((sum, { saved }) => sum + saved, 0);
+
+/** Runs a stage. It gets the saving that it does not credit to another. If it fails, the run goes on without it. */
+export async function advance(earlier: Draft, stage: StageName, run: Stage, context: Step): Promise<Draft> {
+  const report = structuredClone(earlier.report);
+  const startTime = performance.now();
+  try {
+    const fallBack = (reason: string, count: number): void => addFallback(report.fallbacks, { stage, reason, count });
+    const program = await run(earlier.program, { ...context, report, features: earlier.features, fallBack });
+    const bytes = encodeModule(program);
+    const credited = totalSaved(report) - totalSaved(earlier.report);
+    // Stripping counts the sections that it removes. Shorter encodings and lost names of locals are no part of that.
+    const rest = stage === 'strip' ? optimizingStage(context.settings) : stage;
+    addSaving(report, rest, earlier.bytes.length - bytes.length - credited);
+    if (context.settings.timings) mergeLog(report, { timings: { [`stage ${stage}`]: performance.now() - startTime } });
+    return { ...earlier, program, bytes, report, madeBy: { stage, earlier } };
+  } catch (error) {
+    const unchanged = { ...earlier, report: structuredClone(earlier.report) };
+    recordFault(context.settings, unchanged.report.fallbacks, stage, error);
+    return unchanged;
+  }
+}
+
+async function isAcceptable(bytes: Uint8Array, stage: StageName, start: Draft, context: Step): Promise<boolean> {
+  const { settings, report, measure } = context;
+  const sizes = Promise.all([measure(bytes), measure(start.bytes)]);
+  try {
+    report.interfaceCheck = await checkOutput(
+      { bytes: start.bytes, module: start.program, features: start.features },
+      bytes,
+    );
+  } catch (error) {
+    recordFault(settings, report.fallbacks, stage, error);
+    return false;
+  }
+  const [after, before] = await sizes;
+  const larger = (['raw', settings.goal] as const).find((goal) => after[goal] > before[goal]);
+  if (!larger || !uses(settings, 'keep-smaller')) return true;
+  addFallback(report.fallbacks, { stage, reason: `its result was larger than the input (${larger})`, count: 1 });
+  return false;
+}
+
+/** The latest draft that passes the check and is no larger than the start, or else the start, with the whole report. */
+export async function latestAcceptable(last: Draft, start: Draft, context: Step): Promise<Draft> {
+  const report = structuredClone(last.report);
+  let draft = last;
+  while (draft.madeBy && !(await isAcceptable(draft.bytes, draft.madeBy.stage, start, { ...context, report }))) {
+    draft = draft.madeBy.earlier;
+  }
+  // What was given up did not happen.
+  const { stages, rules, removedSections, warnings } = draft.report;
+  return { ...draft, report: { ...report, stages, rules, removedSections, warnings } };
+}
+
+/** The function passes are given up with the module passes, and may do well alone. So they get a second run. */
+export async function withModulePassesIfTheyWork(
+  start: Draft,
+  run: Run,
+  runStages: (start: Draft, run: Run) => Promise<Draft>,
+): Promise<Draft> {
+  const ofModulePasses = ({ report }: Draft): Fallback[] => report.fallbacks.filter(({ stage }) => stage === 'module');
+  const givenUp = (draft: Draft): number => ofModulePasses(draft).reduce((sum, { count }) => sum + count, 0);
+  const first = await runStages(start, run);
+  if (givenUp(first) === givenUp(start)) return first;
+  const fallbacks = [...start.report.fallbacks.filter(({ stage }) => stage !== 'module'), ...ofModulePasses(first)];
+  const settings = { ...run.settings, without: [...run.settings.without, 'module' as const] };
+  return runStages({ ...start, report: { ...start.report, fallbacks } }, { ...run, settings, onProgress() {} });
+}

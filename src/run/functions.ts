@@ -1,0 +1,104 @@
+/** Shares functions out among the workers. Each is optimized alone, so the sharing never shows. */
+import { factsOf } from '../analysis/module-facts.js';
+import { type Program, storedBody, withBodies } from '../program/program.js';
+import { mergeLog } from '../support/driver.js';
+import { declarationsOf, type Module } from '../wasm/module.js';
+import { unsignedSize } from '../wasm/writer.js';
+import { addCounts, addFallback, addSaving, type Context } from './context.js';
+import type { Batch, BatchResult, Outcome } from './function-batch.js';
+import { type Settings, uses } from './options.js';
+
+const BATCH_BYTES = 16_000;
+/** The SSA takes two thirds of a fast run's time for a tenth of its saving. Small modules have the time to spare. */
+const MAX_CODE_BYTES_TO_LIFT_FAST = 64_000;
+
+function whyNotLift({ bodies }: Module, settings: Settings): string | undefined {
+  if (!uses(settings, 'ssa')) return 'switched off';
+  const codeBytes = bodies.reduce((sum, { length }) => sum + length, 0);
+  return settings.effort === 'fast' && codeBytes > MAX_CODE_BYTES_TO_LIFT_FAST ? 'fast effort' : undefined;
+}
+
+/** Largest first, so that no worker starts on a huge function when the others are about to finish. */
+function inBatches(program: Program, ids: readonly number[]): Batch['functions'][] {
+  // Every batch carries the declarations, so a module with many of them gets larger batches.
+  const batchBytes = BATCH_BYTES + 10 * (program.functions.length + program.types.length + program.globals.length);
+  const functions = ids.map((index) => ({ index, ...storedBody(program, index) }));
+  const batches: Batch['functions'][] = [];
+  let room = 0;
+  for (const each of functions.sort((a, b) => b.bytes.length - a.bytes.length)) {
+    if (room <= 0) {
+      batches.push([]);
+      room = batchBytes;
+    }
+    batches[batches.length - 1].push(each);
+    room -= each.bytes.length;
+  }
+  return batches;
+}
+
+export type RunBatch = (batch: Batch) => Promise<BatchResult>;
+
+const sizeInFile = ({ length }: Uint8Array): number => unsignedSize(length) + length;
+
+/** Runs the function passes, any number of times. The report counts each function once, by its latest outcome. */
+export class FunctionPasses {
+  private readonly whyNotLifted: string | undefined;
+  private readonly seen = new Map<number, { firstBytes: number } & Omit<Outcome, 'body'>>();
+
+  constructor(
+    input: Program,
+    private readonly context: Context,
+    private readonly runBatch: RunBatch,
+  ) {
+    this.whyNotLifted = whyNotLift(input, context.settings);
+  }
+
+  async run(program: Program, ids: readonly number[], progress: Context['progress']): Promise<Program> {
+    const { settings, features, report } = this.context;
+    const declarations = { ...declarationsOf(program), facts: factsOf(program, features) };
+    const common = { declarations, features, settings, whyNotLifted: this.whyNotLifted };
+    const batches = inBatches(program, ids);
+    let done = 0;
+    const results = await Promise.all(
+      batches.map(async (batch) => {
+        const result = await this.runBatch({ ...common, functions: batch });
+        progress(++done / batches.length);
+        return result;
+      }),
+    );
+    const bodies = results.flatMap(({ outcomes, rules, fallbacks, ...log }, batch) => {
+      mergeLog(report, log);
+      addCounts(report.rules, rules);
+      for (const fallback of fallbacks) addFallback(report.fallbacks, fallback);
+      return outcomes.map((outcome, at) => {
+        const { index, bytes } = batches[batch][at];
+        this.record(index, bytes, outcome);
+        return [index, outcome.body] as const;
+      });
+    });
+    return withBodies(program, bodies);
+  }
+
+  private record(id: number, earlier: Uint8Array, { body, ...outcome }: Outcome): void {
+    addSaving(this.context.report, 'functions', sizeInFile(earlier) - sizeInFile(body.bytes));
+    const last = this.seen.get(id);
+    const firstBytes = last?.firstBytes ?? earlier.length;
+    if (last) this.count(firstBytes, last, -1);
+    this.count(firstBytes, outcome, 1);
+    this.seen.set(id, { firstBytes, ...outcome });
+  }
+
+  private count(bytes: number, { unlifted, keptEarlier }: Omit<Outcome, 'body'>, times: number): void {
+    const counts = this.context.report.functions;
+    counts.total += times;
+    counts.totalBytes += times * bytes;
+    counts.keptEarlier += keptEarlier ? times : 0;
+    if (unlifted) {
+      addCounts(counts.unlifted, { [unlifted]: times });
+      if (counts.unlifted[unlifted] === 0) delete counts.unlifted[unlifted];
+    } else {
+      counts.lifted += times;
+      counts.liftedBytes += times * bytes;
+    }
+  }
+}

@@ -1,0 +1,68 @@
+/** One whole run on the current thread: a module or a component in, its bytes and the report out. */
+
+import { optimizeModule } from '../pipeline.js';
+import { mapCoreModules } from '../program/component.js';
+import { sniff } from '../program/sniff.js';
+import { rememberingMeasure } from '../support/compress.js';
+import { inlinePool, type Pool, workerPool } from '../support/pool.js';
+import { addFallback, emptyReport, type Run } from './context.js';
+import { type Effort, type Progress, type Settings, uses } from './options.js';
+import type { OptimizeResult } from './result.js';
+import { tuneEngine } from './tune-engine.js';
+
+/** A worker takes about as long to start as this much input takes to optimize. */
+const BYTES_PER_WORKER = 50_000;
+/** On less input than this, each worker keeps a second core busy compiling its code. */
+const WARM_UP_BYTES: Readonly<Record<Effort, number>> = { fast: 750_000, normal: 300_000, max: 300_000 };
+
+async function poolFor({ input, settings, jobs }: FileJob): Promise<Pool> {
+  const usable = input.length < WARM_UP_BYTES[settings.effort] ? jobs / 2 : jobs;
+  const workers = Math.floor(Math.min(usable, input.length / BYTES_PER_WORKER));
+  return workers > 1 ? workerPool(workers) : inlinePool;
+}
+
+export interface FileJob {
+  input: Uint8Array;
+  settings: Settings;
+  jobs: number;
+  ownsProcess: boolean;
+}
+
+async function optimizeComponent(input: Uint8Array, run: Run): Promise<Uint8Array> {
+  const { settings, report, measure } = run;
+  const bytes = await mapCoreModules(input, (core) => optimizeModule(core, run));
+  const [before, after] = await Promise.all([measure(input), measure(bytes)]);
+  if (
+    after[settings.goal] > before[settings.goal] &&
+    uses(settings, 'keep-smaller') &&
+    settings.firstPasses.length === 0
+  ) {
+    addFallback(report.fallbacks, { stage: 'component', reason: 'its result was larger than the input', count: 1 });
+    for (const stage of report.stages) stage.saved = 0;
+    return input;
+  }
+  // Shorter modules have shorter length prefixes.
+  const unexplained = report.stages.reduce((rest, { saved }) => rest - saved, input.length - bytes.length);
+  const last = report.stages.at(-1);
+  if (last) last.saved += unexplained;
+  return bytes;
+}
+
+export async function optimizeFile(job: FileJob, onProgress: (progress: Progress) => void): Promise<OptimizeResult> {
+  const { input, settings } = job;
+  // No sooner, since Node cannot use its precompiled modules under other flags.
+  if (job.ownsProcess) tuneEngine();
+  const kind = sniff(input);
+  const pool = await poolFor(job);
+  const report = emptyReport(settings);
+  const run = { settings, pool, report, measure: rememberingMeasure(), onProgress };
+  try {
+    const bytes = await (kind === 'component' ? optimizeComponent(input, run) : optimizeModule(input, run));
+    [report.before, report.after] = await Promise.all([run.measure(input), run.measure(bytes)]);
+    report.rules = Object.fromEntries(Object.entries(report.rules).sort(([a, m], [b, n]) => n - m || (a < b ? -1 : 1)));
+    onProgress({ stage: 'done', fraction: 1 });
+    return { bytes, report };
+  } finally {
+    await pool.close();
+  }
+}

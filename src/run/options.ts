@@ -1,0 +1,103 @@
+import { InputError } from '../support/errors.js';
+
+export const GOALS = ['brotli', 'gzip', 'raw'] as const;
+export const EFFORTS = ['fast', 'normal', 'max'] as const;
+export const LEVELS = ['O', 'O1', 'O2', 'O3', 'O4', 'Os', 'Oz'] as const;
+
+/** The size to make smallest. */
+export type Goal = (typeof GOALS)[number];
+export type Effort = (typeof EFFORTS)[number];
+/** A wasm-opt optimization level. */
+export type Level = (typeof LEVELS)[number];
+
+export function isForSpeed(level: Level): boolean {
+  return level === 'O2' || level === 'O3' || level === 'O4';
+}
+
+export interface Progress {
+  stage: string;
+  /** How much of the whole run is done, from 0 to 1. */
+  fraction: number;
+}
+
+export interface OptimizeOptions {
+  /** Default: `brotli`. */
+  goal?: Goal;
+  /** Default: `normal`. */
+  effort?: Effort;
+  /** Allow float folds that change rounding, signed zeros, infinities or NaNs. */
+  fastMath?: boolean;
+  /** Allow folds that drop or move a trap. */
+  trapsNeverHappen?: boolean;
+  /** Remove the `name` and `producers` sections. */
+  strip?: boolean;
+  /** Keep DWARF and source maps valid, by leaving the code of a module that has them alone. */
+  keepDebugInfo?: boolean;
+  /** Put the time that each stage and pass took in the report. */
+  timings?: boolean;
+  /** The most threads to work on. Default: one for each core. It never changes the output. */
+  jobs?: number;
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}
+
+/** The parts that the benchmark and the tests can switch off. */
+export type Part = 'module' | 'ssa' | 'folds' | 'passes' | 'stack' | 'keep-smaller' | 'pack';
+
+/** Everything that decides the output. It is plain data, so it can key a cache and be sent to a worker. */
+export interface Settings extends Required<Omit<OptimizeOptions, 'jobs' | 'signal' | 'onProgress'>> {
+  /** Chooses the module passes, and whether they work for size alone or also for speed. */
+  level: Level;
+  /** Binaryen passes to run before all else, such as `asyncify`, and their `--pass-arg` values. */
+  firstPasses: string[];
+  passArguments: Record<string, string>;
+  /** When false, a fault in a stage throws instead of falling back, and the IR is verified after each pass. */
+  fallbacks: boolean;
+  without: Part[];
+  /** The name, export name or index of a function whose IR goes into the report. */
+  printIr: string | undefined;
+  /** The names of passes after which to print what they changed, and of passes to leave out. */
+  printAfter: string[];
+  skipPasses: string[];
+}
+
+export function uses(settings: Pick<Settings, 'without'>, part: Part): boolean {
+  return !settings.without.includes(part);
+}
+
+/** What the command line, the benchmark and the tests may pass, beyond the public options. */
+export interface InternalOptions extends OptimizeOptions, Partial<Settings> {
+  /** Whether the run may set V8's flags, which hold for the whole process. */
+  ownsProcess?: boolean;
+}
+
+/** Drops all that is not documented, so that no caller comes to depend on an internal option. */
+export function publicOptions(options: OptimizeOptions): OptimizeOptions {
+  const { goal, effort, fastMath, trapsNeverHappen, strip, keepDebugInfo, timings, jobs, signal, onProgress } = options;
+  return { goal, effort, fastMath, trapsNeverHappen, strip, keepDebugInfo, timings, jobs, signal, onProgress };
+}
+
+function oneOf<T extends string>(name: string, value: T, allowed: readonly T[]): T {
+  if (allowed.includes(value)) return value;
+  throw new InputError(`${name} must be one of ${allowed.join(', ')}, not ${JSON.stringify(value)}`);
+}
+
+export function settingsFrom(options: InternalOptions = {}): Settings {
+  return {
+    goal: oneOf('goal', options.goal ?? 'brotli', GOALS),
+    effort: oneOf('effort', options.effort ?? 'normal', EFFORTS),
+    fastMath: options.fastMath ?? false,
+    trapsNeverHappen: options.trapsNeverHappen ?? false,
+    strip: options.strip ?? false,
+    keepDebugInfo: options.keepDebugInfo ?? false,
+    level: oneOf('level', options.level ?? 'Oz', LEVELS),
+    firstPasses: options.firstPasses ?? [],
+    passArguments: options.passArguments ?? {},
+    fallbacks: options.fallbacks ?? true,
+    without: options.without ?? [],
+    printIr: options.printIr,
+    timings: options.timings ?? false,
+    printAfter: options.printAfter ?? [],
+    skipPasses: options.skipPasses ?? [],
+  };
+}

@@ -1,0 +1,44 @@
+/**
+ * Takes turns between the module passes and the function passes, so that what inlining exposes is folded and what
+ * folding kills is removed. After the first round, the function passes see only the functions that changed.
+ */
+
+import { Editor } from '../interprocedural/editor.js';
+import { CLEAN_UP, passesFor, runModulePasses } from '../interprocedural/module-passes.js';
+import { definedFunctions, type Program } from '../program/program.js';
+import { compact } from '../program/renumber.js';
+import { Driver } from '../support/driver.js';
+import { X } from '../wasm/x.js';
+import { type Context, optimizingStage } from './context.js';
+import { FunctionPasses, type RunBatch } from './functions.js';
+
+const MAX_ROUNDS = { fast: 1, normal: 3, max: 6 };
+/** The first round sees every function, and takes about this share of the time. */
+const FIRST_ROUND_SHARE = 0.7;
+
+export async function optimizeInRounds(program: Program, context: Context, runBatch: RunBatch): Promise<Program> {
+  const { settings, report } = context;
+  const functionPasses = new FunctionPasses(program, context, runBatch);
+  if (optimizingStage(settings) === 'functions') {
+    return functionPasses.run(program, definedFunctions(program), context.progress);
+  }
+  const driver = new Driver(settings, report);
+  const editor = new Editor(program, settings);
+  const rounds = X('rounds', MAX_ROUNDS[settings.effort]);
+  for (let round = 0, from = 0; round < rounds; round++) {
+    runModulePasses(passesFor(settings), editor, driver);
+    if (editor.pending.size === 0 && round > 0) break;
+    const share = FIRST_ROUND_SHARE * (1 - from);
+    const progress = (fraction: number): void => context.progress(from + fraction * share);
+    if (X('log'))
+      console.log(
+        round,
+        editor.pending.size,
+        [...editor.pending].reduce((s, id) => s + editor.body(id).code.length, 0),
+      );
+    editor.resume(await functionPasses.run(editor.snapshot(), [...editor.pending], progress));
+    from += share;
+  }
+  runModulePasses(CLEAN_UP, editor, driver);
+  return driver.time('renumber', () => compact(editor.snapshot()));
+}

@@ -1,0 +1,16 @@
+/** Turning the condition of an `if`, `br_if` or `select` into its opposite. */
+import { plain } from '../../wasm/instr.js';
+import { negationOf } from '../negation.js';
+import type { Code } from './code.js';
+import type { Node } from './node.js';
+
+/** The bytes that `negate` adds: -1, 0 or 1. */
+export function negationCost({ prev }: Node): number {
+  return negationOf(prev.op).length - 1;
+}
+
+export function negate(code: Code, user: Node): void {
+  const ops = negationOf(user.prev.op);
+  if (ops[0] !== user.prev.op) code.remove(user.prev);
+  if (ops.length > 0) code.insert(plain(ops[ops.length - 1]), user);
+}

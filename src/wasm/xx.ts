@@ -1,2 +1,0 @@
-const all = JSON.parse(process.env.XX ?? '{}');
-export const XX = (k: string, d = 0): number => Number(all[k] ?? d);
