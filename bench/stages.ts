@@ -26,7 +26,14 @@ async function optimized(path: string, options: InternalOptions, pool: Pool): Pr
   const settings = settingsFrom({ fallbacks: false, ...options });
   const report = emptyReport(settings);
   const measure = async ({ length }: Uint8Array): Promise<Sizes> => ({ raw: length, gzip: 0, brotli: 0 });
-  const bytes = await optimizeModule(readFileSync(path), { settings, pool, report, measure, onProgress: () => {} });
+  const { bytes } = await optimizeModule(readFileSync(path), {
+    settings,
+    debug: {},
+    pool,
+    report,
+    measure,
+    onProgress: () => {},
+  });
   return { bytes, report };
 }
 

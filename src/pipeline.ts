@@ -2,7 +2,7 @@
  * The stages, in order.
  *
  *                                             ┌──────── each function, on any worker ────────┐
- *   read ─ [wasm-opt] ─ strip ─ module passes ⇄ lift ─ passes ⇄ folds ─ lower ─ stack passes ─ pack ─ verify
+ *   read ─ [wasm-opt] ─ strip ─ module passes ⇄ lift ─ passes ⇄ folds ─ lower ─ stack passes ─ pack ─ verify ─ maps
  */
 import { loadBinaryen } from '../lowering/binaryen/load.js';
 import { writeBodies } from '../lowering/binaryen/write-bodies.js';
@@ -13,9 +13,11 @@ import { pack } from './pack/pack.js';
 import { optimizeSsa } from './passes/ssa-passes.js';
 import { loadBody } from './program/stored-body.js';
 import { during, optimizingStage, type Run } from './run/context.js';
+import { withDebugInfo, withMapsOfInput } from './run/debug-info.js';
 import { advance, type Draft, latestAcceptable, type Stage, withModulePassesIfTheyWork } from './run/drafts.js';
 import { type Batch, type BatchResult, BatchRun } from './run/function-batch.js';
 import { openModule } from './run/open.js';
+import type { Output } from './run/result.js';
 import { optimizeInRounds } from './run/rounds.js';
 import { strip } from './run/strip.js';
 import { optimizeStackCode } from './stack/stack-passes.js';
@@ -56,10 +58,10 @@ async function runStages(start: Draft, run: Run): Promise<Draft> {
   return latestAcceptable(packed, start, during(run, 'checking', 0.9, 1));
 }
 
-export async function optimizeModule(input: Uint8Array, run: Run): Promise<Uint8Array> {
+export async function optimizeModule(input: Uint8Array, run: Run): Promise<Output> {
   const start = await openModule(input, run);
-  if (!start) return input;
+  if (!start) return withMapsOfInput(input, run);
   const output = await withModulePassesIfTheyWork(start, run, runStages);
   Object.assign(run.report, output.report);
-  return output.bytes;
+  return withDebugInfo(start, output, run);
 }

@@ -182,7 +182,7 @@ test("reads wasm-opt's flags", () => {
 
 test('any other flag is refused by name', async () => {
   const dir = folderWith({ 'in.wasm': input });
-  for (const flag of ['--disable-simd', '-osm']) {
+  for (const flag of ['--disable-simd', '-iit']) {
     const { status, stderr } = await wasmfold(dir, ['in.wasm', '-o', 'out.wasm', flag]);
     assert.equal(status, 2);
     assert.match(stderr, new RegExp(`^wasmfold: unknown option '${flag}'.*\n$`));

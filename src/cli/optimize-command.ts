@@ -9,6 +9,7 @@ import { InputError } from '../support/errors.js';
 import { countFrom, parseCommand, type Values } from './arguments.js';
 import { inputName, readInput, STANDARD_STREAM, writeOutput } from './files.js';
 import { isBatch, type Job, planJobs } from './jobs.js';
+import { checkMapFiles, MAP_FLAGS, readInputMap, writeMapFiles } from './map-files.js';
 import { concerning, fail, say, withProgress } from './terminal.js';
 import { takeWasmOptFlags, type WasmOptFlags } from './wasm-opt.js';
 
@@ -24,6 +25,8 @@ Usage:
   wasmfold PATH... --in-place    optimize several files, or folders of them
   wasmfold size PATH...          show where the bytes are, and check a budget
   wasmfold diff BEFORE AFTER     show what grew and what shrank
+  wasmfold why FILE FUNCTION     show what keeps a function in the module
+  wasmfold symbolicate MAP       put files and lines into a stack trace
   wasmfold rules                 list the folds`,
   flags: {
     output: { short: 'o', value: 'PATH', help: 'the file or folder to write; - is standard output' },
@@ -32,6 +35,7 @@ Usage:
     effort: { value: EFFORTS, help: 'how hard to try (default: normal)' },
     strip: { help: 'remove the name and producers sections' },
     'keep-debug-info': { help: 'leave a module with DWARF or a source map alone' },
+    ...MAP_FLAGS,
     'fast-math': { help: 'allow float folds that can change results' },
     'traps-never-happen': { help: 'allow folds that drop or move a trap' },
     jobs: { short: 'j', value: 'COUNT', help: 'the most threads to use (default: one a core)' },
@@ -50,6 +54,8 @@ Usage:
   -g, --enable-*            not needed: names are kept and features are found`,
 };
 
+type Flags = Values<typeof COMMAND.flags>;
+
 /** Build tools that look for wasm-opt reach us through a link of that name. */
 const standsInForWasmOpt = parse(process.argv[1]).name === 'wasm-opt';
 
@@ -59,7 +65,7 @@ function version(): string {
   return `wasm-opt version ${Number.parseInt(own.dependencies.binaryen, 10)} (wasmfold ${own.version})`;
 }
 
-function optionsFrom(flags: Values<typeof COMMAND.flags>, { settings, keepNames }: WasmOptFlags): InternalOptions {
+function optionsFrom(flags: Flags, { settings, keepNames }: WasmOptFlags): InternalOptions {
   return {
     ...settings,
     goal: flags.goal,
@@ -67,6 +73,10 @@ function optionsFrom(flags: Values<typeof COMMAND.flags>, { settings, keepNames 
     // wasm-opt drops the names unless it is given -g, and a build that calls it counts on that.
     strip: flags.strip || (standsInForWasmOpt && !keepNames),
     keepDebugInfo: flags['keep-debug-info'],
+    outputSourceMap: flags['output-source-map'] !== undefined,
+    outputSourceMapUrl: flags['output-source-map-url'],
+    debugLines: flags['debug-lines'],
+    symbolMap: flags.symbolmap !== undefined,
     fastMath: flags['fast-math'],
     trapsNeverHappen: flags['traps-never-happen'],
     jobs: countFrom('--jobs', flags.jobs),
@@ -88,16 +98,22 @@ async function optimizeBytes(
   return { ...(await optimizeWith(bytes, options)), cached: false };
 }
 
-async function optimizeFile(job: Job, options: InternalOptions, cache: boolean): Promise<FileReport> {
+async function optimizeFile(job: Job, options: InternalOptions, flags: Flags): Promise<FileReport> {
   const name = inputName(job.input);
   if (job.output === STANDARD_STREAM && process.stdout.isTTY) {
     throw new InputError('standard output is a terminal; redirect it, or add -o FILE');
   }
-  const { bytes, report, cached } = await concerning(name, async () => {
-    const input = await readInput(job.input);
-    return withProgress(name, (onProgress) => optimizeBytes(input, { ...options, onProgress }, cache));
-  });
+  const input = await concerning(name, () => readInput(job.input));
+  const { sourceMap: inputSourceMap, warnings } = await readInputMap(flags, input, job.input);
+  const { bytes, report, cached, ...maps } = await concerning(name, () =>
+    withProgress(name, (onProgress) =>
+      optimizeBytes(input, { ...options, inputSourceMap, onProgress }, !flags['no-cache']),
+    ),
+  );
+  // The maps first: once a module has been replaced in place, they cannot be made again.
+  await writeMapFiles(flags, maps);
   await writeOutput(job.output, bytes);
+  report.warnings.unshift(...warnings);
   for (const warning of report.warnings) say(`${name}: warning: ${warning}`);
   return { ...report, ...job, cached };
 }
@@ -115,11 +131,12 @@ export async function optimize(args: string[]): Promise<void> {
   if (flags.version) return void process.stdout.write(`${version()}\n`);
   const options = optionsFrom(flags, wasmOptFlags);
   const jobs = planJobs(paths, { output: flags.output, inPlace: flags['in-place'] });
+  checkMapFiles(flags, jobs);
   const out = jobs[0].output === STANDARD_STREAM ? process.stderr : process.stdout;
 
   const reports: FileReport[] = [];
   for (const job of jobs) {
-    const report = await optimizeFile(job, options, !flags['no-cache']).catch(fail);
+    const report = await optimizeFile(job, options, flags).catch(fail);
     if (!report) continue;
     reports.push(report);
     if (report.ir && !flags.json) out.write(irListing(report.ir));

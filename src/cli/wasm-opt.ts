@@ -45,6 +45,10 @@ export interface WasmOptFlags {
 const OWN_SPELLINGS = new Map([
   ['-tnh', '--traps-never-happen'],
   ['-ffm', '--fast-math'],
+  ['-ism', '--input-source-map'],
+  ['-osm', '--output-source-map'],
+  ['-osu', '--output-source-map-url'],
+  ['-o', '--output'],
 ]);
 
 /** Features are found in the module itself, so these need no effect. */
@@ -56,8 +60,8 @@ function splitAt(text: string, separator: string): [string, string | undefined] 
 }
 
 function ownSpelling(arg: string): string {
-  const spelling = OWN_SPELLINGS.get(arg) ?? arg.replace(/^-o=/, '--output=');
-  // The parser would take wasm-opt's `-osm` for `-o sm`, and `-iit` for three flags.
+  const spelling = arg.replace(/^[^=]+/, (flag) => OWN_SPELLINGS.get(flag) ?? flag);
+  // The parser would take wasm-opt's `-iit` for three flags.
   if (/^-[^-]./.test(spelling) && !/^-j\d+$/.test(spelling))
     throw new InputError(`unknown option '${arg}'; see --help`);
   return spelling;

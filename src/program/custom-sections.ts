@@ -1,8 +1,9 @@
 /** Removes the custom sections that optimizing would make stale, and those that `--strip` asks for. */
-import type { Settings } from '../run/options.js';
+import { type DebugRequest, type Settings, wantsPositions } from '../run/options.js';
 import type { Report } from '../run/result.js';
 import type { CustomSection, Module } from '../wasm/module.js';
 import { unsignedSize } from '../wasm/writer.js';
+import { BUILD_ID, idIn } from './build-id.js';
 
 /** These point at byte offsets in the code, from inside the module or from a file beside it. */
 const DEBUG_INFO = /^(\.z?debug_.*|sourceMappingURL|external_debug_info)$/s;
@@ -28,14 +29,21 @@ function encodedSize({ name, bytes }: CustomSection): number {
   return 1 + unsignedSize(content) + content;
 }
 
-const WARNINGS: readonly (readonly [RegExp, string])[] = [
-  [
-    DEBUG_INFO,
-    'removed debug information (DWARF or a source map link) that would be stale; --keep-debug-info keeps it',
-  ],
-  [CODE_METADATA, 'removed branch hints or other code annotations that would be stale'],
-  [SIGNATURES, 'removed a signature that would no longer match; sign the output instead'],
-];
+const STALE_DEBUG_INFO =
+  'removed debug information (DWARF or a source map link) that would be stale; -osm or --debug-lines carries its ' +
+  'lines over, and --keep-debug-info leaves the module alone';
+
+/** The warning for a section that would be stale. */
+function whyStale({ name, bytes }: CustomSection): string | undefined {
+  if (DEBUG_INFO.test(name)) return STALE_DEBUG_INFO;
+  if (CODE_METADATA.test(name)) return 'removed branch hints or other code annotations that would be stale';
+  if (SIGNATURES.test(name)) return 'removed a signature that would no longer match; sign the output instead';
+  if (name === BUILD_ID && !idIn(bytes)) return 'removed a malformed build_id, which could not be computed anew';
+  return undefined;
+}
+
+/** As a section's `after`, which is then the id of no section: it stays with the module, and is never encoded. */
+const NOWHERE = -1;
 
 export interface Stripped {
   module: Module;
@@ -47,15 +55,22 @@ export interface Stripped {
 export function stripSections(
   module: Module,
   { strip, firstPasses }: Pick<Settings, 'strip' | 'firstPasses'>,
+  debug: DebugRequest,
 ): Stripped {
-  const goes = ({ name }: CustomSection): boolean =>
-    WARNINGS.some(([pattern]) => pattern.test(name)) ||
-    (strip && STRIPPED_ON_REQUEST.test(name)) ||
-    firstPasses.some((pass) => pass === STRIPPING_PASSES.get(name));
+  const goes = (section: CustomSection): boolean =>
+    whyStale(section) !== undefined ||
+    (strip && STRIPPED_ON_REQUEST.test(section.name)) ||
+    firstPasses.some((pass) => pass === STRIPPING_PASSES.get(section.name));
   const removed = module.customSections.filter(goes);
+  const kept = module.customSections.filter((section) => !goes(section));
+  // The maps need the names, and so these must follow the functions to the end.
+  const names = removed.find(({ name }) => name === 'name');
+  if (names && (wantsPositions(debug) || debug.symbolMap)) kept.push({ ...names, after: NOWHERE });
+  const warnings = new Set(removed.flatMap((section) => whyStale(section) ?? []));
+  if (wantsPositions(debug)) warnings.delete(STALE_DEBUG_INFO);
   return {
-    module: { ...module, customSections: module.customSections.filter((section) => !goes(section)) },
+    module: { ...module, customSections: kept },
     removed: removed.map((section) => ({ name: section.name, bytes: encodedSize(section) })),
-    warnings: WARNINGS.filter(([pattern]) => removed.some(({ name }) => pattern.test(name))).map(([, text]) => text),
+    warnings: [...warnings],
   };
 }

@@ -3,6 +3,7 @@
  * function or type is appended, and a removed item is only marked. `renumber` gives the final indices.
  */
 import { firstBodyIndex, type Module } from '../wasm/module.js';
+import { InlinedOrigins } from './inlined-origins.js';
 import { inSharedMemory, type Origins, type StoredBody } from './stored-body.js';
 
 /** The index spaces whose items can be removed one by one, with the field that holds each. Types go by whole groups. */
@@ -26,6 +27,7 @@ export function bySpace<Value>(make: (space: ItemSpace) => Value): Record<ItemSp
 export interface Program extends Module {
   /** For each of `bodies`. */
   origins: Origins[];
+  inlined: InlinedOrigins;
   /** Nothing that is left refers to these. */
   removed: Record<ItemSpace, ReadonlySet<number>>;
 }
@@ -36,6 +38,7 @@ export function programOf(module: Module, file: Uint8Array): Program {
     ...module,
     bodies: module.bodies.map(inSharedMemory),
     origins: module.bodies.map(({ byteOffset }) => byteOffset - file.byteOffset),
+    inlined: new InlinedOrigins(file.length),
     removed: bySpace(() => new Set()),
   };
 }

@@ -10,6 +10,7 @@ const STAGE_LABELS: Readonly<Record<StageName, string>> = {
   module: 'wasmfold module',
   functions: 'wasmfold functions',
   pack: 'wasmfold pack',
+  debug: 'debug sections',
 };
 
 function sizeLines({ before, after, goal }: Report): string[][] {

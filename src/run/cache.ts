@@ -11,7 +11,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { messageOf } from '../support/errors.js';
 import { replaceFile } from '../support/files.js';
-import { type InternalOptions, settingsFrom } from './options.js';
+import { debugRequestFrom, type InternalOptions, settingsFrom } from './options.js';
 import type { OptimizeResult } from './result.js';
 
 const MAX_CACHE_BYTES = 512 * 1024 * 1024;
@@ -29,7 +29,8 @@ export async function optimizeCached(
   // Times belong to one run.
   if (options.timings) return { ...(await optimizeAfresh(input, options)), cached: false };
   const folder = cacheFolder();
-  const path = join(folder, `${hash(versionHash(), JSON.stringify(settingsFrom(options)), input)}.wasmfold`);
+  const request = JSON.stringify([settingsFrom(options), debugRequestFrom(options)]);
+  const path = join(folder, `${hash(versionHash(), request, input)}.wasmfold`);
   const hit = readEntry(path);
   if (hit) return { ...hit, cached: true };
 
@@ -74,9 +75,9 @@ function versionHash(): string {
   return hash(`${process.versions.brotli} ${process.versions.zlib}`, ...files);
 }
 
-/** An entry is a checksum of the rest, the report as one line of JSON, and the module. */
-function writeEntry(path: string, { bytes, report }: OptimizeResult): void {
-  const line = `${JSON.stringify(report)}\n`;
+/** An entry is a checksum of the rest, the report and the maps as one line of JSON, and the module. */
+function writeEntry(path: string, { bytes, ...rest }: OptimizeResult): void {
+  const line = `${JSON.stringify(rest)}\n`;
   replaceFile(path, Buffer.concat([Buffer.from(hash(line, bytes) + line), bytes]));
 }
 
@@ -92,7 +93,7 @@ function readEntry(path: string): OptimizeResult | undefined {
   const moduleStart = entry.indexOf('\n') + 1;
   return {
     bytes: new Uint8Array(entry.subarray(moduleStart)),
-    report: JSON.parse(entry.toString('utf8', HASH_LENGTH, moduleStart)),
+    ...JSON.parse(entry.toString('utf8', HASH_LENGTH, moduleStart)),
   };
 }
 

@@ -2,12 +2,13 @@ import type { Measure } from '../support/compress.js';
 import { messageOf } from '../support/errors.js';
 import type { Pool } from '../support/pool.js';
 import type { Feature } from '../wasm/types.js';
-import { type Progress, type Settings, uses } from './options.js';
+import { type DebugRequest, type Progress, type Settings, uses } from './options.js';
 import type { Fallback, Report, StageName } from './result.js';
 
 /** What all stages of one run share. */
 export interface Run {
   settings: Settings;
+  debug: DebugRequest;
   pool: Pool;
   report: Report;
   measure: Measure;

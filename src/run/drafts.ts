@@ -1,5 +1,6 @@
 /** The program as each stage left it, and the choice of the one to hand out. */
 
+import { renewBuildId } from '../program/build-id.js';
 import type { Program } from '../program/program.js';
 import { mergeLog } from '../support/driver.js';
 import { checkOutput } from '../verify/check-output.js';
@@ -29,7 +30,7 @@ export async function advance(earlier: Draft, stage: StageName, run: Stage, cont
   try {
     const fallBack = (reason: string, count: number): void => addFallback(report.fallbacks, { stage, reason, count });
     const program = await run(earlier.program, { ...context, report, features: earlier.features, fallBack });
-    const bytes = encodeModule(program);
+    const bytes = renewBuildId(encodeModule(program));
     const credited = totalSaved(report) - totalSaved(earlier.report);
     // Stripping counts the sections that it removes. Shorter encodings and lost names of locals are no part of that.
     const rest = stage === 'strip' ? optimizingStage(context.settings) : stage;

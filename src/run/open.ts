@@ -1,5 +1,6 @@
 /** Reads a module and does what must come before any optimizing. */
 
+import { renewBuildId } from '../program/build-id.js';
 import { hasDebugInfo } from '../program/custom-sections.js';
 import { programOf } from '../program/program.js';
 import { readModule } from '../program/read.js';
@@ -38,7 +39,7 @@ export async function openModule(input: Uint8Array, run: Run): Promise<Draft | u
     return leaveAlone(run, 'its debug information is to be kept');
   const asksForPasses = settings.firstPasses.length > 0;
   // Nothing can be traced through Binaryen, so origins are then offsets in its result.
-  const bytes = asksForPasses ? encodeModule(await runRequestedPasses(read.module, context)) : input;
+  const bytes = asksForPasses ? renewBuildId(encodeModule(await runRequestedPasses(read.module, context))) : input;
   if (asksForPasses) addSaving(report, 'requested', input.length - bytes.length);
   // A spare core compresses the input for the check. A fast run's workers leave none until the output is compressed.
   if (run.pool.threads === 1 || settings.effort !== 'fast') void run.measure(bytes);

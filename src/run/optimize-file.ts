@@ -6,7 +6,8 @@ import { sniff } from '../program/sniff.js';
 import { rememberingMeasure } from '../support/compress.js';
 import { inlinePool, type Pool, workerPool } from '../support/pool.js';
 import { addFallback, emptyReport, type Run } from './context.js';
-import { type Effort, type Progress, type Settings, uses } from './options.js';
+import { warnOfNoDebugOutput } from './debug-info.js';
+import { type DebugRequest, type Effort, type Progress, type Settings, uses } from './options.js';
 import type { OptimizeResult } from './result.js';
 import { tuneEngine } from './tune-engine.js';
 
@@ -24,13 +25,15 @@ async function poolFor({ input, settings, jobs }: FileJob): Promise<Pool> {
 export interface FileJob {
   input: Uint8Array;
   settings: Settings;
+  debug: DebugRequest;
   jobs: number;
   ownsProcess: boolean;
 }
 
 async function optimizeComponent(input: Uint8Array, run: Run): Promise<Uint8Array> {
   const { settings, report, measure } = run;
-  const bytes = await mapCoreModules(input, (core) => optimizeModule(core, run));
+  warnOfNoDebugOutput(run, 'the input is a component');
+  const bytes = await mapCoreModules(input, async (core) => (await optimizeModule(core, { ...run, debug: {} })).bytes);
   const [before, after] = await Promise.all([measure(input), measure(bytes)]);
   if (
     after[settings.goal] > before[settings.goal] &&
@@ -49,19 +52,20 @@ async function optimizeComponent(input: Uint8Array, run: Run): Promise<Uint8Arra
 }
 
 export async function optimizeFile(job: FileJob, onProgress: (progress: Progress) => void): Promise<OptimizeResult> {
-  const { input, settings } = job;
+  const { input, settings, debug } = job;
   // No sooner, since Node cannot use its precompiled modules under other flags.
   if (job.ownsProcess) tuneEngine();
   const kind = sniff(input);
   const pool = await poolFor(job);
   const report = emptyReport(settings);
-  const run = { settings, pool, report, measure: rememberingMeasure(), onProgress };
+  const run = { settings, debug, pool, report, measure: rememberingMeasure(), onProgress };
   try {
-    const bytes = await (kind === 'component' ? optimizeComponent(input, run) : optimizeModule(input, run));
-    [report.before, report.after] = await Promise.all([run.measure(input), run.measure(bytes)]);
+    const output =
+      kind === 'component' ? { bytes: await optimizeComponent(input, run) } : await optimizeModule(input, run);
+    [report.before, report.after] = await Promise.all([run.measure(input), run.measure(output.bytes)]);
     report.rules = Object.fromEntries(Object.entries(report.rules).sort(([a, m], [b, n]) => n - m || (a < b ? -1 : 1)));
     onProgress({ stage: 'done', fraction: 1 });
-    return { bytes, report };
+    return { ...output, report };
   } finally {
     await pool.close();
   }

@@ -6,7 +6,7 @@ import { InputError } from '../support/errors.js';
 import { THREAD_OPTIONS } from '../support/threads.js';
 import type { FileJob } from './optimize-file.js';
 import type { Message } from './optimize-worker.js';
-import { type InternalOptions, type OptimizeOptions, settingsFrom } from './options.js';
+import { debugRequestFrom, type InternalOptions, type OptimizeOptions, settingsFrom } from './options.js';
 import type { OptimizeResult } from './result.js';
 
 const MAX_BYTES_IN_PLACE = 12_000;
@@ -40,7 +40,8 @@ export async function optimizeWith(bytes: Uint8Array, options: InternalOptions =
   // Before the copy, so that a file past the size limit is refused at once.
   sniff(bytes);
   // A copy, so that the caller may reuse its buffer at once.
-  const job = { input: new Uint8Array(bytes), settings: settingsFrom(options), jobs, ownsProcess };
+  const input = new Uint8Array(bytes);
+  const job = { input, settings: settingsFrom(options), debug: debugRequestFrom(options), jobs, ownsProcess };
   if (bytes.length > MAX_BYTES_IN_PLACE) return optimizeInThread(job, options);
   const { optimizeFile } = await import('./optimize-file.js');
   return optimizeFile(job, (progress) => {

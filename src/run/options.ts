@@ -20,7 +20,20 @@ export interface Progress {
   fraction: number;
 }
 
-export interface OptimizeOptions {
+export interface DebugOptions {
+  /** The input's source map, as JSON or parsed. Without it, positions come from the input's DWARF. */
+  inputSourceMap?: string | object;
+  /** Return a source map of the output. */
+  outputSourceMap?: boolean;
+  /** Write this URL into the output, as the place of its source map. */
+  outputSourceMapUrl?: string;
+  /** Write DWARF with line tables and function ranges into the output. */
+  debugLines?: boolean;
+  /** Return the index and name of each function, also under `strip`. */
+  symbolMap?: boolean;
+}
+
+export interface OptimizeOptions extends DebugOptions {
   /** Default: `brotli`. */
   goal?: Goal;
   /** Default: `normal`. */
@@ -44,8 +57,9 @@ export interface OptimizeOptions {
 /** The parts that the benchmark and the tests can switch off. */
 export type Part = 'module' | 'ssa' | 'folds' | 'passes' | 'stack' | 'keep-smaller' | 'pack';
 
-/** Everything that decides the output. It is plain data, so it can key a cache and be sent to a worker. */
-export interface Settings extends Required<Omit<OptimizeOptions, 'jobs' | 'signal' | 'onProgress'>> {
+/** Everything that decides the code. It is plain data, so it can key a cache and be sent to a worker. */
+export interface Settings
+  extends Required<Omit<OptimizeOptions, 'jobs' | 'signal' | 'onProgress' | keyof DebugOptions>> {
   /** Chooses the module passes, and whether they work for size alone or also for speed. */
   level: Level;
   /** Binaryen passes to run before all else, such as `asyncify`, and their `--pass-arg` values. */
@@ -61,6 +75,19 @@ export interface Settings extends Required<Omit<OptimizeOptions, 'jobs' | 'signa
   skipPasses: string[];
 }
 
+/** Apart from the settings, since it has no say in the code, and a source map is too large to send to each worker. */
+export interface DebugRequest extends DebugOptions {
+  inputSourceMap?: string;
+}
+
+export function wantsPositions({ outputSourceMap, debugLines }: DebugRequest): boolean {
+  return Boolean(outputSourceMap || debugLines);
+}
+
+export function wantsDebugOutput(debug: DebugRequest): boolean {
+  return wantsPositions(debug) || Boolean(debug.symbolMap) || debug.outputSourceMapUrl !== undefined;
+}
+
 export function uses(settings: Pick<Settings, 'without'>, part: Part): boolean {
   return !settings.without.includes(part);
 }
@@ -74,7 +101,39 @@ export interface InternalOptions extends OptimizeOptions, Partial<Settings> {
 /** Drops all that is not documented, so that no caller comes to depend on an internal option. */
 export function publicOptions(options: OptimizeOptions): OptimizeOptions {
   const { goal, effort, fastMath, trapsNeverHappen, strip, keepDebugInfo, timings, jobs, signal, onProgress } = options;
-  return { goal, effort, fastMath, trapsNeverHappen, strip, keepDebugInfo, timings, jobs, signal, onProgress };
+  const debug = debugRequestFrom(options);
+  return {
+    goal,
+    effort,
+    fastMath,
+    trapsNeverHappen,
+    strip,
+    keepDebugInfo,
+    timings,
+    jobs,
+    signal,
+    onProgress,
+    ...debug,
+  };
+}
+
+function asText(map: string | object | undefined): string | undefined {
+  if (map instanceof Uint8Array) return Buffer.from(map).toString();
+  return typeof map === 'string' ? map : map ? JSON.stringify(map) : undefined;
+}
+
+export function debugRequestFrom(options: DebugOptions): DebugRequest {
+  const {
+    inputSourceMap,
+    outputSourceMap = false,
+    outputSourceMapUrl,
+    debugLines = false,
+    symbolMap = false,
+  } = options;
+  if (outputSourceMapUrl !== undefined && (typeof outputSourceMapUrl !== 'string' || outputSourceMapUrl === '')) {
+    throw new InputError(`the URL of a source map must be some text, not ${JSON.stringify(outputSourceMapUrl)}`);
+  }
+  return { inputSourceMap: asText(inputSourceMap), outputSourceMap, outputSourceMapUrl, debugLines, symbolMap };
 }
 
 function oneOf<T extends string>(name: string, value: T, allowed: readonly T[]): T {

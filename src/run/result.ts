@@ -10,9 +10,9 @@ export interface Sizes {
 /**
  * `requested` is the Binaryen passes that the user asked for, and `strip` is removed custom sections. `module` (the
  * passes across functions), `functions` (lift, fold, lower) and `pack` are wasmfold's own work. `binaryen` saves 0; in
- * reports of earlier releases it is Binaryen's module passes.
+ * reports of earlier releases it is Binaryen's module passes. `debug` is the line tables and the link that were asked for.
  */
-export type StageName = 'requested' | 'strip' | 'binaryen' | 'module' | 'functions' | 'pack';
+export type StageName = 'requested' | 'strip' | 'binaryen' | 'module' | 'functions' | 'pack' | 'debug';
 
 export interface StageReport {
   name: StageName;
@@ -66,7 +66,17 @@ export interface Report {
   dumps?: { pass: string; text: string }[];
 }
 
-export interface OptimizeResult {
+export interface Maps {
+  /** With the option `outputSourceMap`: the source map, as JSON. */
+  sourceMap?: string;
+  /** With the option `symbolMap`: a line `index:name` for each function. */
+  symbolMap?: string;
+}
+
+export interface Output extends Maps {
   bytes: Uint8Array;
+}
+
+export interface OptimizeResult extends Output {
   report: Report;
 }

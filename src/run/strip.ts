@@ -5,8 +5,8 @@ import { NameKind, withNames } from '../wasm/names.js';
 import { addSaving, type Context } from './context.js';
 
 /** Removes what optimizing would make stale. Locals and labels are all renumbered, so only parameters keep names. */
-export function strip(program: Program, { settings, report }: Context): Program {
-  const stripped = stripSections(program, settings);
+export function strip(program: Program, { settings, debug, report }: Context): Program {
+  const stripped = stripSections(program, settings, debug);
   report.removedSections.push(...stripped.removed);
   for (const { bytes } of stripped.removed) addSaving(report, 'strip', bytes);
   report.warnings.push(...stripped.warnings.filter((warning) => !report.warnings.includes(warning)));

@@ -1,0 +1,57 @@
+/** The maps that go with a module on the command line: where they are read from and written to. */
+import { existsSync, realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Maps } from '../run/result.js';
+import { InputError } from '../support/errors.js';
+import type { Values } from './arguments.js';
+import { readInput, STANDARD_STREAM, writeOutput } from './files.js';
+import type { Job } from './jobs.js';
+import { concerning } from './terminal.js';
+
+export const MAP_FLAGS = {
+  'input-source-map': { value: 'FILE', help: "or -ism: the input's map (default: the one it names)" },
+  'output-source-map': { value: 'FILE', help: 'or -osm: write a source map' },
+  'output-source-map-url': { value: 'URL', help: 'or -osu: link the output to its source map' },
+  'debug-lines': { help: 'write DWARF line tables into the output' },
+  symbolmap: { value: 'FILE', help: 'write the index and name of each function' },
+} as const;
+
+export type MapFlags = Values<typeof MAP_FLAGS>;
+
+const identity = (path: string): string => (existsSync(path) ? realpathSync(path) : resolve(path));
+
+/** Refuses, before any work is done, a command line on which a map would take the place of another file. */
+export function checkMapFiles(flags: MapFlags, jobs: readonly Job[]): void {
+  const { 'input-source-map': inputMap, 'output-source-map': outputMap, symbolmap } = flags;
+  const files = [inputMap, outputMap, symbolmap];
+  if (jobs.length > 1 && [...files, flags['output-source-map-url']].some((each) => each !== undefined)) {
+    throw new InputError('-ism, -osm, -osu and --symbolmap go with one module, not with several');
+  }
+  if (files.some((path) => path === STANDARD_STREAM || path === '')) throw new InputError('a map needs a file name');
+  const [{ input, output }] = jobs;
+  const refuseClash = (path: string | undefined, others: (string | undefined)[]): void => {
+    const rival = path && others.find((other) => other && identity(other) === identity(path));
+    if (rival) throw new InputError(`the map ${path} would replace ${rival}`);
+  };
+  refuseClash(outputMap, [input, output]);
+  refuseClash(symbolmap, [input, output, inputMap, outputMap]);
+}
+
+/** The text of the map that the flag names, or else of the one that the module links to. */
+export async function readInputMap(
+  flags: MapFlags,
+  module: Uint8Array,
+  modulePath: string,
+): Promise<{ sourceMap?: string; warnings: string[] }> {
+  const path = flags['input-source-map'];
+  if (path !== undefined) {
+    return { sourceMap: Buffer.from(await concerning(path, () => readInput(path))).toString(), warnings: [] };
+  }
+  if (flags['output-source-map'] === undefined && !flags['debug-lines']) return { warnings: [] };
+  return (await import('../debug/find-source-map.js')).findSourceMap(module, modulePath);
+}
+
+export async function writeMapFiles(flags: MapFlags, { sourceMap, symbolMap }: Maps): Promise<void> {
+  if (flags['output-source-map'] && sourceMap !== undefined) await writeOutput(flags['output-source-map'], sourceMap);
+  if (flags.symbolmap && symbolMap !== undefined) await writeOutput(flags.symbolmap, symbolMap);
+}

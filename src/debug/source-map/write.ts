@@ -1,0 +1,65 @@
+import { encode, type SourceMapSegment } from '@jridgewell/sourcemap-codec';
+import { type Place, type Positions, placesOf, type Row } from '../positions.js';
+import type { Extension, ModuleMap } from './format.js';
+
+/** Where the compilers of Rust, AssemblyScript, Dart, C and C++ say that their standard libraries are. */
+const STANDARD_LIBRARY = /^(\/rustc\/|~lib\/|org-dartlang-sdk:|\/emsdk\/|wasisdk:)|\/rustlib\/src\/|\/include\/c\+\+\//;
+
+/** Gives each distinct item the next index. */
+class Table<Item> {
+  readonly items: Item[] = [];
+  private readonly indices = new Map<string, number>();
+
+  indexOf(item: Item): number {
+    const key = String(item);
+    if (!this.indices.has(key)) this.indices.set(key, this.items.push(item) - 1);
+    return this.indices.get(key) as number;
+  }
+}
+
+/**
+ * A segment has room for one frame, which is the innermost. But where a library's wrapper around a panic was inlined,
+ * that would leave the caller's line out of the trace altogether, so such a call shows the user's own code.
+ */
+function shownPlace(row: Row, { sources }: Positions): Place {
+  const isOwn = ({ source }: Place): boolean => !STANDARD_LIBRARY.test(sources[source]);
+  return (row.callsInside && placesOf(row).find(isOwn)) || (row as Place);
+}
+
+/** Crash services take the first 16 bytes of a build id, padded with zeros, as a UUID. */
+function asUuid(buildId: string): string {
+  return buildId.padEnd(32, '0').replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5');
+}
+
+export function writeSourceMap({ positions, buildId, functions }: Required<ModuleMap>): string {
+  const { sources, rows, mapFields } = positions;
+  const names = new Table<string>();
+  const places = new Table<Extension['places'][number]>();
+  const fieldsOf = ({ source, line, column, name }: Place): Extension['places'][number] =>
+    name
+      ? [source, line - 1, Math.max(column - 1, 0), names.indexOf(name)]
+      : [source, line - 1, Math.max(column - 1, 0)];
+  const segments = rows.map((row) =>
+    row.source === undefined ? [row.offset] : [row.offset, ...fieldsOf(shownPlace(row, positions))],
+  );
+  const extension: Extension = {
+    buildId,
+    functions: functions.map(({ index, offset, end, name }) =>
+      name ? [index, offset, end, name] : [index, offset, end],
+    ),
+    merged: rows.filter(({ merged }) => merged).map(({ offset }) => offset),
+    places: places.items,
+    inlined: rows
+      .filter(({ callers }) => callers)
+      .map((row) => [row.offset, ...placesOf(row).map((place) => places.indexOf(fieldsOf(place)))]),
+  };
+  return JSON.stringify({
+    version: 3,
+    debugId: asUuid(buildId),
+    sources,
+    names: names.items,
+    mappings: encode([segments as SourceMapSegment[]]),
+    ...mapFields,
+    x_wasmfold: extension,
+  });
+}
