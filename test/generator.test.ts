@@ -9,7 +9,7 @@ import { encodeProgram, generateProgram } from './fuzz/generate/program.js';
 import { difference, eventsOf, refusalOf } from './support/behaviour.js';
 import { rewriteBodies } from './support/bodies.js';
 
-const PROGRAMS = Array.from({ length: 400 }, (_, seed) => {
+const PROGRAMS = Array.from({ length: 1000 }, (_, seed) => {
   const program = generateProgram(seed, 60);
   const bytes = encodeProgram(program);
   const ops = new Set(decodeModule(bytes).bodies.flatMap((body) => decodeBody(body).code.map((each) => each.op.name)));

@@ -78,7 +78,7 @@ test('names and unknown custom sections keep their content and their places', as
   );
 });
 
-test("when Binaryen's passes make a module larger, the run goes on without them and says so", async () => {
+test('when the module passes make a module larger, the run goes on without them and says so', async () => {
   const mix = [3, 5, 7].map((n) => `(i32.store offset=${n} (local.get 0) (i32.mul (local.get 0) (i32.const ${n})))`);
   const callers = [1, 2, 3, 4, 5, 6].map(
     (n) => `(func (export "f${n}") (param i32) (call $mix (i32.xor (local.get 0) (i32.const ${n}))) nop)`,
@@ -87,7 +87,7 @@ test("when Binaryen's passes make a module larger, the run goes on without them 
     `(module (memory (export "m") 1) (func $mix (param i32) ${mix.join('')}) ${callers.join('')})`,
   );
   const { bytes, report } = await optimizeWith(input, { goal: 'raw', level: 'O3', fallbacks: false });
-  assert.deepEqual(report.fallbacks, [{ stage: 'binaryen', reason: 'it made the module larger', count: 1 }]);
+  assert.deepEqual(report.fallbacks, [{ stage: 'module', reason: 'its result was larger than the input (raw)', count: 1 }]);
   assert.ok(bytes.length < input.length);
 });
 

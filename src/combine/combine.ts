@@ -21,6 +21,7 @@ import { swappedOp } from './language/spellings.js';
 import { Meta } from './language/terms.js';
 import { narrowPhis } from './narrow-phis.js';
 import { choicePosition, type Plan, Planner } from './planner.js';
+import { Settled } from './settled.js';
 
 /** Rewrites at equal cost could go round in a circle, so their number is capped. */
 const REWRITES_PER_VALUE = 8;
@@ -40,12 +41,14 @@ class Combiner {
   private readonly demanded: DemandedBits;
   private readonly conditions: Conditions;
   private readonly planner: Planner;
+  private readonly settled: Settled;
   private readonly work: Value[] = [];
 
   constructor(
     private readonly func: Func,
     private readonly context: CombineContext,
   ) {
+    this.settled = new Settled(func);
     this.dominators = new Dominators(func);
     this.demanded = new DemandedBits(this.dominators.order, func.valueCount);
     const narrowed = narrowPhis(func, this.demanded);
@@ -91,6 +94,7 @@ class Combiner {
       this.remove(value, []);
       return true;
     }
+    if (this.settled.isUnchanged(value, this.demanded.of(value))) return false;
     const plan = this.planner.plan(value, block);
     if (plan) {
       this.replace(value, this.realize(plan, value), plan);
@@ -125,6 +129,7 @@ class Combiner {
       this.setOperand(user, position, this.func.constant(I32, umin > 0n ? 1 : 0), []);
       return true;
     }
+    if (user.op === Ir.branch && this.settled.isUnchanged(user, 0n)) return false;
     const plan = this.planner.plan(new Draft(TEST, I32, [condition]), block);
     if (plan) this.setOperand(user, position, this.realize({ ...plan, node: plan.node.args[0] }, user), plan.absorbed);
     return plan !== undefined;

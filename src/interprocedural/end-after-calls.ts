@@ -5,7 +5,6 @@
  */
 import { type Body, plain } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
-import { X } from '../wasm/x.js';
 import { CallGraph, isTailCall, stronglyConnected } from './call-graph.js';
 import type { Editor } from './editor.js';
 import { mayBranchTo } from './operands.js';
@@ -35,7 +34,7 @@ export function endAfterCalls(editor: Editor): boolean {
     const isRewritten = editor.rewrite(caller, (each, at) => {
       if (each.op !== O.call || !known.has(each.index)) return undefined;
       const next = code[at + 1].op;
-      return next === O.unreachable || (next === O.end && !X('nr')) ? undefined : [each, plain(O.unreachable)];
+      return next === O.unreachable || next === O.end ? undefined : [each, plain(O.unreachable)];
     });
     changed ||= isRewritten;
   }

@@ -9,6 +9,7 @@ import { makeCallsDirect } from './direct-calls.js';
 import type { Editor } from './editor.js';
 import { endAfterCalls } from './end-after-calls.js';
 import { inlineCalls } from './inline.js';
+import { joinTableSegments } from './join-table-segments.js';
 import { mergeDuplicates } from './merge-duplicates.js';
 import { nestGlobals } from './nest-globals.js';
 import { propagateArguments } from './propagate-arguments.js';
@@ -23,11 +24,13 @@ import { specialize } from './specialize.js';
 const REMOVE_UNREACHABLE: Pass<Editor> = { name: 'remove-unreachable', run: removeUnreachable };
 
 /** These leave nothing for the function passes to tidy, so they can come last. */
-export const CLEAN_UP: readonly Pass<Editor>[] = [
+const CLEAN_UP: readonly Pass<Editor>[] = [
   REMOVE_UNREACHABLE,
   { name: 'merge-duplicates', run: mergeDuplicates },
   { name: 'nest-globals', run: nestGlobals },
 ];
+
+export const FINISH: readonly Pass<Editor>[] = [...CLEAN_UP, { name: 'join-table-segments', run: joinTableSegments }];
 
 const SIMPLIFY: readonly Pass<Editor>[] = [
   { name: 'remove-global-writes', run: removeGlobalWrites },

@@ -8,7 +8,6 @@ import { type Instr, indexed } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import { heapOf, isNullable, isRef, refType, type ValType } from '../wasm/types.js';
 import { UNKNOWN, UNKNOWN_HEAP } from '../wasm/validate/type-system.js';
-import { X } from '../wasm/x.js';
 import { CallGraph } from './call-graph.js';
 import type { Editor } from './editor.js';
 import { type Operand, operandsAt, operandsIn } from './operands.js';
@@ -44,7 +43,7 @@ function refinedParams(editor: Editor, graph: CallGraph, id: number): ValType[] 
     const passed = calls.map((operands) => operands[param]);
     const exact = commonType(editor, passed, declared);
     const reads = exact === declared ? [] : (argumentReads(editor, id)?.[param].reads ?? []);
-    return X('rall') || reads.some((at) => settles(editor, code[at + 1], exact, declared)) ? exact : declared;
+    return reads.some((at) => settles(editor, code[at + 1], exact, declared)) ? exact : declared;
   });
 }
 
@@ -56,7 +55,7 @@ function refinedResults(editor: Editor, graph: CallGraph, id: number): ValType[]
   const pays = graph
     .sitesOf(id)
     .some(({ caller, at }) => settles(editor, editor.body(caller).code[at + 1], exact, results[0]));
-  return [pays || X('rall2') ? exact : results[0]];
+  return [pays ? exact : results[0]];
 }
 
 /** The body may write other values to a parameter, so each that changes is copied to a local of its old type. */

@@ -31,13 +31,16 @@ const endOf = ({ start, bytes }: Span): number => start + bytes.length;
 const headerSize = ({ start, bytes }: Span): number => 3 + signedSize(start | 0) + unsignedSize(bytes.length);
 
 /** The active segments by memory and address, if none can trap and none overwrites another. */
-function initialContent({ data, memories }: Module): Span[] | undefined {
+function initialContent(module: Module): Span[] | undefined {
+  const { data, memories } = module;
   const spans = data.flatMap(({ memory, offset, bytes }) =>
     offset ? [{ memory, start: constantOffset(offset) ?? Infinity, bytes }] : [],
   );
   const isInside = (span: Span): boolean =>
     endOf(span) <= Math.min(Number(memories[span.memory].min) * PAGE_BYTES, Number.MAX_SAFE_INTEGER);
-  if (!spans.every(isInside)) return undefined;
+  // Two imports may be one memory.
+  const imported = new Set(spans.map(({ memory }) => memory).filter((memory) => memory < importCount(module, 'memory')));
+  if (imported.size > 1 || !spans.every(isInside)) return undefined;
   spans.sort((a, b) => a.memory - b.memory || a.start - b.start);
   const overlaps = (span: Span, at: number): boolean =>
     spans[at + 1]?.memory === span.memory && spans[at + 1].start < endOf(span);

@@ -1,10 +1,6 @@
 /** Hashes of instructions and of runs of them. They only steer choices, so a collision can cost bytes but not correctness. */
+import { mix } from '../support/hash.js';
 import type { Instr } from '../wasm/instr.js';
-
-export function mix(hash: number, value: number): number {
-  const product = Math.imul(hash ^ value, 0x2c1b3c6d) + 0x3779b1;
-  return product ^ (product >>> 15);
-}
 
 /** The same for all accesses of one kind to any local. */
 export function shapeHash({ op, index, second, constant }: Instr): number {

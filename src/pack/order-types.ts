@@ -9,6 +9,7 @@ import type { Goal } from '../run/options.js';
 import { mapTypeDef } from '../wasm/map-types.js';
 import type { Module, TypeDef } from '../wasm/module.js';
 import { signedSize, unsignedSize } from '../wasm/writer.js';
+import { compareKeys } from './compare-keys.js';
 import { type TypeGraph, type TypeGroup, typeGraphOf } from './type-groups.js';
 
 /** How many indices have a one-byte form, in a value type and in an immediate. */
@@ -89,11 +90,6 @@ function sortKey({ kind, final, supertypes, params, results, fields }: TypeDef):
   if (kind === 'func') return [params.length, ...[...params, -1, ...results].reverse(), supertypes[0] ?? -1];
   const layout = fields.flatMap(({ type, mutable }) => [type, Number(mutable)]);
   return [Number(kind === 'array'), Number(final), supertypes[0] ?? -1, ...layout];
-}
-
-function compareKeys(a: readonly number[], b: readonly number[]): number {
-  for (let at = 0; at < a.length && at < b.length; at++) if (a[at] !== b[at]) return a[at] - b[at];
-  return a.length - b.length;
 }
 
 /** Structs and arrays go first, so that signatures can be sorted by the indices that they will hold. */

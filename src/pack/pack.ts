@@ -50,11 +50,10 @@ export async function pack(
   const typeUses = functions.map((each) => each.typeUses);
   const types = orderTypes(module, typeUses, goal, ROOM_FOR_TYPES * room);
   const task = { functions, first: firstBodyIndex(module), bySimilarity: goal !== 'raw', growth: room - types.growth };
-  const moved = {
-    type: types.moves,
-    func: movesOf(module.functions.length, await pool.run(urlOf('./order-functions.js'), orderFunctions, task)),
-    global: movesOf(module.globals.length, orderGlobals(module)),
-  };
+  const order = await pool.run(urlOf('./order-functions.js'), orderFunctions, task);
+  const func = movesOf(module.functions.length, order);
+  const globalUses = order.flatMap((at) => functions[at].globalUses);
+  const moved = { type: types.moves, func, global: orderGlobals(module, globalUses, func) };
   const ordered = renumberDeclarations(module, moved);
 
   const plan = goal === 'raw' ? RAW_PLAN : PLANS[effort];

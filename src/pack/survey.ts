@@ -3,7 +3,8 @@ import { ints } from '../support/collections.js';
 import { decodeBody } from '../wasm/decode-code.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { mapInstrTypes, mapLocalTypes, type TypeMap } from '../wasm/map-types.js';
-import { mix, shapeHash } from './hash.js';
+import { mix } from '../support/hash.js';
+import { shapeHash } from './hash.js';
 import type { Shard } from './shards.js';
 import { typeUse } from './type-groups.js';
 
@@ -11,6 +12,7 @@ export interface FunctionFacts {
   size: number;
   /** The function index of each call and reference. */
   callees: number[];
+  globalUses: number[];
   /** Each mention of a type, as `typeUse` gives it. */
   typeUses: number[];
   /** Hashes of the runs of instructions in it, blind to local indices. */
@@ -26,6 +28,7 @@ function surveyBody(bytes: Uint8Array): FunctionFacts {
   const hashes = ints(code.length);
   const sizes = ints(code.length);
   const callees: number[] = [];
+  const globalUses: number[] = [];
   const typeUses: number[] = [];
   const noteType: TypeMap = (index, signed) => {
     typeUses.push(typeUse(index, signed));
@@ -38,6 +41,7 @@ function surveyBody(bytes: Uint8Array): FunctionFacts {
     hashes[at] = shapeHash(code[at]);
     sizes[at] = instrSize(code[at]);
     if (op.space === 'func') callees.push(index);
+    if (op.space === 'global') globalUses.push(index);
     mapInstrTypes(code[at], noteType);
     if (op.space === 'data') namedSegments = Math.max(namedSegments, index + 1);
     if (op.secondSpace === 'data') namedSegments = Math.max(namedSegments, second + 1);
@@ -52,7 +56,7 @@ function surveyBody(bytes: Uint8Array): FunctionFacts {
     // A long immediate, such as an address or a callee, is a likeness on its own.
     if (sizes[start] > 2) shingles[count++] = hashes[start];
   }
-  return { size: bytes.length, callees, typeUses, shingles: shingles.slice(0, count), namedSegments };
+  return { size: bytes.length, callees, globalUses, typeUses, shingles: shingles.slice(0, count), namedSegments };
 }
 
 export function surveyShard({ bodies }: Shard): FunctionFacts[] {

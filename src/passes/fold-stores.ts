@@ -78,11 +78,10 @@ export function foldStores(func: Func, goal: Goal): boolean {
   let changed = false;
   for (const object of objects) {
     const stores = firstStores(object, order, dominators, loops);
-    if (!fold(func, object, stores, goal === 'raw' ? 1 : X('defaults', SHARE_OF_DEFAULTS))) continue;
+    if (!fold(func, object, stores, goal === 'raw' ? 1 : SHARE_OF_DEFAULTS)) continue;
     order[object.id] = order[stores[stores.length - 1].id];
     changed = true;
   }
   return changed;
 }
 
-import { X } from '../wasm/x.js';

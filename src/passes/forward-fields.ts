@@ -7,7 +7,6 @@
 import { uncast } from '../analysis/references.js';
 import { reversePostorder } from '../ir/dominators.js';
 import type { Block, Func, Value } from '../ir/ir.js';
-import type { Goal } from '../run/options.js';
 import { Effect } from '../wasm/effects.js';
 import { O } from '../wasm/ops.js';
 import { isBottom } from '../wasm/type-lattice.js';
@@ -35,12 +34,8 @@ function contentOf(access: Value, value: Value): Content {
   return { object: uncast(access.args[0]), owner: access.instr.index, field: access.instr.second, value };
 }
 
-function pays(func: Func, read: Value, value: Value, goal: Goal): boolean {
-  if (value.isConstant) return true;
-  if (isPacked(func, read) || !func.types.matches(value.type, read.type)) return false;
-  // A read is common, so for the compressor it only pays to reuse what has a local already, or is better known.
-  const isBetterKnown = value.op === O.globalGet || !func.types.matches(read.type, value.type);
-  return goal === 'raw' || X('fwd') > 0 || isBetterKnown || value.users.length > 1 || !value.block;
+function canStandIn(func: Func, read: Value, value: Value): boolean {
+  return value.isConstant || (!isPacked(func, read) && func.types.matches(value.type, read.type));
 }
 
 function initialContents(func: Func, object: Value): Content[] {
@@ -52,7 +47,7 @@ function initialContents(func: Func, object: Value): Content[] {
     );
 }
 
-export function forwardFields(func: Func, goal: Goal): boolean {
+export function forwardFields(func: Func): boolean {
   if (!func.features.has('gc')) return false;
   const atEnd = new Map<Block, readonly Content[]>();
   let changed = false;
@@ -69,7 +64,7 @@ export function forwardFields(func: Func, goal: Goal): boolean {
       } else if (isFieldRead(value) && value.effects & Effect.readsHeap) {
         const read = contentOf(value, value);
         const known = valid.findLast((content) => content.object === read.object && mayAlias(func, content, read));
-        if (known && pays(func, value, known.value, goal)) {
+        if (known && canStandIn(func, value, known.value)) {
           replaceRead(func, value, known.value);
           changed = true;
         } else if (!isPacked(func, value)) valid.push(read);
@@ -81,4 +76,3 @@ export function forwardFields(func: Func, goal: Goal): boolean {
   return changed;
 }
 
-import { X } from '../wasm/x.js';

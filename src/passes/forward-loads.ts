@@ -6,11 +6,13 @@
 import { reversePostorder } from '../ir/dominators.js';
 import type { Block, Func, Value } from '../ir/ir.js';
 import type { Goal } from '../run/options.js';
+import { append } from '../support/collections.js';
 import { Effect } from '../wasm/effects.js';
 import { isPlainAccess, isStore, offsetOf } from './memory-access.js';
 
 /** How many earlier accesses are remembered along a path. */
 const MEMORY_SPAN = 32;
+const MIN_LOADS_FOR_A_LOCAL = 3;
 
 function startOf(access: Value): number {
   const [address] = access.args;
@@ -26,24 +28,24 @@ function areDisjoint(a: Value, b: Value): boolean {
   return sameBase(a, b) && (startOf(a) + a.op.width <= startOf(b) || startOf(b) + b.op.width <= startOf(a));
 }
 
-/** What `load` gives, if `earlier` shows it. */
-function valueFrom(earlier: Value, load: Value): Value | undefined {
-  if (load.args.length > 1 || !sameBase(earlier, load) || startOf(earlier) !== startOf(load)) return undefined;
-  if (earlier.op === load.op) return earlier;
-  const isWhole = earlier.op.name.endsWith('.store') && load.op.name.endsWith('.load');
-  return isWhole && earlier.args[1].type === load.type ? earlier.args[1] : undefined;
+/** Whether `load` gives what `earlier` read or wrote. */
+function repeatsValue(earlier: Value, load: Value): boolean {
+  if (load.args.length > 1 || !sameBase(earlier, load) || startOf(earlier) !== startOf(load)) return false;
+  if (earlier.op === load.op) return true;
+  return earlier.op.name.endsWith('.store') && load.op.name.endsWith('.load') && earlier.args[1].type === load.type;
 }
 
-function pays(value: Value, goal: Goal): boolean {
-  // A load is short and common, so for the compressor it only pays to reuse what has a local already.
-  return goal === 'raw' || value.users.length > 1 || !value.block;
+function pays(value: Value, loads: number, goal: Goal): boolean {
+  // A load is short and common, so for the compressor it only pays to reuse what has a local already, or is read often.
+  return goal === 'raw' || value.users.length > 1 || !value.block || loads >= MIN_LOADS_FOR_A_LOCAL;
 }
 
 export function forwardLoads(func: Func, goal: Goal): boolean {
   // Other threads may write at any time, and programs rely on plain loads to see that.
   if (func.module.memories.some(({ shared }) => shared)) return false;
   const atEnd = new Map<Block, readonly Value[]>();
-  let changed = false;
+  /** By earlier access: the loads that it makes needless. */
+  const repeats = new Map<Value, Value[]>();
   for (const block of reversePostorder(func)) {
     // A latch has not been seen yet, so nothing is known at the start of a loop.
     const [first = [], ...others] = block.preds.map(({ from }) => atEnd.get(from) ?? []);
@@ -54,15 +56,20 @@ export function forwardLoads(func: Func, goal: Goal): boolean {
         continue;
       }
       if (isStore(value)) valid = valid.filter((access) => areDisjoint(access, value));
-      const source = isStore(value) ? undefined : valid.findLast((access) => valueFrom(access, value));
-      const known = source && valueFrom(source, value);
-      if (known && pays(known, goal)) {
-        value.replaceUsesWith(known);
-        value.remove();
-        changed = true;
-      } else if (valid.push(value) > MEMORY_SPAN) valid.shift();
+      const source = isStore(value) ? undefined : valid.findLast((access) => repeatsValue(access, value));
+      if (source) append(repeats, source, value);
+      else if (valid.push(value) > MEMORY_SPAN) valid.shift();
     }
     atEnd.set(block, valid);
+  }
+  let changed = false;
+  for (const [source, loads] of repeats) {
+    const known = isStore(source) ? source.args[1] : source;
+    for (const load of pays(known, loads.length, goal) ? loads : []) {
+      load.replaceUsesWith(known);
+      load.remove();
+      changed = true;
+    }
   }
   return changed;
 }

@@ -17,6 +17,7 @@ import { plain } from '../wasm/instr.js';
 import { VOID } from '../wasm/types.js';
 
 const MAX_TAIL_LENGTH = 200;
+const LONG_SWITCH = 256;
 /** The compressor has already made repeats cheap, but pays in full for what merging adds. */
 const SHARE_LEFT_BY_COMPRESSOR = 0.4;
 
@@ -156,12 +157,25 @@ function merge(func: Func, { tails, length }: Merge): void {
   removeAll(tails.slice(1).flatMap(({ values }) => values.slice(1, length)));
 }
 
+/** The case that each block lies in. A label outside has another number in each case, so it never compresses. */
+function casesOfLongSwitches(dominators: Dominators): Map<Block, Block> {
+  const cases = new Map<Block, Block>();
+  for (const block of dominators.order) {
+    const parent = dominators.parent(block);
+    const inCase = parent && (parent.succs.length >= LONG_SWITCH ? block : cases.get(parent));
+    if (inCase) cases.set(block, inCase);
+  }
+  return cases;
+}
+
 export function mergeTails(func: Func, likeness: Likeness, goal: Goal): boolean {
   const dominators = new Dominators(func);
   // A loop's entries and its latches stay apart, or it could gain a second entry.
   const destination = (block: Block): string =>
     block.succs.map(({ to }) => (dominators.dominates(to, block) ? -to.id : to.id)).join();
-  const merges = alike(dominators.order, destination).flatMap((blocks) => findMerges(blocks, likeness, goal));
+  const cases = goal === 'raw' ? undefined : casesOfLongSwitches(dominators);
+  const groupOf = (block: Block): string => `${destination(block)} ${cases?.get(block)?.id}`;
+  const merges = alike(dominators.order, groupOf).flatMap((blocks) => findMerges(blocks, likeness, goal));
   const merged = new Set<Block>();
   for (const candidate of merges.sort((a, b) => b.gain - a.gain)) {
     const tails = candidate.tails.filter(({ block }) => !merged.has(block));

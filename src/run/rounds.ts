@@ -4,11 +4,10 @@
  */
 
 import { Editor } from '../interprocedural/editor.js';
-import { CLEAN_UP, passesFor, runModulePasses } from '../interprocedural/module-passes.js';
+import { FINISH, passesFor, runModulePasses } from '../interprocedural/module-passes.js';
 import { definedFunctions, type Program } from '../program/program.js';
 import { compact } from '../program/renumber.js';
 import { Driver } from '../support/driver.js';
-import { X } from '../wasm/x.js';
 import { type Context, optimizingStage } from './context.js';
 import { FunctionPasses, type RunBatch } from './functions.js';
 
@@ -24,21 +23,14 @@ export async function optimizeInRounds(program: Program, context: Context, runBa
   }
   const driver = new Driver(settings, report);
   const editor = new Editor(program, settings);
-  const rounds = X('rounds', MAX_ROUNDS[settings.effort]);
-  for (let round = 0, from = 0; round < rounds; round++) {
+  for (let round = 0, from = 0; round < MAX_ROUNDS[settings.effort]; round++) {
     runModulePasses(passesFor(settings), editor, driver);
     if (editor.pending.size === 0 && round > 0) break;
     const share = FIRST_ROUND_SHARE * (1 - from);
     const progress = (fraction: number): void => context.progress(from + fraction * share);
-    if (X('log'))
-      console.log(
-        round,
-        editor.pending.size,
-        [...editor.pending].reduce((s, id) => s + editor.body(id).code.length, 0),
-      );
     editor.resume(await functionPasses.run(editor.snapshot(), [...editor.pending], progress));
     from += share;
   }
-  runModulePasses(CLEAN_UP, editor, driver);
+  runModulePasses(FINISH, editor, driver);
   return driver.time('renumber', () => compact(editor.snapshot()));
 }

@@ -10,6 +10,7 @@ import { findWebs } from './flow/webs.js';
 import { assignLocals } from './locals/assign-locals.js';
 import { removeBlocks } from './passes/blocks.js';
 import { simplifyBranches } from './passes/branches.js';
+import { copyExits } from './passes/copy-exits.js';
 import { shareConstants } from './passes/constants.js';
 import { removeDeadCode } from './passes/dead-code.js';
 import { leaveDropped } from './passes/drops.js';
@@ -49,6 +50,7 @@ const VALUE_PASSES: readonly Pass<Code>[] = [
 
 /** These leave forms that the others do not expect. */
 const LAST_PASSES: readonly Pass<Code>[] = [
+  editing('copy-exits', copyExits),
   editing('form-reference-branches', formReferenceBranches),
   editing('leave-dropped', leaveDropped),
   editing('unseal-loops', unsealLoops),

@@ -38,7 +38,7 @@ function layOut({ locals, code }: Body, params: readonly ValType[]): { slots: Va
     for (const local of declared) if (types[local] === type) moved[local] = slots.push(type) - 1;
     const wanted =
       type === I32
-        ? Math.max(COMMON_SLOTS, slots.length + X('si', SPARE_I32S))
+        ? Math.max(X('cs', COMMON_SLOTS), slots.length + X('si', SPARE_I32S))
         : slots.length + (isRef(type) ? 0 : X('so', SPARE_OTHERS));
     while (slots.length < wanted || slots.length % (isRef(type) ? 1 : X('al', GROUP_ALIGNMENT)) !== 0)
       slots.push(type);

@@ -10,7 +10,8 @@ import { ONE_BYTE_INDICES } from '../../stack/locals/assign-locals.js';
 import { type Lists, ListsBuilder } from '../../support/lists.js';
 import { writeInstr } from '../../wasm/encode-code.js';
 import { Writer } from '../../wasm/writer.js';
-import { firstRepeats, mix } from '../hash.js';
+import { mix } from '../../support/hash.js';
+import { firstRepeats } from '../hash.js';
 import { HOLE, LiteralModel } from '../model.js';
 import type { Frame } from './frame.js';
 

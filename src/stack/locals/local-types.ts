@@ -23,8 +23,7 @@ export interface TypedBody {
 /** Any wider type than the root of its chain of supertypes would make the engine's casts slower. */
 function widestUseful(type: ValType, module: Declarations): ValType {
   if (!isRef(type)) return type;
-  if (X('narrow')) return type;
-  let heap = X('top') || isBottom(type) ? latticeOf(module).top(heapOf(type)) : heapOf(type);
+  let heap = isBottom(type) ? latticeOf(module).top(heapOf(type)) : heapOf(type);
   while (heap >= 0 && module.types[heap].supertypes.length > 0) [heap] = module.types[heap].supertypes;
   return refType(heap, true);
 }
@@ -53,4 +52,3 @@ export function settleLocalTypes(body: Body, signature: Signature, module: Decla
   return { body: { locals: types.slice(paramCount), code }, widest };
 }
 
-import { X } from '../../wasm/x.js';

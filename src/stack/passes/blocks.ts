@@ -7,14 +7,30 @@ import { O } from '../../wasm/ops.js';
 import type { Code } from '../edit/code.js';
 import { negate } from '../edit/conditions.js';
 import type { Node, Scope } from '../edit/node.js';
-import { heightAt, itemHolding } from '../edit/walk.js';
+import { heightAt, itemHolding, sequenceEnd } from '../edit/walk.js';
 import { redirect } from './branches.js';
 import { removeRest } from './dead-code.js';
+
+/** Whether it is a `try` or a `try_table` whose end nothing reaches. */
+function isNeverLeft({ open, end, branches }: Scope): boolean {
+  if ((open.op !== O.try && open.op !== O.tryTable) || branches.size > 0) return false;
+  let closer = sequenceEnd(open.next);
+  while (closer?.prev.op.ends && closer !== end) closer = sequenceEnd(closer.next);
+  return closer?.prev.op.ends === true;
+}
 
 /** Makes `item` into a construct that ends at `end`, if that costs less than the block. */
 function stretchToEnd(code: Code, item: Node, end: Node, block: Scope): Scope | undefined {
   const { scope } = item;
-  if (scope?.end.next === end && scope.type === block.type && !scope.pinned && !scope.isLoop) return scope;
+  if (scope && !scope.isLoop && scope.params === 0) {
+    const { next } = scope.end;
+    if (next === end && scope.type === block.type) return scope;
+    if (next.op === O.unreachable && next.next === end && heightAt(item) === 0 && isNeverLeft(scope)) {
+      code.remove(next);
+      code.retype(scope, block.type, block.results);
+      return scope;
+    }
+  }
   if (heightAt(item) !== 1) return undefined;
   if (item.op === O.brIf && block.isVoid) {
     negate(code, item);

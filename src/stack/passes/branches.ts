@@ -102,12 +102,13 @@ export function simplifyBranches(code: Code): boolean {
   const destinations = new Destinations(code);
   const leadsOn = (target: Scope): boolean => destinations.of(target) !== target;
   return code.rewrite((node) => {
-    if (!isPlainBranch(node)) return false;
-    if (node.targets.some(leadsOn))
-      code.retarget(
-        node,
-        node.targets.map((target) => destinations.of(target)),
-      );
+    if (!isPlainBranch(node) && node.op !== O.tryTable) return false;
+    if (node.targets.some(leadsOn)) {
+      const targets = node.targets.map((target) => destinations.of(target));
+      code.retarget(node, targets);
+      if (node.op === O.tryTable) for (const target of targets) target.pinned ||= target !== code.root;
+    }
+    if (node.op === O.tryTable) return false;
     if (node.op === O.brTable) return shortenTable(code, node);
     return (node.op === O.br ? simplifyJump : simplifyConditional)(code, node, destinations);
   });

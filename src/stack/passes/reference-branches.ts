@@ -144,7 +144,7 @@ function tryForm(site: Site, form: (site: Site) => Scope | undefined): boolean {
     if (label && source.op === O.localTee && !user.scope?.branches.size && !liveness.isLive(local, source.next)) {
       code.remove(source);
     }
-    return label !== undefined && code.saved > X(form.name);
+    return label !== undefined && code.saved > 0;
   });
   if (!kept || !label) return false;
   label.pinned = label !== code.root;
@@ -173,4 +173,3 @@ export function formReferenceBranches(code: Code): void {
   }
 }
 
-import { X } from '../../wasm/x.js';
