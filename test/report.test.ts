@@ -12,9 +12,12 @@ import { html } from '#src/report/html.js';
 import { markdown } from '#src/report/markdown.js';
 import { matchFunctions } from '#src/report/match-functions.js';
 import { measureFile, sizeReport } from '#src/report/measure.js';
+import { namespaceOf, plainPath } from '#src/report/names.js';
 import { plain } from '#src/report/plain.js';
 import { openSavedReport } from '#src/report/saved.js';
 import { sizeView } from '#src/report/size-view.js';
+import { summary } from '#src/report/summary.js';
+import { tablesOf } from '#src/report/view.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { folderWith, wasmfold, withoutOptimizer } from './support/cli.js';
 import { fixture, wat } from './support/wat.js';
@@ -46,13 +49,15 @@ const range = (count) => Array.from({ length: count }, (_, index) => index);
 
 /** All rows but the last add up to the last, in the column of bytes or of change. */
 function assertAddsUp({ files }) {
-  for (const { rows } of files.flatMap(({ sections, functions }) => [sections, functions])) {
+  for (const { rows } of files.flatMap(tablesOf).filter(({ subject }) => subject !== 'longest strings')) {
     assert.equal(
       total(rows.slice(0, -1), ({ cells }) => cells[0].value),
       rows.at(-1).cells[0].value,
     );
   }
 }
+
+const everyForm = (view) => [plain(view, { columns: Infinity, colours: false }), markdown(view), html(view)];
 
 test('sizes are those of the real compressors, and the parts add up', async () => {
   const bytes = await wat(program(range(20)));
@@ -210,10 +215,90 @@ test('names stay text in every form', async () => {
 test('a report saved by the first release opens, and its fingerprints still hold', async () => {
   const saved = openSavedReport(Buffer.from(`\ufeff${fixture('reports/size-v1.json').replaceAll('\n', '\r\n')}`));
   const now = await measure(fixture('reports/module.wat'));
-  assert.deepEqual(saved[0].functions, JSON.parse(JSON.stringify(now.functions)));
+  assert.deepEqual(saved[0].functions, JSON.parse(JSON.stringify(now.functions.map(({ retained, ...rest }) => rest))));
+  assert.deepEqual(saved[0].namespaces, now.namespaces);
+  for (const form of everyForm(sizeView(sizeReport(saved), 9))) assert.match(form, /demo::clamp/);
   const [{ functions, sections, sameSize }] = diffReport(saved, [now]).files;
   assert.deepEqual([functions, sameSize.count], [[], 3]);
   assert.ok(sections.every(({ before, after }) => before === after));
+});
+
+test('the report of an optimization by the first release opens whole, alone or in a list', async () => {
+  const text = fixture('reports/optimize-v1.json');
+  const { input, output, cached, ...report } = JSON.parse(text);
+  const dir = folderWith({
+    'run.json': text,
+    'runs.json': `[${text}]`,
+    'a.wasm': await wat(fixture('reports/module.wat')),
+  });
+  const [{ path, sizes, optimization }] = JSON.parse(
+    (await wasmfold(dir, ['size', 'runs.json', '--json'])).stdout,
+  ).files;
+  assert.deepEqual([path, sizes, optimization], [output, report.after, report]);
+  const change = JSON.parse((await wasmfold(dir, ['diff', 'run.json', 'a.wasm', '--json'])).stdout);
+  assert.deepEqual([change.before, change.after.raw, change.files[0].functions], [report.after, report.before.raw, []]);
+  for (const form of everyForm(sizeView(sizeReport(openSavedReport(Buffer.from(text))), 9)))
+    assert.match(form, /Binaryen/);
+  assert.match(summary(input, report), /Binaryen +-90 raw bytes/);
+});
+
+test('a name gives its crate or namespace, and its path without generics', () => {
+  for (const [name, namespace, path = name] of [
+    ['alloc::BTreeMap<K,V,A>::insert', 'alloc', 'alloc::BTreeMap::insert'],
+    ['<alloc::Vec<u8>>::push::<fn() -> a::B>', 'alloc', 'alloc::Vec::push'],
+    ['<&T as core::fmt::Debug>::fmt', 'core', '&T::fmt'],
+    ['core::fmt::num::<impl core::fmt::Debug for u8>::fmt', 'core', 'core::fmt::num::u8::fmt'],
+    ['void std::sort<a::b>(c::d)', 'std', 'void std::sort(c::d)'],
+    ['std::ostream::operator<<(int)', 'std'],
+    ['swap<std::string>(std::string)', '(no namespace)', 'swap(std::string)'],
+    ['github.com/a/b.(*T).Run', 'github.com/a/b'],
+    ['~lib/rt/tlsf/insertBlock', '~lib/rt'],
+    ['memcpy', '(no namespace)'],
+    ['malloc.1', '(no namespace)'],
+  ]) {
+    assert.deepEqual([namespaceOf(name), plainPath(name)], [namespace, path]);
+  }
+});
+
+test('size and diff give totals by crate, in every form', async () => {
+  const crates = (count) =>
+    `(module (func $"one::a" (local i32 i32) ${steps(1, count)}) (func $"one::b") (func $"two::c") (func))`;
+  const [before, after] = [await measure(crates(0)), await measure(crates(3))];
+  assert.deepEqual(before.namespaces.map(Object.values), [
+    ['one', 2, 8],
+    ['two', 1, 3],
+    ['(no namespace)', 1, 3],
+  ]);
+  const change = diffReport([before], [after]);
+  assert.deepEqual(change.files[0].namespaces[0], { name: 'one', before: 8, after: after.functions[0].bytes + 3 });
+  for (const view of [sizeView(sizeReport([after]), 2), diffView(change, 2)]) {
+    assertAddsUp(view);
+    for (const form of everyForm(view)) assert.match(form, /crate or namespace.*(?<![\w:])one(?![\w:])/s);
+  }
+});
+
+test('data is listed by segment, with its longest strings in UTF-8 and UTF-16', async () => {
+  const wide = [...'a wide piece of text'].map((letter) => `${letter}\\00`).join('');
+  const file = await measure(`(module (memory 1)
+    (data $.rodata (i32.const 1024) "short\\00größer als <b>zwölf</b>\\00\\01${'x'.repeat(500)}") (data "\\ff${wide}"))`);
+  assert.deepEqual(JSON.parse(JSON.stringify(file.data)), [
+    {
+      index: 0,
+      name: '.rodata',
+      address: 1024,
+      bytes: 534,
+      strings: [
+        { offset: 34, bytes: 500, text: `${'x'.repeat(160)}…` },
+        { offset: 6, bytes: 26, text: 'größer als <b>zwölf</b>' },
+      ],
+    },
+    { index: 1, bytes: 41, strings: [{ offset: 1, bytes: 40, text: 'a wide piece of text' }] },
+  ]);
+  const reopened = openSavedReport(Buffer.from(JSON.stringify(sizeReport([file]))));
+  const view = sizeView(sizeReport(reopened), 9);
+  assertAddsUp(view);
+  for (const form of everyForm(view)) assert.match(form, /\.rodata at 0x400.*a wide piece of text/s);
+  assert.doesNotMatch(markdown(view) + html(view), /<b>zwölf/);
 });
 
 test('any other JSON is refused with the cause', () => {

@@ -1,6 +1,7 @@
 /** Finding, reading and writing files. `-` is standard input or output. */
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
+import type { Terminal } from '../report/plain.js';
 import { InputError } from '../support/errors.js';
 import { replaceFile, wasmFilesIn } from '../support/files.js';
 import { checkFileSize } from '../wasm/limits.js';
@@ -12,6 +13,12 @@ const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export function inputName(path: string): string {
   return path === STANDARD_STREAM ? 'standard input' : path;
+}
+
+export function terminalOf(output: string): Terminal {
+  const { isTTY, columns } = process.stdout;
+  const onScreen = isTTY && output === STANDARD_STREAM;
+  return { columns: onScreen ? columns : Infinity, colours: onScreen && process.stdout.hasColors() };
 }
 
 export function isFolder(path: string): boolean {

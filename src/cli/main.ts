@@ -6,6 +6,7 @@ async function run(args: string[]): Promise<void> {
   const [name, ...rest] = args;
   if (name === 'size' || name === 'diff') return (await import('./report-commands.js'))[name](rest);
   if (name === 'symbolicate') return (await import('./symbolicate-command.js')).symbolicate(rest);
+  if (name === 'why') return (await import('./why-command.js')).why(rest);
   if (name === 'rules') return (await import('./rules-command.js')).rules(rest);
   return (await import('./optimize-command.js')).optimize(args);
 }

@@ -16,7 +16,15 @@ import type { Sizes } from '../run/result.js';
 import { InputError } from '../support/errors.js';
 import { wasmFilesIn } from '../support/files.js';
 import { countFrom, parseCommand } from './arguments.js';
-import { inputName, isFolder, readInput, requireWasmFilesIn, STANDARD_STREAM, writeOutput } from './files.js';
+import {
+  inputName,
+  isFolder,
+  readInput,
+  requireWasmFilesIn,
+  STANDARD_STREAM,
+  terminalOf,
+  writeOutput,
+} from './files.js';
 import { concerning, ExitStatus, say } from './terminal.js';
 
 const FORMATS = ['text', 'json', 'markdown', 'html'] as const;
@@ -33,7 +41,7 @@ const FLAGS = {
   output: { short: 'o', value: 'FILE', help: 'write to a file; .json, .md or .html sets the form' },
   format: { value: FORMATS, help: 'the form of the report (default: text)' },
   json: { help: 'short for --format json' },
-  top: { value: 'COUNT', help: 'functions to list in text and Markdown (default: 15)' },
+  top: { value: 'COUNT', help: 'rows of each list in text and Markdown (default: 15)' },
   budget: { value: 'SIZE', help: 'exit with 1 if the total is over, say, 200kB' },
   goal: { value: GOALS, help: 'the size that the budget limits (default: brotli)' },
 };
@@ -109,9 +117,7 @@ async function render(report: SizeReport | DiffReport, { format, top, output }: 
   const view = report.kind === 'size' ? sizeView(report, listed) : diffView(report, listed);
   if (format === 'html') return (await import('../report/html.js')).html(view);
   if (format === 'markdown') return markdown(view);
-  const { isTTY, columns } = process.stdout;
-  const onScreen = isTTY && output === STANDARD_STREAM;
-  return plain(view, { columns: onScreen ? columns : Infinity, colours: onScreen && process.stdout.hasColors() });
+  return plain(view, terminalOf(output));
 }
 
 async function print(report: SizeReport | DiffReport, request: Request): Promise<void> {

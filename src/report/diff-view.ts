@@ -1,11 +1,13 @@
 /** The tables of `wasmfold diff`. */
 import { growth } from './diff.js';
 import type { Change, DiffReport, FileDiff, FunctionChange } from './model.js';
+import { NO_NAMESPACE } from './names.js';
 import { plural, sum } from './text.js';
 import {
   bytesCell,
   changeCell,
   type FileView,
+  NAMESPACE_SUBJECT,
   percentChangeCell,
   type Row,
   SIZES,
@@ -31,13 +33,21 @@ function summaryRows(name: string, spans: Span[]): Row[] {
   return before + after === 0 ? [] : [{ ...row({ name, before, after }), isSummary: true }];
 }
 
-function sectionRows(sections: Change[]): Row[] {
-  const same = sections.filter((each) => growth(each) === 0);
+/** For sections and for namespaces. */
+function totalRows(changes: Change[], noun: string, total: string, top = Infinity): Row[] {
+  const same = changes.filter((each) => growth(each) === 0);
+  const changed = changes.filter((each) => growth(each) !== 0);
   return [
-    ...sections.filter((each) => growth(each) !== 0).map(row),
-    ...summaryRows(`${plural(same.length, 'section')} of the same size`, same),
-    ...summaryRows('total', sections),
+    ...changed.slice(0, top).map(row),
+    ...summaryRows(plural(changed.length - top, `more ${noun}`), changed.slice(top)),
+    ...summaryRows(`${plural(same.length, noun)} of the same size`, same),
+    ...summaryRows(total, changes),
   ];
+}
+
+function namespaceRows({ namespaces }: FileDiff, top: number): Row[] {
+  const tellsSomething = namespaces.some(({ name }) => name !== NO_NAMESPACE) && namespaces.some(growth);
+  return tellsSomething ? totalRows(namespaces, 'namespace', 'all functions', top) : [];
 }
 
 function functionRow(change: FunctionChange): Row {
@@ -67,8 +77,10 @@ function titleOf({ beforePath, afterPath }: FileDiff): string {
 function fileView(file: FileDiff, top: number): FileView {
   return {
     title: titleOf(file),
-    sections: { subject: 'section', headings: HEADINGS, rows: sectionRows(file.sections) },
+    sections: { subject: 'section', headings: HEADINGS, rows: totalRows(file.sections, 'section', 'total') },
+    namespaces: { subject: NAMESPACE_SUBJECT, headings: HEADINGS, rows: namespaceRows(file, top) },
     functions: { subject: 'function', headings: HEADINGS, rows: functionRows(file, top) },
+    others: [],
     warnings: file.warnings,
   };
 }
@@ -101,7 +113,7 @@ function filesTable(changed: FileDiff[], sameCount: number): Table {
   return { subject: 'file', headings: [...SIZES], rows };
 }
 
-/** `top` is the most functions to list for each file. */
+/** `top` is the most functions and namespaces to list for each file. */
 export function diffView(report: DiffReport, top: number): View {
   const changed = report.files.filter(hasChanged);
   const files = report.files.length > 1 ? [filesTable(changed, report.files.length - changed.length)] : [];

@@ -12,7 +12,8 @@ function largestChangeFirst(a: Change, b: Change): number {
   return Math.abs(growth(b)) - Math.abs(growth(a)) || b.after - a.after;
 }
 
-function diffSections(before: SectionSize[], after: SectionSize[]): Change[] {
+/** For sections and for namespaces. */
+function diffByName(before: SectionSize[], after: SectionSize[]): Change[] {
   const changes = new Map(before.map(({ name, bytes }) => [name, { name, before: bytes, after: 0 }]));
   for (const { name, bytes } of after)
     changes.set(name, { name, before: changes.get(name)?.before ?? 0, after: bytes });
@@ -51,13 +52,16 @@ function diffFunctions(
 }
 
 function diffFile(before: FileSize | undefined, after: FileSize | undefined): FileDiff {
+  // Against a side with only totals, every part of the other would seem to be new.
+  const [old, now] = before?.optimization || after?.optimization ? [] : [before, after];
   return {
     beforePath: before?.path,
     afterPath: after?.path,
     before: before?.sizes ?? totalOf([]),
     after: after?.sizes ?? totalOf([]),
-    sections: diffSections(before?.sections ?? [], after?.sections ?? []),
-    ...diffFunctions(before?.functions ?? [], after?.functions ?? []),
+    sections: diffByName(old?.sections ?? [], now?.sections ?? []),
+    namespaces: diffByName(old?.namespaces ?? [], now?.namespaces ?? []),
+    ...diffFunctions(old?.functions ?? [], now?.functions ?? []),
     warnings: [...new Set([...(before?.warnings ?? []), ...(after?.warnings ?? [])])],
   };
 }

@@ -1,7 +1,7 @@
 /** The form for a pull request, in GitHub's Markdown. Totals are in view, and each file's details fold away. */
 import { escapeHtml } from './escape.js';
 import { shortened } from './text.js';
-import { budgetVerdict, type FileView, type Row, type Table, type View } from './view.js';
+import { budgetVerdict, type FileView, type Row, type Table, tablesOf, type View } from './view.js';
 
 /** GitHub takes comments of up to 65,536 characters, and one C++ name can have thousands. */
 const LONGEST_NAME = 120;
@@ -32,12 +32,11 @@ function table({ subject, headings, rows }: Table): string[] {
   return [lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n')];
 }
 
-function details({ title, sections, functions, warnings }: FileView): string[] {
+function details(file: FileView): string[] {
   return [
-    `<details><summary><code>${escapeHtml(title)}</code></summary>`,
-    ...table(sections),
-    ...table(functions),
-    ...warnings.map((warning) => `Warning: ${escapeMarkdown(warning)}`),
+    `<details><summary><code>${escapeHtml(file.title)}</code></summary>`,
+    ...tablesOf(file).flatMap(table),
+    ...file.warnings.map((warning) => `Warning: ${escapeMarkdown(warning)}`),
     '</details>',
   ];
 }

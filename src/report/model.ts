@@ -1,6 +1,6 @@
-/** The size and diff reports, as `--json` prints them. Fields may be added, but never changed or taken away. */
+/** The reports of `size`, `diff` and `why`, as `--json` prints them. Fields may be added, but never changed or taken away. */
 import type { Goal } from '../run/options.js';
-import type { Sizes } from '../run/result.js';
+import type { Report, Sizes } from '../run/result.js';
 
 export interface SectionSize {
   name: string;
@@ -17,10 +17,39 @@ export interface FunctionSize {
   export?: string;
   /** Raw bytes, with the length prefix. */
   bytes: number;
+  /** Its bytes and those of the functions that would go with it. Absent from the reports of the first release. */
+  retained?: number;
   /** Equal for functions whose code differs at most in indices and encoding. */
   shape: string;
   /** Nearly equal for functions that are alike. */
   sketch: string;
+}
+
+export interface NamespaceSize {
+  /** A crate, namespace, class or package, or `(no namespace)`. */
+  name: string;
+  functions: number;
+  bytes: number;
+}
+
+export interface DataString {
+  /** In its segment. */
+  offset: number;
+  bytes: number;
+  /** Of a long string, only the start. */
+  text: string;
+}
+
+export interface SegmentSize {
+  module?: number;
+  index: number;
+  name?: string;
+  /** Where in memory it goes, if that is a constant. */
+  address?: number;
+  /** Without its header. */
+  bytes: number;
+  /** The longest comes first. */
+  strings: DataString[];
 }
 
 export interface FileSize {
@@ -30,6 +59,12 @@ export interface FileSize {
   sections: SectionSize[];
   /** With the code section's header, they add up to that section. */
   functions: FunctionSize[];
+  /** They add up to the functions. The largest comes first. */
+  namespaces: NamespaceSize[];
+  /** Absent from the reports of the first release. */
+  data?: SegmentSize[];
+  /** For a file that is known only from the report of the run that wrote it, which has no sections or functions. */
+  optimization?: Report;
   warnings: string[];
 }
 
@@ -75,6 +110,7 @@ export interface FileDiff {
   before: Sizes;
   after: Sizes;
   sections: Change[];
+  namespaces: Change[];
   /** The largest change comes first. */
   functions: FunctionChange[];
   /** Functions with the same code, whose size moved only because an index or a length is written differently. */
@@ -91,4 +127,32 @@ export interface DiffReport {
   after: Sizes;
   budget?: BudgetCheck;
   files: FileDiff[];
+}
+
+/** A function, or an import of one, which has no bytes of code. */
+export interface FunctionRef {
+  module?: number;
+  index: number;
+  /** As it is shown. */
+  name: string;
+  bytes: number;
+  retained: number;
+}
+
+export interface Explanation {
+  /** The shortest first. `from` is an export, the start function or a table, and `through` ends with the function. */
+  chains: { from: string; through: string[] }[];
+  /** False if nothing can call it, so that optimizing would remove its code. */
+  isUsed: boolean;
+  /** The functions that would go with it, the largest first. */
+  keeps: FunctionRef[];
+}
+
+export interface WhyReport {
+  kind: 'why';
+  version: 1;
+  /** The functions that the query fits. */
+  matches: FunctionRef[];
+  /** Given if there is only one. */
+  explanation?: Explanation;
 }

@@ -1,7 +1,7 @@
 /** The terminal form. Names come last in a row, so no width of theirs can upset the columns. */
 import { styleText } from 'node:util';
 import { printable, shortened } from './text.js';
-import { budgetVerdict, type Cell, type Table, type View } from './view.js';
+import { budgetVerdict, type Cell, type Table, tablesOf, type View } from './view.js';
 
 export interface Terminal {
   columns: number;
@@ -22,7 +22,7 @@ function styleOf({ isChange, value }: Cell): Style | undefined {
   return value > 0 ? 'red' : 'green';
 }
 
-function table({ subject, headings, rows }: Table, terminal: Terminal): string {
+export function plainTable({ subject, headings, rows }: Table, terminal: Terminal): string {
   const widths = headings.map((heading, column) =>
     rows.reduce((width, { cells }) => Math.max(width, cells[column].text.length), heading.length),
   );
@@ -38,13 +38,13 @@ function table({ subject, headings, rows }: Table, terminal: Terminal): string {
 
 export function plain({ totals, files, budget }: View, terminal: Terminal): string {
   const tables = (list: Table[]): string[] =>
-    list.filter(({ rows }) => rows.length > 0).map((each) => table(each, terminal));
+    list.filter(({ rows }) => rows.length > 0).map((each) => plainTable(each, terminal));
   const blocks = [
     ...tables(totals),
-    ...files.flatMap(({ title, sections, functions, warnings }) => [
-      ...(files.length > 1 ? [paint(printable(title), 'bold', terminal)] : []),
-      ...tables([sections, functions]),
-      ...warnings.map((warning) => `Warning: ${printable(warning)}`),
+    ...files.flatMap((file) => [
+      ...(files.length > 1 ? [paint(printable(file.title), 'bold', terminal)] : []),
+      ...tables(tablesOf(file)),
+      ...file.warnings.map((warning) => `Warning: ${printable(warning)}`),
     ]),
     ...(budget ? [paint(budgetVerdict(budget), budget.exceeded ? 'red' : 'green', terminal)] : []),
   ];

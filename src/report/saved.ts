@@ -1,9 +1,15 @@
-/** Opens a size report that this or an earlier release saved. */
+/** Opens a `size` or `optimize` report that this or an earlier release saved. */
 
 import { GOALS } from '../run/options.js';
+import type { Report, Sizes } from '../run/result.js';
 import { InputError } from '../support/errors.js';
 import { SKETCH_BYTES } from './fingerprint.js';
-import type { FileSize, FunctionSize, SizeReport } from './model.js';
+import type { FileSize, FunctionSize, SegmentSize } from './model.js';
+import { namespaceTotals } from './namespaces.js';
+import { STAGE_LABELS } from './summary.js';
+
+/** As `--json` prints it. */
+type SavedRun = Report & { input?: string; output?: string; cached?: boolean };
 
 const HOW_TO_SAVE = 'save one with `wasmfold size FILE -o report.json`';
 
@@ -19,18 +25,50 @@ function isListOf<T>(list: T[], isItem: (item: T) => boolean): boolean {
   return Array.isArray(list) && list.every((item) => item !== null && isItem(item));
 }
 
-function isFunction({ index, bytes, name = '', export: exported = '', shape, sketch }: FunctionSize): boolean {
+function isFunction({
+  module = 0,
+  index,
+  bytes,
+  retained = 0,
+  name = '',
+  export: exported = '',
+  shape,
+  sketch,
+}: FunctionSize): boolean {
   return (
-    [index, bytes].every(isCount) &&
+    [module, index, bytes, retained].every(isCount) &&
     [name, exported, shape, sketch].every(isText) &&
     Buffer.from(sketch, 'base64').length === SKETCH_BYTES
   );
 }
 
-function isFile({ path, sizes, sections, functions, warnings }: FileSize): boolean {
+function isSegment({ module = 0, index, bytes, address = 0, name = '', strings }: SegmentSize): boolean {
+  return (
+    [module, index, bytes].every(isCount) &&
+    typeof address === 'number' &&
+    isText(name) &&
+    isListOf(strings, (each) => [each.offset, each.bytes].every(isCount) && isText(each.text))
+  );
+}
+
+function isSizes(sizes: Sizes | undefined): boolean {
+  return GOALS.every((size) => isCount(sizes?.[size]));
+}
+
+function isRun({ before, after, stages, warnings }: Report): boolean {
+  return (
+    [before, after].every(isSizes) &&
+    isListOf(stages, ({ name, saved }) => Object.hasOwn(STAGE_LABELS, name) && Number.isSafeInteger(saved)) &&
+    isListOf(warnings, isText)
+  );
+}
+
+function isFile({ path, sizes, sections, functions, data = [], optimization, warnings }: FileSize): boolean {
   return (
     isText(path) &&
-    GOALS.every((size) => isCount(sizes?.[size])) &&
+    isSizes(sizes) &&
+    isListOf(data, isSegment) &&
+    (!optimization || isRun(optimization)) &&
     isListOf(sections, ({ name, bytes }) => isText(name) && isCount(bytes)) &&
     isListOf(functions, isFunction) &&
     isListOf(warnings, isText)
@@ -39,22 +77,48 @@ function isFile({ path, sizes, sections, functions, warnings }: FileSize): boole
 
 /** Whether the file was meant as a report, so that its faults are told in a report's terms. */
 export function isSavedReport(path: string, bytes: Uint8Array): boolean {
-  return /\.json$/i.test(path) || new TextDecoder().decode(bytes.subarray(0, 64)).trimStart().startsWith('{');
+  return /\.json$/i.test(path) || /^\s*(\[\s*)?\{/.test(new TextDecoder().decode(bytes.subarray(0, 64)));
 }
 
-function parseJson(bytes: Uint8Array): Partial<SizeReport> {
+function parseJson(bytes: Uint8Array): unknown {
   try {
-    return Object(JSON.parse(new TextDecoder().decode(bytes)));
+    return JSON.parse(new TextDecoder().decode(bytes));
   } catch {
     throw new InputError(`${bytes.length === 0 ? 'the file is empty' : 'not valid JSON in UTF-8'}; ${HOW_TO_SAVE}`);
   }
 }
 
+/** The report of a run has the sizes of its output, and nothing of what is in it. */
+function fileOfRun({ input, output, cached, ...optimization }: SavedRun): FileSize {
+  const { after, warnings } = optimization;
+  const path = [output, input].find((each) => isText(each) && each !== '-') ?? 'output';
+  const note = 'the report of an optimization has only totals; `wasmfold size` on the module gives its parts';
+  return {
+    path,
+    sizes: after,
+    sections: [],
+    functions: [],
+    namespaces: [],
+    optimization,
+    warnings: [...warnings, note],
+  };
+}
+
+function filesOf(saved: unknown): FileSize[] {
+  const { kind, version, files } = Object(saved);
+  if (kind !== 'size' && kind !== 'optimize') throw new InputError(`not a size report; ${HOW_TO_SAVE}`);
+  if (Number(version) > 1)
+    throw new InputError(`a version ${version} ${kind} report needs a later release of wasmfold`);
+  if (version !== 1 || !(kind === 'size' ? isListOf(files, isFile) : isRun(saved as SavedRun))) {
+    throw new InputError(`the ${kind} report is damaged; ${HOW_TO_SAVE}`);
+  }
+  if (kind === 'optimize') return [fileOfRun(saved as SavedRun)];
+  // Worked out anew, so that both sides of a diff are grouped in one way, whichever release saved them.
+  return files.map((file: FileSize) => ({ ...file, namespaces: namespaceTotals(file.functions) }));
+}
+
+/** A run over several files saves a list of reports. */
 export function openSavedReport(bytes: Uint8Array): FileSize[] {
-  const { kind, version, files } = parseJson(bytes);
-  if (kind !== 'size') throw new InputError(`not a size report; ${HOW_TO_SAVE}`);
-  if (Number(version) > 1) throw new InputError(`a version ${version} size report needs a later release of wasmfold`);
-  if (version !== 1 || !files || !isListOf(files, isFile))
-    throw new InputError(`the size report is damaged; ${HOW_TO_SAVE}`);
-  return files;
+  const saved = parseJson(bytes);
+  return Array.isArray(saved) && saved.length > 0 ? saved.flatMap(filesOf) : filesOf(saved);
 }

@@ -3,7 +3,7 @@ import { GOALS } from '../run/options.js';
 import type { FunctionCounts, Report, StageName } from '../run/result.js';
 import { grouped, percentChange, plural, printable, signed, sum } from './text.js';
 
-const STAGE_LABELS: Readonly<Record<StageName, string>> = {
+export const STAGE_LABELS: Readonly<Record<StageName, string>> = {
   requested: 'requested passes',
   strip: 'stripped sections',
   binaryen: 'Binaryen',

@@ -1,7 +1,8 @@
-/** A file's treemap, as HTML that needs no script. A tile's area is its bytes, or in a diff its change in bytes. */
+/** A file's treemap, as HTML. A tile's area is its bytes, or in a diff its change in bytes. */
 import { type HierarchyRectangularNode, hierarchy, treemap as layout, treemapSquarify } from 'd3-hierarchy';
 import { groupBy } from '../support/collections.js';
 import { escapeHtml } from './escape.js';
+import { lastPartOf, namespaceOf } from './names.js';
 import { grouped, shortened, sum } from './text.js';
 import { bytesCell, type Cell, changeCell, type FileView, type Row } from './view.js';
 
@@ -13,11 +14,20 @@ interface Tile {
   children?: Tile[];
 }
 
-/** The page scales the map, but it is laid out as if it had this many pixels. */
-const [WIDTH, HEIGHT] = [1120, 640];
+/** The page stretches a map to its own width, but never in height, so that the labels keep their room. */
+interface Shape {
+  screen: string;
+  width: number;
+  height: number;
+  /** Functions under this share of the map could not be seen or touched, so they are merged. */
+  smallestShare: number;
+}
+
+const SHAPES: readonly Shape[] = [
+  { screen: 'wide', width: 1120, height: 640, smallestShare: 1 / 3000 },
+  { screen: 'narrow', width: 344, height: 600, smallestShare: 1 / 200 },
+];
 const GROUP_LABEL_HEIGHT = 20;
-/** Functions under this share of the map could not be seen or pointed at, so they are merged. */
-const SMALLEST_SHARE = 1 / 3000;
 const HUES = 8;
 
 function area({ amount }: Tile): number {
@@ -27,21 +37,6 @@ function area({ amount }: Tile): number {
 function tile(name: string, amount: Cell, colour: string): Tile {
   if (!amount.isChange) return { name, amount, colour };
   return { name, amount, colour: amount.value > 0 ? 'grew' : 'shrank' };
-}
-
-/** The crate, namespace or Go package: `core` in `<core::fmt::Error as Debug>::fmt`. */
-function namespaceOf({ name }: Row): string {
-  return /^[^(]*?\b([a-z_]\w*)::/i.exec(name)?.[1] ?? /^([\w/]+)\.[a-z(]/i.exec(name)?.[1] ?? 'code';
-}
-
-/** What fits on a tile: `fmt` in `<core::fmt::Error as Debug>::fmt`, and `grow` in `std::vector<a::b>::grow(c::d)`. */
-function lastPartOf(name: string): string {
-  let [start, depth] = [0, 0];
-  for (const { 0: mark, index } of name.matchAll(/::(?=[\w~])|->|[<(>)]/g)) {
-    if (mark === '::' && depth === 0) start = index + mark.length;
-    else if (mark.length === 1) depth += '<('.includes(mark) ? 1 : -1;
-  }
-  return start === 0 ? name : name.slice(start).replace(/(?<=\w)(::<|[<(]).*/, '');
 }
 
 function totalCell(rows: Row[]): Cell {
@@ -58,44 +53,55 @@ function functionTiles(rows: Row[], smallest: number, colour: string): Tile[] {
   );
 }
 
-function tilesOf({ sections, functions }: FileView): Tile[] {
+function tilesOf({ sections, functions }: FileView, { smallestShare }: Shape): Tile[] {
   const listed = functions.rows.filter(({ isSummary }) => !isSummary);
   const others = sections.rows.filter(({ name, isSummary }) => !isSummary && (name !== 'code' || listed.length === 0));
-  const smallest = SMALLEST_SHARE * sum([...listed, ...others], ({ cells }) => Math.abs(cells[0].value));
-  const namespaces = Array.from(groupBy(listed, namespaceOf), ([name, rows], rank) => ({
-    name,
-    amount: totalCell(rows),
-    colour: 'group',
-    children: functionTiles(rows, smallest, `hue${rank % HUES}`),
-  }));
+  const smallest = smallestShare * sum([...listed, ...others], ({ cells }) => Math.abs(cells[0].value));
+  const namespaces = Array.from(
+    groupBy(listed, ({ name }) => namespaceOf(name)),
+    ([name, rows], rank) => ({
+      name,
+      amount: totalCell(rows),
+      colour: 'group',
+      children: functionTiles(rows, smallest, `hue${rank % HUES}`),
+    }),
+  );
   return [...namespaces, ...others.map(({ name, cells }) => tile(`${name} section`, cells[0], 'section'))];
 }
 
 function hasRoomForLabel({ x0, y0, x1, y1, children }: HierarchyRectangularNode<Tile>): boolean {
-  return x1 - x0 > 40 && y1 - y0 > (children ? 3 : 1.6) * GROUP_LABEL_HEIGHT;
+  return x1 - x0 > 48 && y1 - y0 > (children ? 2 : 1.7) * GROUP_LABEL_HEIGHT;
 }
 
-function element(node: HierarchyRectangularNode<Tile>): string {
+/** Only the first tile is a tab stop. The script moves that along with the arrow keys. */
+function element(node: HierarchyRectangularNode<Tile>, at: number, { width, height }: Shape): string {
   const { x0, y0, x1, y1, data } = node;
   const share = (length: number, whole: number): string => `${((100 * length) / whole).toFixed(2)}%`;
-  const box = `left:${share(x0, WIDTH)};top:${share(y0, HEIGHT)};width:${share(x1 - x0, WIDTH)};height:${share(y1 - y0, HEIGHT)}`;
+  const box = `left:${share(x0, width)};top:${share(y0, height)};width:${share(x1 - x0, width)};height:${share(y1 - y0, height)}`;
   const shown = data.colour === 'section' ? data.name : lastPartOf(data.name);
   const label = hasRoomForLabel(node)
     ? `<b>${escapeHtml(shortened(shown, 80))}</b> <span>${data.amount.text}</span>`
     : '';
-  return `<div class="${data.colour}" style="${box}" title="${escapeHtml(data.name)}: ${data.amount.text} bytes">${label}</div>`;
+  const title = `${escapeHtml(data.name)}: ${data.amount.text} bytes`;
+  return `<button class="${data.colour}" tabindex="${at === 0 ? 0 : -1}" style="${box}" title="${title}">${label}</button>`;
 }
 
-export function treemap(file: FileView): string {
-  const root = hierarchy<Tile>({ name: '', amount: bytesCell(0), colour: '', children: tilesOf(file) })
+function treemap(file: FileView, shape: Shape): string {
+  const root = hierarchy<Tile>({ name: '', amount: bytesCell(0), colour: '', children: tilesOf(file, shape) })
     .sum((each) => (each.children ? 0 : area(each)))
     .sort((a, b) => Number(b.value) - Number(a.value));
   if (!root.value) return '';
-  const nodes = layout<Tile>()
+  const tiles: string[] = [];
+  layout<Tile>()
     .tile(treemapSquarify.ratio(1.3))
-    .size([WIDTH, HEIGHT])
+    .size([shape.width, shape.height])
     .paddingInner((node) => (node.depth === 0 ? 3 : 0))
     .paddingTop((node) => (node.depth > 0 && hasRoomForLabel(node) ? GROUP_LABEL_HEIGHT : 0))(root)
-    .descendants();
-  return `<div class="treemap" style="aspect-ratio:${WIDTH}/${HEIGHT}">\n${nodes.slice(1).map(element).join('\n')}\n</div>`;
+    .eachBefore((node) => node.depth > 0 && tiles.push(element(node, tiles.length, shape)));
+  return `<div class="treemap" data-for="${shape.screen}" style="height:${shape.height}px">\n${tiles.join('\n')}\n</div>`;
+}
+
+/** One for wide screens and one for narrow ones. The style sheet shows the one that fits. */
+export function treemaps(file: FileView): string {
+  return SHAPES.map((shape) => treemap(file, shape)).join('');
 }

@@ -18,7 +18,7 @@ export interface Row {
   isSummary?: boolean;
 }
 
-/** In the tables of a file, a row's first cell is its part of the whole: its bytes, or its change in bytes. */
+/** In a file's sections, namespaces and functions, a row's first cell is its part of the whole: its bytes, or its change in bytes. */
 export interface Table {
   /** What the rows name. */
   subject: string;
@@ -29,7 +29,10 @@ export interface Table {
 export interface FileView {
   title: string;
   sections: Table;
+  namespaces: Table;
   functions: Table;
+  /** Any tables that come after those. */
+  others: Table[];
   warnings: string[];
 }
 
@@ -41,8 +44,17 @@ export interface View {
   files: FileView[];
 }
 
+/** Those that have rows, in order. */
+export function tablesOf({ sections, namespaces, functions, others }: FileView): Table[] {
+  return [sections, namespaces, functions, ...others].filter(({ rows }) => rows.length > 0);
+}
+
+export const NAMESPACE_SUBJECT = 'crate or namespace';
+
 /** The order in which sizes are shown. */
 export const SIZES = ['raw', 'gzip', 'brotli'] as const;
+
+export const NO_CELL: Cell = { text: '', value: 0 };
 
 export function bytesCell(value: number): Cell {
   return { text: grouped(value), value };

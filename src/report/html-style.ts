@@ -1,11 +1,11 @@
-/** The style sheet and the script that the HTML page carries. */
+/** The style sheet that the HTML page carries. */
 
 export const STYLE = `
 :root { color-scheme: light dark; --page: #f6f7f9; --card: #fff; --text: #1c2330; --soft: #626c7d; --line: #e3e6ec;
   --up: #c0322b; --down: #157a46; --tile: 84%; }
 @media (prefers-color-scheme: dark) {
   :root { --page: #101319; --card: #191d26; --text: #e4e8f0; --soft: #98a2b5; --line: #2b3140;
-    --up: #ff8f87; --down: #63d69a; --tile: 29%; }
+    --up: #ff8f87; --down: #63d69a; --tile: 23%; }
 }
 * { box-sizing: border-box; }
 body { margin: 0 auto; padding: 28px 20px; max-width: 1202px; background: var(--page); color: var(--text);
@@ -19,12 +19,13 @@ p { margin: 2px 0 12px; color: var(--soft); }
 .down { color: var(--down); }
 .totals, .tables { display: flex; flex-wrap: wrap; gap: 20px 36px; align-items: start; }
 .totals { font-size: 16px; }
-.totals table { width: auto; }
+.totals table { width: auto; max-width: 100%; }
 .totals th, .totals td { padding-left: 28px; }
 .totals :is(th, td):first-child { width: auto; padding-left: 8px; }
 .tables { margin-top: 20px; }
-.sections { flex: 1 1 340px; }
-.functions { flex: 2 1 560px; min-width: 0; }
+.tables > * { flex: 1 1 420px; min-width: 0; }
+.tables > .functions { flex-basis: 100%; }
+output { display: block; padding: 0 8px; color: var(--soft); }
 .scroll { max-height: 560px; overflow: auto; }
 input { width: 100%; margin-bottom: 6px; padding: 6px 10px; border: 1px solid var(--line); border-radius: 6px;
   background: var(--page); font: inherit; }
@@ -38,49 +39,43 @@ th[aria-sort=ascending]::after { content: " ↑"; }
 th[aria-sort=descending]::after { content: " ↓"; }
 tbody tr:hover { background: var(--page); }
 tbody td:first-child { font: 0.9em/1.5 ui-monospace, monospace; }
+td div { display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 3; overflow: hidden; }
+td div:focus { display: block; max-height: 15em; overflow: auto; }
+.filtered tfoot { display: none; }
 tfoot tr:last-child { font-weight: 600; }
 tfoot tr:last-child td { border: 0; }
 small { padding: 1px 7px; border-radius: 9px; background: var(--line); font: 11px system-ui, sans-serif; }
+figure { margin: 0; }
+figcaption { position: sticky; bottom: 0; z-index: 2; height: 5em; padding-top: 6px; overflow: auto;
+  overflow-wrap: anywhere; background: var(--card); }
 .treemap { position: relative; }
-.treemap div { position: absolute; overflow: hidden; font-size: 11px; line-height: 14px; overflow-wrap: anywhere;
+.treemap[data-for=narrow] { display: none; }
+.treemap button { position: absolute; display: flex; flex-direction: column; overflow: hidden; padding: 0; border: 0;
+  color: inherit; font: 11px/14px system-ui, sans-serif; text-align: left; white-space: nowrap; cursor: pointer;
   background: hsl(var(--hue) var(--saturation, 55%) var(--tile)); box-shadow: inset -1px -1px var(--card); }
-.treemap div:not(:empty) { padding: 3px 4px; }
-.treemap div:not(.group):hover { filter: brightness(1.08); outline: 2px solid var(--text); z-index: 1; }
-.treemap b { display: block; overflow: hidden; font-weight: 500; text-overflow: ellipsis; white-space: nowrap; }
-.treemap span { opacity: 0.7; white-space: nowrap; }
-.treemap .group { background: var(--line); white-space: nowrap; text-overflow: ellipsis; }
-.treemap .group b { display: inline; font-weight: 700; }
+.treemap button:not(:empty) { padding: 3px 4px; }
+.treemap button:not(.group):is(:hover, :focus) { outline: 2px solid var(--text); z-index: 1; }
+.treemap b { max-width: 100%; overflow: hidden; font-weight: 500; text-overflow: ellipsis; }
+.treemap .group { flex-flow: row wrap; align-content: start; gap: 20px 4px; background: var(--line); }
+.treemap .group:focus { outline: 2px solid var(--text); }
+.treemap .group b { font-weight: 700; }
 .section { --hue: 220; --saturation: 14%; }
 .grew { --hue: 4; --saturation: 72%; }
 .shrank { --hue: 148; --saturation: 45%; }
 .hue0 { --hue: 214; } .hue1 { --hue: 168; } .hue2 { --hue: 38; } .hue3 { --hue: 268; }
 .hue4 { --hue: 340; } .hue5 { --hue: 92; } .hue6 { --hue: 192; } .hue7 { --hue: 16; }
-`;
-
-export const SCRIPT = `
-for (const button of document.querySelectorAll('th button')) {
-  button.addEventListener('click', () => {
-    const heading = button.parentElement;
-    const column = heading.cellIndex;
-    const descending = heading.ariaSort ? heading.ariaSort === 'ascending' : column > 0;
-    for (const other of heading.parentElement.cells) other.ariaSort = null;
-    heading.ariaSort = descending ? 'descending' : 'ascending';
-    const body = heading.closest('table').tBodies[0];
-    const compare = column > 0
-      ? (a, b) => a.dataset.value - b.dataset.value
-      : (a, b) => a.textContent.localeCompare(b.textContent);
-    const cells = Array.from(body.rows, (row) => row.cells[column]);
-    cells.sort((a, b) => (descending ? compare(b, a) : compare(a, b)));
-    body.replaceChildren();
-    for (const cell of cells) body.append(cell.parentElement);
-  });
-}
-for (const input of document.querySelectorAll('input')) {
-  input.addEventListener('input', () => {
-    const wanted = input.value.toLowerCase();
-    for (const row of input.parentElement.querySelectorAll('tbody tr')) {
-      row.hidden = !row.cells[0].textContent.toLowerCase().includes(wanted);
-    }
-  });
+@media (max-width: 720px) {
+  body { padding: 16px 10px; }
+  section { padding: 12px; }
+  .treemap[data-for=wide] { display: none; }
+  .treemap[data-for=narrow] { display: block; }
+  .totals { font-size: 14px; }
+  .broad, .broad :is(thead, tbody, tfoot) { display: block; }
+  .totals table { width: 100%; }
+  .broad thead { position: sticky; top: 0; }
+  .broad tr:not([hidden]) { display: flex; flex-wrap: wrap; border-bottom: 1px solid var(--line); background: var(--card); }
+  table.broad :is(th, td) { position: static; flex: 1 1 0; padding: 0 4px 4px; border: 0; }
+  table.broad :is(th, td):first-child { flex: 0 0 100%; padding: 5px 4px 0; }
+  .filtered .broad tfoot { display: none; }
 }
 `;

@@ -1,0 +1,47 @@
+/** The parts of a demangled name, and the search for one. */
+
+export const NO_NAMESPACE = '(no namespace)';
+
+/** `<a::Map as b::Clone>::clone` for `<a::Map<K, V> as b::Clone>::clone::<T>`. */
+function withoutGenerics(name: string): string {
+  let [kept, depth] = ['', 0];
+  for (const [part] of name.matchAll(/operator(?:[<>=-]+)|->|(?:::)?<(?!impl )|[<>]|\w+|./gs)) {
+    const opens = part === '::<' || (part === '<' && (depth > 0 || /\w/.test(kept.at(-1) ?? '')));
+    if (opens) depth++;
+    else if (depth === 0) kept += part;
+    else if (part === '>') depth--;
+  }
+  return kept;
+}
+
+/** As a person would type it: `a::Map::clone` for `<a::Map<K, V> as b::Clone>::clone`. */
+export function plainPath(name: string): string {
+  return withoutGenerics(name).replace(/<(?:impl (?:[^<>]* for )?)?([^<>]*?)(?: as [^<>]*)?>(?=::)/g, '$1');
+}
+
+/** The crate, namespace, class or package: `core` in `<core::fmt::Error as Debug>::fmt`. */
+export function namespaceOf(name: string): string {
+  const path = withoutGenerics(name);
+  const match =
+    /^(?:<[^:]*?|[^(:]*?)\b([a-z_]\w*)::/i.exec(path) ??
+    // Go, whose packages may start with a host, and Dart.
+    /^((?:[\w.-]+\/)*[\w-]+)\.[a-z_(]/i.exec(path) ??
+    // AssemblyScript.
+    /^((?:~lib\/)?[\w-]+)\//.exec(path);
+  return match?.[1] ?? NO_NAMESPACE;
+}
+
+/** What fits on a tile: `fmt` in `<core::fmt::Error as Debug>::fmt`, and `grow` in `std::vector<a::b>::grow(c::d)`. */
+export function lastPartOf(name: string): string {
+  const path = plainPath(name).replace(/(?<=\w)\(.*/s, '');
+  return path.includes('::') ? (path.split(/::(?=[\w~])/).at(-1) as string) : name;
+}
+
+/** Whether each word of the query is in the name, with or without its generics. The HTML page filters in the same way. */
+export function matchesQuery(name: string, query: string): boolean {
+  const text = `${name} ${plainPath(name)}`.toLowerCase();
+  return query
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word));
+}
