@@ -3,10 +3,14 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { customSectionsOf, withSectionsAppended } from '#src/debug/layout.js';
+import { readPositions } from '#src/debug/read-positions.js';
+import { writeMaps } from '#src/debug/write-maps.js';
 import { optimize } from '#src/index.js';
+import { programOf } from '#src/program/program.js';
 import { optimizeWith } from '#src/run/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
+import { Random } from './fuzz/random.js';
 import { blamedLine, lineFinder, offsetsIn, symbolicated, tracesOf, trapProgram } from './support/traps.js';
 import { wat } from './support/wat.js';
 
@@ -114,7 +118,7 @@ for (const [inputSourceMap, cause] of [
   [editedMap({ sources: [] }), 'names source'],
   [editedMap({ mappings: 'gggEAAA' }), 'outside the code'],
   [
-    editedMap({ x_wasmfold: { buildId: 'ab', functions: [], merged: [], places: [], inlined: [] } }),
+    editedMap({ x_wasmfold: { buildId: 'ab', functions: [], merged: [], frames: [], inlined: [] } }),
     'another build, ab',
   ],
 ]) {
@@ -141,6 +145,40 @@ for (const [section, edit, cause] of [
     assert.deepEqual(bytes, (await run(c.bytes)).bytes);
   });
 }
+
+test('damage to the units of the DWARF loses the inlined calls, and keeps the lines', async () => {
+  const frames = async (input) => {
+    const { bytes, sourceMap, report } = await run(input, { outputSourceMap: true });
+    return [symbolicated(sourceMap, tracesOf(bytes)[21]).map((frame) => /at (\w+)/.exec(frame)[1]), report.warnings];
+  };
+  assert.deepEqual(await frames(c.bytes), [['scaled', 'in_thousands', 'trap'], []]);
+  assert.deepEqual(await frames(withSection(c.bytes, '.debug_abbrev', (bytes) => bytes.subarray(0, 9))), [
+    ['trap'],
+    ['could not use the units of the DWARF: .debug_abbrev ends too early'],
+  ]);
+});
+
+test('no change to one byte of the DWARF makes reading or writing it fail', () => {
+  for (const { bytes } of [c, trapProgram('c-O0')]) {
+    const input = Uint8Array.from(bytes);
+    const module = decodeModule(input);
+    const program = programOf(module, input);
+    const sections = module.customSections.filter(({ name }) => name.startsWith('.debug_'));
+    const random = new Random(1);
+    let warnings = 0;
+    for (let round = 0; round < 100; round++) {
+      const section = sections[round % sections.length].bytes;
+      const at = random.below(section.length);
+      const earlier = section[at];
+      section[at] = random.below(256);
+      const positions = readPositions(module, input, undefined, () => warnings++);
+      const output = writeMaps(program, input, positions, { outputSourceMap: true, debugLines: true });
+      assert.ok(WebAssembly.validate(output.bytes));
+      section[at] = earlier;
+    }
+    assert.ok(warnings > 0);
+  }
+});
 
 test('DWARF that points past the code is from another build', async () => {
   const dwarf = [...customSectionsOf(c.bytes)].filter(([name]) => name.startsWith('.debug_'));

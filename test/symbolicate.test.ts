@@ -15,7 +15,7 @@ const MAP = JSON.stringify({
   version: 3,
   sources: ['a.c'],
   mappings: 'gE,gBAWI,gBACA',
-  x_wasmfold: { buildId: 'beef', functions: [[3, 0x40, 0x70, 'f']], merged: [0x60], places: [], inlined: [] },
+  x_wasmfold: { buildId: 'beef', functions: [[3, 0x40, 0x70, 'f']], merged: [0x60], frames: [], inlined: [] },
 });
 const rewrite = (line: string, map = MAP) =>
   new Symbolicator(Buffer.from(map), { name: String, path: String }).rewrite(line);

@@ -9,6 +9,7 @@ import type { Report } from '../run/result.js';
 import { sizeUnder } from '../support/compress.js';
 import { messageOf } from '../support/errors.js';
 import type { Patterns, PluginOptions } from './options.js';
+import { type MapFiles, namedAfter, planSourceMap, type SourceMapSetting } from './source-maps.js';
 
 export const NAME = 'wasmfold';
 
@@ -23,6 +24,7 @@ export interface Messages {
 
 interface Outcome extends Messages {
   bytes: Uint8Array;
+  maps?: MapFiles;
 }
 
 /** Each run uses all cores and much memory, so they take turns. */
@@ -32,19 +34,23 @@ export class Core {
   /** Patterns and printed names are relative to it. */
   root: string = process.cwd();
   readonly settings: Settings;
+  /** What the bundler does for JavaScript. */
+  sourceMaps: SourceMapSetting | undefined;
   readonly #options: OptimizeOptions;
   readonly #budget: number | undefined;
   readonly #include: Patterns;
   readonly #exclude: Patterns;
   /** The files that were met since the last report, by name. */
-  readonly #files = new Map<string, { inputHash: string; outcome: Promise<Outcome> }>();
+  readonly #files = new Map<string, { inputHash: string; input: Uint8Array; outcome: Promise<Outcome> }>();
+  /** Their maps, by the hash of the bytes that were handed back. */
+  readonly #maps = new Map<string, MapFiles>();
   readonly #warnings = new Set<string>();
   /** Hashes of the bytes that were handed back. Any other wasm in the output went around the plugin. */
   readonly #handled = new Set<string>();
 
   /** Throws on a bad option, so that it shows when the configuration loads. */
   constructor(options: PluginOptions) {
-    this.#options = publicOptions(options);
+    this.#options = { ...publicOptions(options), outputSourceMap: options.outputSourceMap };
     this.settings = settingsFrom(this.#options);
     this.#budget = options.budget === undefined ? undefined : parseBudget(options.budget);
     this.#include = inAnyFolder(options.include);
@@ -70,7 +76,39 @@ export class Core {
   giveUp(path: string, input: Uint8Array, cause: string): void {
     const [name, inputHash] = [this.nameOf(path), hash(input)];
     this.#handled.add(inputHash);
-    this.#files.set(name, { inputHash, outcome: this.#unchanged(name, input, cause) });
+    this.#files.set(name, { inputHash, input, outcome: this.#unchanged(name, input, cause) });
+  }
+
+  /** For a bundler that says only after the modules have been optimized that it wants maps. No byte of theirs changes. */
+  async addHiddenSourceMaps(withSources: boolean): Promise<void> {
+    if (this.sourceMaps) return;
+    this.sourceMaps = { isLinked: false, withSources };
+    for (const [name, { input }] of [...this.#files]) {
+      if (!planSourceMap(resolve(this.root, name), input, this.#options, this.sourceMaps).options.outputSourceMap)
+        continue;
+      this.#files.delete(name);
+      await this.#outcomeOf(name, input);
+    }
+  }
+
+  /** The maps to emit, by output name. `assets` are the output's wasm files. Of a build's outputs, not all may want maps. */
+  async mapsFor(
+    assets: Iterable<readonly [name: string, bytes: Uint8Array | string]>,
+    wantsSourceMaps = true,
+  ): Promise<Map<string, string>> {
+    const unplaced = new Set(
+      await Promise.all([...this.#files.values()].map(async ({ outcome }) => (await outcome).maps)),
+    );
+    const isWanted = this.#options.outputSourceMap ?? wantsSourceMaps;
+    const filesOf = (name: string, maps: MapFiles): [string, string][] =>
+      namedAfter(name, isWanted ? maps : { ...maps, sourceMap: undefined });
+    const beside = [...assets].flatMap(([name, bytes]) => {
+      const maps = this.#maps.get(hash(bytes));
+      unplaced.delete(maps);
+      return maps ? filesOf(name, maps) : [];
+    });
+    // A module that was inlined has no file to lie beside.
+    return new Map([...[...unplaced].flatMap((maps) => (maps ? filesOf(maps.standIn, maps) : [])), ...beside]);
   }
 
   hasHandled(bytes: Uint8Array | string): boolean {
@@ -106,17 +144,21 @@ export class Core {
     if (known?.inputHash === inputHash) return known.outcome;
     const outcome = lastRun.then(() => this.#run(name, input));
     lastRun = Promise.allSettled([outcome]);
-    this.#files.set(name, { inputHash, outcome });
+    this.#files.set(name, { inputHash, input, outcome });
     return outcome;
   }
 
   async #run(name: string, input: Uint8Array): Promise<Outcome> {
     try {
-      const { bytes, report, cached } = await optimizeCached(input, this.#options);
+      const plan = planSourceMap(resolve(this.root, name), input, this.#options, this.sourceMaps);
+      const { bytes, report, cached, ...texts } = await optimizeCached(input, plan.options);
+      const maps = plan.filesOf(texts);
+      if (maps) this.#maps.set(hash(bytes), maps);
       return {
         bytes,
+        maps,
         info: [describe(report, cached), ...describeTimings(report)].map((text) => line(name, text)),
-        warnings: report.warnings.map((text) => line(name, text)),
+        warnings: [...plan.warnings, ...report.warnings].map((text) => line(name, text)),
         errors: this.#budgetErrors(name, report.after[report.goal]),
       };
     } catch (error) {

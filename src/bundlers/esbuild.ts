@@ -1,7 +1,10 @@
 import { readFileSync } from 'node:fs';
-import { extname } from 'node:path';
-import type { Plugin, PluginBuild } from 'esbuild';
-import { Core, isDevelopmentEnvironment, NAME } from './core.js';
+import { dirname, extname, join, relative, resolve } from 'node:path';
+import { normalizePath } from '@rollup/pluginutils';
+import type { BuildOptions, BuildResult, Plugin, PluginBuild } from 'esbuild';
+import { hash } from '../run/cache.js';
+import { replaceFile } from '../support/files.js';
+import { Core, isDevelopmentEnvironment, NAME, WASM_FILE } from './core.js';
 import type { PluginOptions } from './options.js';
 
 /** Optimizes the wasm in an esbuild build, unless `NODE_ENV` is, or is defined as, `development`. */
@@ -9,11 +12,32 @@ function wasmfold(options: PluginOptions = {}): Plugin {
   return { name: NAME, setup: (build) => attach(build, new Core(options)) };
 }
 
+/** esbuild has written its files by now, unless it is to hand them back. */
+async function emitMaps(
+  core: Core,
+  { outdir, outfile }: BuildOptions,
+  { metafile, outputFiles }: BuildResult,
+): Promise<void> {
+  const folder = resolve(core.root, outdir ?? dirname(outfile ?? '.'));
+  const paths = Object.keys(metafile?.outputs ?? {}).map((name) => resolve(core.root, name));
+  const contentsOf = (path: string): Uint8Array =>
+    outputFiles?.find((file) => file.path === path)?.contents ?? readFileSync(path);
+  const assets = paths
+    .filter((path) => WASM_FILE.test(path))
+    .map((path) => [normalizePath(relative(folder, path)), contentsOf(path)] as const);
+  for (const [name, text] of await core.mapsFor(assets)) {
+    const path = join(folder, name);
+    if (outputFiles) outputFiles.push({ path, text, contents: Buffer.from(text), hash: hash(text) });
+    else replaceFile(path, text);
+  }
+}
+
 function attach(build: PluginBuild, core: Core): void {
-  const { absWorkingDir, define, loader, logLevel = 'info' } = build.initialOptions;
+  const { absWorkingDir, define, loader, logLevel = 'info', sourcemap, sourcesContent = true } = build.initialOptions;
   const nodeEnv = define?.['process.env.NODE_ENV'];
   if (nodeEnv === undefined ? isDevelopmentEnvironment() : nodeEnv.includes('development')) return;
   core.root = absWorkingDir ?? core.root;
+  if (sourcemap) core.sourceMaps = { isLinked: sourcemap !== 'external', withSources: sourcesContent };
   // It lists the wasm that other plugins load.
   build.initialOptions.metafile = true;
   const loaded = new Set<string>();
@@ -27,7 +51,9 @@ function attach(build: PluginBuild, core: Core): void {
     return { contents, loader: isBytes ? 'binary' : 'default', watchFiles: [path] };
   });
 
-  build.onEnd(async ({ metafile }) => {
+  build.onEnd(async (result) => {
+    const { metafile } = result;
+    if (metafile && result.errors.length === 0) await emitMaps(core, build.initialOptions, result);
     for (const input of Object.keys(metafile?.inputs ?? {})) {
       // An input is written `namespace:path?query with { … }`.
       const [, path] = /^(?:[\w-]{2,}:)?(.*\.wasm)(?:[?#].*| with \{.*)?$/i.exec(input) ?? [];

@@ -4,6 +4,8 @@ import type { OptimizeOptions } from '../run/options.js';
 export type Patterns = string | RegExp | readonly (string | RegExp)[];
 
 export interface PluginOptions extends OptimizeOptions {
+  /** Emit a source map for each module that has one, or has DWARF. Default: as the bundler does for JavaScript. */
+  outputSourceMap?: boolean;
   /** The wasm files to optimize. Default: all. */
   include?: Patterns;
   /** The wasm files to leave alone. */

@@ -1,11 +1,12 @@
 /** The hooks that Vite and Rollup share. */
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import type { NormalizedOutputOptions, OutputBundle, Plugin, PluginContext } from 'rollup';
+import type { NormalizedOutputOptions, OutputBundle, OutputOptions, Plugin, PluginContext } from 'rollup';
 import { messageOf } from '../support/errors.js';
 import { wasmFilesIn } from '../support/files.js';
 import { type Core, WASM_FILE } from './core.js';
 import { type Copies, splitQuery } from './optimized-copies.js';
+import type { SourceMapSetting } from './source-maps.js';
 
 /** Resolving twice is slow, so only what may lead to wasm is looked at: `x.wasm`, `package/wasm`, `alias?url`. */
 const MAY_BE_WASM = /wasm|\?/i;
@@ -43,10 +44,19 @@ export function outputFolder({ dir, file }: NormalizedOutputOptions): string {
   return resolve(dir ?? dirname(file ?? '.'));
 }
 
-/** Logs each module's line, fails the build on a broken budget, and names the wasm that was missed. */
+export function sourceMapSetting({
+  sourcemap,
+  sourcemapExcludeSources,
+}: Pick<OutputOptions, 'sourcemap' | 'sourcemapExcludeSources'>): SourceMapSetting | undefined {
+  return sourcemap ? { isLinked: sourcemap !== 'hidden', withSources: !sourcemapExcludeSources } : undefined;
+}
+
+/** Emits the maps, logs each module's line, fails the build on a broken budget, and names the wasm that was missed. */
 export function reportHooks(
   core: Core,
   isActive: () => boolean,
+  /** The modules that reach the output outside of the bundle, by their names there. */
+  copied: ReadonlyMap<string, Uint8Array> = new Map(),
 ): Pick<Plugin, 'buildStart' | 'generateBundle' | 'writeBundle'> {
   let startTime = 0;
 
@@ -55,6 +65,20 @@ export function reportHooks(
     for (const text of info) context.info(text);
     for (const text of warnings) context.warn(text);
     if (errors.length > 0) context.error(errors.join('\n'));
+  }
+
+  async function emitMaps(
+    context: PluginContext,
+    output: NormalizedOutputOptions,
+    bundle: OutputBundle,
+  ): Promise<void> {
+    if (output.sourcemap) await core.addHiddenSourceMaps(!output.sourcemapExcludeSources);
+    const assets = Object.values(bundle).flatMap((file) =>
+      file.type === 'asset' && WASM_FILE.test(file.fileName) ? [[file.fileName, file.source] as const] : [],
+    );
+    for (const [fileName, source] of await core.mapsFor([...assets, ...copied], Boolean(output.sourcemap))) {
+      if (!(fileName in bundle)) context.emitFile({ type: 'asset', fileName, source });
+    }
   }
 
   function checkBundle(folder: string, bundle: OutputBundle): void {
@@ -85,6 +109,7 @@ export function reportHooks(
       order: 'post',
       async handler(output, bundle) {
         if (!isActive()) return;
+        await emitMaps(this, output, bundle);
         checkBundle(outputFolder(output), bundle);
         await report(this);
       },

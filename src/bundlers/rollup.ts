@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import type { Plugin, PluginContext, TransformPluginContext } from 'rollup';
+import type { Plugin, PluginContext, RollupOptions, TransformPluginContext } from 'rollup';
 import { Core, isDevelopmentEnvironment, NAME } from './core.js';
 import { rewriteNewUrls } from './new-url.js';
 import { Copies, splitQuery } from './optimized-copies.js';
 import type { PluginOptions } from './options.js';
-import { importHooks, reportHooks } from './rollup-hooks.js';
+import { importHooks, reportHooks, sourceMapSetting } from './rollup-hooks.js';
 
 /** Optimizes the wasm in a Rollup build. Watch mode is left alone. */
 function wasmfold(options: PluginOptions = {}): Plugin {
@@ -43,6 +43,10 @@ function wasmfold(options: PluginOptions = {}): Plugin {
     name: NAME,
     options(input) {
       active = !this.meta.watchMode && !isDevelopmentEnvironment();
+      // The command passes the whole configuration. Through the API, the output's options come too late for a link.
+      const { output = [] } = input as RollupOptions;
+      const settings = [output].flat().map(sourceMapSetting);
+      core.sourceMaps = settings.find((each) => each && !each.withSources) ?? settings.find(Boolean);
       wasmPlugin = [input.plugins].flat(2).find((plugin): plugin is Plugin => (plugin as Plugin)?.name === 'wasm');
     },
     ...importHooks(copies, mayCopy),

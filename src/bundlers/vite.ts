@@ -8,13 +8,14 @@ import { Core, isDevelopmentEnvironment, NAME } from './core.js';
 import { rewriteNewUrls } from './new-url.js';
 import { Copies, splitQuery } from './optimized-copies.js';
 import type { PluginOptions } from './options.js';
-import { importHooks, outputFolder, reportHooks } from './rollup-hooks.js';
+import { importHooks, outputFolder, reportHooks, sourceMapSetting } from './rollup-hooks.js';
 import { restoreAssetNames, restoreChunkNames } from './vite-manifest.js';
 
 /** Optimizes the wasm in `vite build`. The dev server and development builds are left alone. */
 function wasmfold(options: PluginOptions = {}): Plugin[] {
   const core = new Core(options);
   const copies = new Copies(core);
+  const publicModules = new Map<string, Uint8Array>();
   let config: ResolvedConfig;
 
   /** Finds the file as Vite will: beside the importer, or else as an import. */
@@ -70,12 +71,16 @@ function wasmfold(options: PluginOptions = {}): Plugin[] {
     generateBundle: {
       order: 'pre',
       async handler(output, _bundle, isWrite) {
+        publicModules.clear();
         if (!isWrite || !existsSync(config.publicDir)) return;
         for (const name of wasmFilesIn(config.publicDir)) {
           const [source, target] = [join(config.publicDir, name), resolve(outputFolder(output), name)];
           const input = readFileSync(source);
           const wasCopied = target !== source && existsSync(target) && input.equals(readFileSync(target));
-          if (wasCopied) replaceFile(target, await core.optimize(source, input));
+          if (!wasCopied) continue;
+          const bytes = await core.optimize(source, input);
+          replaceFile(target, bytes);
+          publicModules.set(name, bytes);
         }
       },
     },
@@ -87,9 +92,11 @@ function wasmfold(options: PluginOptions = {}): Plugin[] {
     configResolved(resolved) {
       config = resolved;
       core.root = resolved.root;
+      const [output] = [resolved.build.rollupOptions.output].flat();
+      core.sourceMaps = sourceMapSetting({ sourcemap: resolved.build.sourcemap, ...output });
       copies.folder = resolved.cacheDir;
     },
-    ...(reportHooks(core, () => true) as Partial<Plugin>),
+    ...(reportHooks(core, () => true, publicModules) as Partial<Plugin>),
   };
 
   const apply: Plugin['apply'] = (_config, { command, mode }) =>

@@ -4,12 +4,20 @@ import { fileURLToPath } from 'node:url';
 import type { Asset, Compilation, Compiler } from 'webpack';
 import { Core, NAME, WASM_FILE } from './core.js';
 import type { PluginOptions } from './options.js';
+import type { SourceMapSetting } from './source-maps.js';
 
 const LOADER = fileURLToPath(new URL('./webpack-loader.js', import.meta.url));
 
 export function webpackPlugin(options: PluginOptions): { apply(compiler: unknown): void } {
   // One plugin may be given to several compilers. Each reports its own modules.
   return { apply: (compiler) => attach(compiler as Compiler, new Core(options)) };
+}
+
+/** `devtool` is a name such as `hidden-source-map`, or a list that gives one for each type of file. */
+function sourceMapSetting(devtool: unknown): SourceMapSetting | undefined {
+  const names = JSON.stringify(devtool ?? '');
+  if (!names.includes('source-map')) return undefined;
+  return { isLinked: !names.includes('hidden'), withSources: !names.includes('nosources') };
 }
 
 function attach(compiler: Compiler, core: Core): void {
@@ -23,6 +31,7 @@ function attach(compiler: Compiler, core: Core): void {
   });
 
   compiler.hooks.thisCompilation.tap(NAME, (compilation) => {
+    core.sourceMaps = sourceMapSetting(compiler.options.devtool);
     const unhandled = (): Asset[] =>
       compilation.getAssets().filter(({ name, source }) => WASM_FILE.test(name) && !core.hasHandled(source.buffer()));
 
@@ -41,6 +50,12 @@ function attach(compiler: Compiler, core: Core): void {
         for (const { name, info } of unhandled()) {
           if (!info.sourceFilename || core.selects(info.sourceFilename))
             core.missed(join(compiler.outputPath, name.split('?')[0]));
+        }
+        const modules = compilation.getAssets().filter(({ name }) => WASM_FILE.test(name));
+        for (const [name, text] of await core.mapsFor(modules.map(({ name, source }) => [name, source.buffer()]))) {
+          // A hidden map may have the name of the input's, if that was copied too, and is then to replace it.
+          if (compilation.getAsset(name)) compilation.deleteAsset(name);
+          compilation.emitAsset(name, new sources.RawSource(text), { development: true });
         }
         const { info, warnings, errors } = await core.takeMessages();
         for (const text of info) compiler.getInfrastructureLogger(NAME).info(text);

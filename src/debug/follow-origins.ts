@@ -6,10 +6,8 @@ import { firstBodyIndex } from '../wasm/module.js';
 import { O } from '../wasm/ops.js';
 import { Reader } from '../wasm/reader.js';
 import type { CodeLayout } from './layout.js';
-import { gapAt, itemAt, type Place, type Positions, placesOf, type Row } from './positions.js';
+import { gapAt, itemAt, MAX_CALLERS, type Positions, placesOf, type Row } from './positions.js';
 
-/** Of a longer chain of inlined calls, the innermost are kept. */
-const MAX_CALLERS = 32;
 /** A stack trace points only at instructions with these effects. */
 const MAY_FAIL = Effect.traps | Effect.throws;
 
@@ -19,22 +17,19 @@ function isSamePlace(a: Omit<Row, 'offset'>, b: Omit<Row, 'offset'>): boolean {
 
 function saysTheSame(a: Row, b: Row): boolean {
   const [these = [], those = []] = [a.callers, b.callers];
-  const sameCallers = these.length === those.length && these.every((caller, at) => isSamePlace(caller, those[at]));
-  return isSamePlace(a, b) && a.merged === b.merged && a.callsInside === b.callsInside && sameCallers;
+  if (!isSamePlace(a, b) || a.merged !== b.merged || a.callsInside !== b.callsInside) return false;
+  return these.length === those.length && these.every((caller, at) => isSamePlace(caller, those[at]));
 }
 
 /** Inlined code without a position of its own has that of its call. */
 function rowOf(origin: number, offset: number, { inlined }: Program, input: Positions): Row {
   if (origin === 0) return gapAt(offset);
-  let { offsets, merged } = inlined.resolve(origin);
-  const places: Place[] = [];
-  for (const each of offsets) {
-    const row = itemAt(input.rows, each);
-    places.push(...placesOf(row));
-    merged ||= row?.merged === true;
-  }
-  const { source, line, column, name }: Omit<Row, 'offset'> = places[0] ?? gapAt(offset);
-  const callers = places.length > 1 ? places.slice(1, 1 + MAX_CALLERS) : undefined;
+  const resolved = inlined.resolve(origin);
+  const found = resolved.offsets.map((each) => itemAt(input.rows, each));
+  const merged = resolved.merged || found.some((row) => row?.merged);
+  const [own = gapAt(offset), ...calls] = found.filter((row) => row?.source !== undefined);
+  const { source, line, column, name } = own;
+  const callers = calls.length === 0 ? own.callers : [own, ...calls].flatMap(placesOf).slice(1, 1 + MAX_CALLERS);
   return { offset, source, line, column, name, merged, callers, callsInside: false };
 }
 

@@ -30,6 +30,9 @@ export interface Positions {
   mapFields?: Record<string, unknown>;
 }
 
+/** Of a longer chain of inlined calls, the innermost are kept. */
+export const MAX_CALLERS = 32;
+
 export const NO_POSITIONS: Positions = { sources: [], rows: [] };
 
 /** Debug information that cannot be used. The module itself is fine. */
@@ -48,6 +51,15 @@ export function itemAt<Item extends { offset: number }>(items: readonly Item[], 
     else high = middle;
   }
   return low > 0 ? items[low - 1] : undefined;
+}
+
+/** The same positions, with a row that starts at each of the offsets that has one. */
+export function splitAt(rows: readonly Row[], offsets: readonly number[]): Row[] {
+  const added = [...new Set(offsets)].flatMap((offset) => {
+    const row = itemAt(rows, offset);
+    return row?.source !== undefined && row.offset < offset ? { ...row, offset } : [];
+  });
+  return [...rows, ...added].sort((a, b) => a.offset - b.offset);
 }
 
 export function pathOf({ sources, mapFields }: Positions, source: number): string {

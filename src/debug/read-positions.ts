@@ -1,9 +1,12 @@
 /** The positions of a module's code by offset in its file, from a source map or from its own DWARF. */
 import { buildIdOf } from '../program/build-id.js';
 import type { Module } from '../wasm/module.js';
+import type { Sections } from './dwarf/cursor.js';
+import { withInlinedCalls } from './dwarf/read-inlined.js';
 import { readLineTables } from './dwarf/read-lines.js';
+import { readUnits } from './dwarf/units.js';
 import { type CodeLayout, customSectionsOf, layoutOf } from './layout.js';
-import { DamagedDebugInfo, itemAt, NO_POSITIONS, type Positions } from './positions.js';
+import { DamagedDebugInfo, itemAt, NO_POSITIONS, type Positions, splitAt } from './positions.js';
 import { readSourceMap } from './source-map/read.js';
 
 function fromSourceMap(text: string, file: Uint8Array, { code }: CodeLayout): Positions {
@@ -16,14 +19,26 @@ function fromSourceMap(text: string, file: Uint8Array, { code }: CodeLayout): Po
   return positions;
 }
 
+/** Runs `read`, or warns that `what` is damaged. */
+type Attempt = <Result>(what: string, read: () => Result) => Result | undefined;
+
+function fromDwarf(sections: Sections, layout: CodeLayout, attempt: Attempt): Positions | undefined {
+  // The line tables are of use without the units.
+  const units = attempt('the units of the DWARF', () => readUnits(sections)) ?? [];
+  const lines = attempt('the DWARF', () => readLineTables(sections, units, layout.code));
+  if (!lines) return undefined;
+  const { sources, rows, sourceOf } = lines;
+  const withCalls = attempt('the inlined calls of the DWARF', () => withInlinedCalls(rows, units, sourceOf, layout));
+  return { sources, rows: withCalls ?? rows };
+}
+
 /** A function may be inlined and gone by the time that the maps are written, so its rows take its name along. */
 function withFunctionNames(positions: Positions, { functions }: CodeLayout): Positions {
-  const carriedOver = functions.flatMap(({ offset }) => {
-    const row = itemAt(positions.rows, offset);
-    return row?.source !== undefined && row.offset < offset ? { ...row, offset } : [];
-  });
-  const rows = [...positions.rows, ...carriedOver].sort((a, b) => a.offset - b.offset);
-  for (const row of rows) row.name ??= itemAt(functions, row.offset)?.name;
+  const rows = splitAt(
+    positions.rows,
+    functions.map(({ offset }) => offset),
+  );
+  for (const row of rows) if (!row.callers) row.name ??= itemAt(functions, row.offset)?.name;
   return { ...positions, rows };
 }
 
@@ -36,7 +51,7 @@ export function readPositions(
 ): Positions {
   const layout = layoutOf(module, file);
   const sections = customSectionsOf(file);
-  const attempt = (what: string, read: () => Positions): Positions | undefined => {
+  const attempt: Attempt = (what, read) => {
     try {
       return read();
     } catch (error) {
@@ -46,6 +61,6 @@ export function readPositions(
   };
   let positions =
     sourceMap === undefined ? undefined : attempt('the source map', () => fromSourceMap(sourceMap, file, layout));
-  if (sections.has('.debug_line')) positions ??= attempt('the DWARF', () => readLineTables(sections, layout.code));
+  if (sections.has('.debug_line')) positions ??= fromDwarf(sections, layout, attempt);
   return positions ? withFunctionNames(positions, layout) : NO_POSITIONS;
 }

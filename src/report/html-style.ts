@@ -22,7 +22,7 @@ p { margin: 2px 0 12px; color: var(--soft); }
 .totals table { width: auto; max-width: 100%; }
 .totals th, .totals td { padding-left: 28px; }
 .totals :is(th, td):first-child { width: auto; padding-left: 8px; }
-.tables { margin-top: 20px; }
+.tables { margin-top: 8px; }
 .tables > * { flex: 1 1 420px; min-width: 0; }
 .tables > .functions { flex-basis: 100%; }
 output { display: block; padding: 0 8px; color: var(--soft); }
@@ -46,8 +46,8 @@ tfoot tr:last-child { font-weight: 600; }
 tfoot tr:last-child td { border: 0; }
 small { padding: 1px 7px; border-radius: 9px; background: var(--line); font: 11px system-ui, sans-serif; }
 figure { margin: 0; }
-figcaption { position: sticky; bottom: 0; z-index: 2; height: 5em; padding-top: 6px; overflow: auto;
-  overflow-wrap: anywhere; background: var(--card); }
+figcaption { height: 3.6em; padding-top: 6px; overflow: auto; overflow-wrap: anywhere; background: var(--card); }
+figure:focus-within figcaption { position: sticky; bottom: 0; z-index: 2; }
 .treemap { position: relative; }
 .treemap[data-for=narrow] { display: none; }
 .treemap button { position: absolute; display: flex; flex-direction: column; overflow: hidden; padding: 0; border: 0;

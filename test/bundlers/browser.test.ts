@@ -5,9 +5,11 @@ import { cpSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { extname, join } from 'node:path';
 import { after, test } from 'node:test';
+import { customSectionsOf } from '#src/debug/layout.js';
 import { build, wasmIn } from '../support/bundlers.js';
 import { launchChromium } from '../support/chromium.js';
 import { CHECKOUT, project } from '../support/projects.js';
+import { blamedLine, FAR, lineFinder, offsetsIn, symbolicated, tracesOf, trapProgram } from '../support/traps.js';
 
 const PACKAGE = 'node_modules/@jsquash/png';
 const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.wasm': 'application/wasm' };
@@ -66,5 +68,33 @@ for (const bundler of ['vite', 'webpack']) {
       [pixels, pixels],
     );
     assert.deepEqual(answers, await answersOf((await build(bundler, root, null)).files));
+  });
+}
+
+const CRASHING_APP = `const imports = { env: { note() {}, abort() {} } };
+  const crash = async (url) => (await WebAssembly.instantiateStreaming(fetch(url), imports)).instance.exports.trap(20, 0, ${FAR});
+  const urls = [new URL('./c.wasm', import.meta.url), new URL('./as.wasm', import.meta.url)];
+  window.answers = Promise.all(urls.map((url) => crash(url).catch((error) => error.stack)));`;
+
+for (const [bundler, config] of [
+  ['vite', { build: { sourcemap: true } }],
+  ['webpack', { devtool: 'source-map', output: { assetModuleFilename: 'wasm/[contenthash][ext]' } }],
+]) {
+  test(`a trap in a ${bundler} app leads, by the module's link and its map, to the source line`, async () => {
+    const programs = [trapProgram('c-O2'), trapProgram('as')];
+    const [c, script] = programs;
+    const sources = { 'src/c.wasm': c.bytes, 'src/as.wasm': script.bytes, 'src/as.wasm.map': script.map };
+    const { files, warnings } = await build(bundler, project({ 'src/main.js': CRASHING_APP, ...sources }), {}, config);
+    assert.deepEqual(warnings, []);
+    for (const [at, trace] of (await answersOf(files)).entries()) {
+      const [url] = /http:\S+?\.wasm/.exec(trace);
+      const fileAt = (place) => files[new URL(place, url).pathname.slice(1)];
+      const link = Buffer.from(customSectionsOf(fileAt(url)).get('sourceMappingURL').subarray(1)).toString();
+      const { bytes, map } = programs[at];
+      const expected = blamedLine(symbolicated(map ?? bytes, tracesOf(bytes)[20]));
+      assert.match(expected, /^traps/);
+      assert.equal(blamedLine(offsetsIn(trace).map(lineFinder(`${fileAt(link)}`))), expected);
+      assert.equal(blamedLine(symbolicated(fileAt(link), trace)), expected);
+    }
   });
 }

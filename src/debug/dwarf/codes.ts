@@ -11,9 +11,15 @@ export const Attribute = {
   inline: 0x20,
   producer: 0x25,
   abstractOrigin: 0x31,
+  specification: 0x47,
+  ranges: 0x55,
   callColumn: 0x57,
   callFile: 0x58,
   callLine: 0x59,
+  linkageName: 0x6e,
+  strOffsetsBase: 0x72,
+  addrBase: 0x73,
+  rnglistsBase: 0x74,
 } as const;
 
 export const LineOp = {

@@ -21,6 +21,7 @@ export const Form = {
   flagPresent: 0x19,
   lineStrp: 0x1f,
   implicitConst: 0x21,
+  rnglistx: 0x23,
 } as const;
 
 const bySize = (forms: Record<number, number[]>): Map<number, number> =>
@@ -28,7 +29,7 @@ const bySize = (forms: Record<number, number[]>): Map<number, number> =>
 
 /** The other forms of DWARF 5, section 7.5.6: numbers by their size, and blocks by that of their length. 0 is LEB128. */
 const NUMBERS = bySize({
-  0: [Form.udata, 0x0d, 0x15, 0x1a, 0x1b, 0x22, 0x23, 0x1f01, 0x1f02],
+  0: [Form.udata, Form.rnglistx, 0x0d, 0x15, 0x1a, 0x1b, 0x22, 0x1f01, 0x1f02],
   1: [0x0b, 0x0c, 0x11, 0x25, 0x29],
   2: [Form.data2, 0x12, 0x26, 0x2a],
   3: [0x27, 0x2b],
@@ -99,6 +100,13 @@ export class Cursor extends Reader {
   version(): number {
     const version = this.unsigned(2);
     return version >= 2 && version <= 5 ? version : this.fail(`has the unknown version ${version}`);
+  }
+
+  /** Most entries are of no use to us, and most of their time would go into their names. */
+  skipValue(form: number, addressSize: number): void {
+    const size = form === Form.strp ? 4 : NUMBERS.get(form);
+    if (size) this.skip(size);
+    else this.value(form, addressSize);
   }
 
   value(written: number, addressSize: number): FormValue {

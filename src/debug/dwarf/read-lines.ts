@@ -1,9 +1,9 @@
 /** Runs the line programs of `.debug_line` (DWARF 5, section 6.2; versions 2 to 4 differ only in the header). */
 import type { Span } from '../layout.js';
 import { gapAt, type Positions, type Row } from '../positions.js';
-import { ExtendedOp, LineOp } from './codes.js';
+import { Attribute, ExtendedOp, LineOp } from './codes.js';
 import { Cursor, type Sections } from './cursor.js';
-import { readCompilationFolders } from './read-folders.js';
+import type { Unit } from './units.js';
 
 interface Header {
   addressStep: number;
@@ -84,7 +84,7 @@ function readSequence(unit: Cursor, { addressStep, lineBase, lineRange, operandC
       const operandBytes = unit.unsigned() - 1;
       if (operandBytes < 0) unit.fail('has an empty operation');
       const extended = unit.byte();
-      if (extended === ExtendedOp.endSequence) return [...rows, gapAt(offset)];
+      if (extended === ExtendedOp.endSequence) return rows.concat(gapAt(offset));
       if (extended === ExtendedOp.setAddress) offset = unit.unsigned(operandBytes);
       else unit.skip(operandBytes);
     } else if (opcode === LineOp.advancePc) offset += addressStep * unit.unsigned();
@@ -99,31 +99,47 @@ function readSequence(unit: Cursor, { addressStep, lineBase, lineRange, operandC
   }
 }
 
-export function readLineTables(sections: Sections, code: Span): Positions {
-  const roots = readCompilationFolders(sections);
-  const sources = new Map<string, number>();
+/** Takes the offset of a line table and the number of a file in it, and gives an index into the sources. */
+export type SourceFinder = (table: number, file: number) => number | undefined;
+
+/** `sourceOf` adds to the sources those that no row has named. */
+export function readLineTables(
+  sections: Sections,
+  units: readonly Unit[],
+  code: Span,
+): Positions & { sourceOf: SourceFinder } {
+  // Before DWARF 5, only its unit names the folder that a table's paths start from.
+  const roots = new Map(
+    units.map((unit) => [unit.root.get(Attribute.stmtList)?.value, unit.text(unit.root, Attribute.compDir)]),
+  );
+  const pathsByTable = new Map<number, Header['paths']>();
+  const sources: string[] = [];
+  const indices = new Map<string, number>();
+  const sourceOf: SourceFinder = (table, file) => {
+    const path = pathsByTable.get(table)?.[file];
+    if (path === undefined) return undefined;
+    if (!indices.has(path)) indices.set(path, sources.push(path) - 1);
+    return indices.get(path);
+  };
   const sequences: Row[][] = [];
   for (const section = new Cursor(sections, '.debug_line'); !section.done; ) {
-    const root = roots.get(section.at);
+    const table = section.at;
     const unit = section.unit();
-    const header = readHeader(unit, root);
-    const sourceOf = (file: number): number | undefined => {
-      const path = header.paths[file] ?? unit.fail(`names file ${file}, which it does not have`);
-      if (!sources.has(path)) sources.set(path, sources.size);
-      return sources.get(path);
-    };
+    const header = readHeader(unit, roots.get(table));
+    pathsByTable.set(table, header.paths);
     while (!unit.done) {
       const rows = readSequence(unit, header);
       if (rows[0].offset === 0 || rows[0].offset >= FIRST_TOMBSTONE) continue;
       for (const row of rows) {
         row.offset += code.offset;
         if (!(row.offset <= code.end)) unit.fail('points past the code, so it belongs to another build');
-        if (row.source !== undefined) row.source = sourceOf(row.source);
+        if (row.source === undefined) continue;
+        row.source = sourceOf(table, row.source) ?? unit.fail(`names file ${row.source}, which it does not have`);
       }
       sequences.push(rows);
     }
   }
   // The second sort is for sequences that overlap. It is stable, so one's end stays before the start of the next.
   const rows = sequences.sort((a, b) => a[0].offset - b[0].offset).flat();
-  return { sources: [...sources.keys()], rows: rows.sort((a, b) => a.offset - b.offset) };
+  return { sources, rows: rows.sort((a, b) => a.offset - b.offset), sourceOf };
 }

@@ -8,10 +8,10 @@ export interface Extension {
   functions: [index: number, offset: number, end: number, name?: string][];
   /** The offsets of the segments whose code was merged. */
   merged: number[];
-  /** As in a segment. */
-  places: [source: number, line: number, column: number, name?: number][];
-  /** For each segment of inlined code: its offset, and then its frames as indices into `places`, innermost first. */
-  inlined: [offset: number, ...places: number[]][];
+  /** Each has the index of an earlier frame, or -1 if it is the outermost, and then the fields of a segment. */
+  frames: [caller: number, source: number, line: number, column: number, name?: number][];
+  /** The innermost frame of each segment of inlined code. */
+  inlined: [offset: number, frame: number][];
 }
 
 /** All that a map says of its module. Maps from other tools have only positions. */

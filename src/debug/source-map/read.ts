@@ -1,5 +1,5 @@
 import { decode, type SourceMapSegment } from '@jridgewell/sourcemap-codec';
-import { DamagedDebugInfo, gapAt, type Place, type Row } from '../positions.js';
+import { DamagedDebugInfo, gapAt, MAX_CALLERS, type Place, type Row } from '../positions.js';
 import type { Extension, ModuleMap } from './format.js';
 
 const LASTING_FIELD = /^(sourceRoot|sourcesContent|ignoreList|x_(?!wasmfold$).*)$/;
@@ -30,24 +30,29 @@ function segmentsOf(mappings: string): SourceMapSegment[] {
 }
 
 function isExtension(value: unknown): value is Extension {
-  const { buildId, functions, merged, places, inlined } = Object(value);
+  const { buildId, functions, merged, frames, inlined } = Object(value);
   const isTable = (table: unknown): boolean => Array.isArray(table) && table.every(Array.isArray);
-  return typeof buildId === 'string' && Array.isArray(merged) && [functions, places, inlined].every(isTable);
+  return typeof buildId === 'string' && Array.isArray(merged) && [functions, frames, inlined].every(isTable);
 }
 
 function rowsOf(mappings: string, sourceCount: number, names: unknown[], extension: Extension | undefined): Row[] {
-  const placeOf = ([source, line, column, name = -1]: number[] = []): Place => {
+  const placeOf = ([source, line, column, name = -1]: number[]): Place => {
     if (!(source >= 0 && source < sourceCount)) damaged(`a mapping names source ${source}, which it does not have`);
     return { source, line: line + 1, column: Math.max(column + 1, 0), name: asName(names[name]) };
   };
   const merged = new Set(extension?.merged);
-  const inlined = new Map(extension?.inlined.map(([offset, ...frames]) => [offset, frames]));
+  const chains: Place[][] = [];
+  for (const [caller, ...fields] of extension?.frames ?? []) {
+    chains.push([placeOf(fields as number[]), ...(chains[caller] ?? []).slice(0, MAX_CALLERS)]);
+  }
+  const inlined = new Map(extension?.inlined);
   return segmentsOf(mappings).map(([offset, ...fields]): Row => {
     // Some compilers write -1 for a line that they do not know.
     if (!((fields[1] ?? -1) >= 0)) return { ...gapAt(offset), merged: merged.has(offset) };
-    const frames = inlined.get(offset)?.map((at) => placeOf(extension?.places[at] as number[]));
-    const { source, line, column, name } = frames?.shift() ?? placeOf(fields);
-    return { offset, source, line, column, name, merged: merged.has(offset), callers: frames };
+    const frame = inlined.get(offset);
+    const chain = frame === undefined ? undefined : chains[frame];
+    const { source, line, column, name } = chain?.[0] ?? placeOf(fields);
+    return { offset, source, line, column, name, merged: merged.has(offset), callers: chain?.slice(1) };
   });
 }
 

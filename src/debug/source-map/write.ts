@@ -34,11 +34,20 @@ function asUuid(buildId: string): string {
 export function writeSourceMap({ positions, buildId, functions }: Required<ModuleMap>): string {
   const { sources, rows, mapFields } = positions;
   const names = new Table<string>();
-  const places = new Table<Extension['places'][number]>();
-  const fieldsOf = ({ source, line, column, name }: Place): Extension['places'][number] =>
+  const frames = new Table<number[]>();
+  const fieldsOf = ({ source, line, column, name }: Place): number[] =>
     name
       ? [source, line - 1, Math.max(column - 1, 0), names.indexOf(name)]
       : [source, line - 1, Math.max(column - 1, 0)];
+  const frameOf = (caller: number, place: Place): number => frames.indexOf([caller, ...fieldsOf(place)]);
+  // Rows share their lists of callers, which in Rust are long.
+  const known = new Map<Place[], number>();
+  const inlined = rows.flatMap((row): Extension['inlined'] => {
+    const { callers } = row;
+    if (!callers) return [];
+    if (!known.has(callers)) known.set(callers, callers.reduceRight(frameOf, -1));
+    return [[row.offset, frameOf(known.get(callers) as number, row as Place)]];
+  });
   const segments = rows.map((row) =>
     row.source === undefined ? [row.offset] : [row.offset, ...fieldsOf(shownPlace(row, positions))],
   );
@@ -48,10 +57,8 @@ export function writeSourceMap({ positions, buildId, functions }: Required<Modul
       name ? [index, offset, end, name] : [index, offset, end],
     ),
     merged: rows.filter(({ merged }) => merged).map(({ offset }) => offset),
-    places: places.items,
-    inlined: rows
-      .filter(({ callers }) => callers)
-      .map((row) => [row.offset, ...placesOf(row).map((place) => places.indexOf(fieldsOf(place)))]),
+    frames: frames.items as Extension['frames'],
+    inlined,
   };
   return JSON.stringify({
     version: 3,

@@ -1,0 +1,85 @@
+/**
+ * The maps that go into a bundler's output. A module's hash covers its link, so the link cannot hold that hash. The map
+ * gets a name of its own instead, made from all that decides its content, and lies in the same folder as the module.
+ *
+ *   assets/app-B3xY_9-a.wasm   links to   assets/app-5f0c21d7.wasm.map
+ */
+import { readFileSync } from 'node:fs';
+import { basename, posix } from 'node:path';
+import { findSourceMap } from '../debug/find-source-map.js';
+import { hash } from '../run/cache.js';
+import { type OptimizeOptions, settingsFrom } from '../run/options.js';
+import type { Maps } from '../run/result.js';
+
+export interface SourceMapSetting {
+  /** False for the maps that bundlers call hidden. */
+  isLinked: boolean;
+  /** Whether the text of the sources may be in a map. */
+  withSources: boolean;
+}
+
+export interface MapFiles extends Maps {
+  /** A file name for the module that holds no hash of the bundler's. */
+  standIn: string;
+  /** Whether the module links to the map by that name. */
+  isLinked: boolean;
+}
+
+interface Plan {
+  options: OptimizeOptions;
+  warnings: string[];
+  filesOf(maps: Maps): MapFiles | undefined;
+}
+
+function standInFor(path: string, input: Uint8Array, options: OptimizeOptions, setting: SourceMapSetting): string {
+  const { version } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));
+  const decisive = [version, settingsFrom(options), options.inputSourceMap, setting.withSources];
+  // Only what needs no escape in a URL, and no bundler would replace.
+  const stem = basename(path)
+    .replace(/\.wasm$/i, '')
+    .replace(/[^\w.-]/g, '_');
+  return `${stem}-${hash(JSON.stringify(decisive), input).slice(0, 8)}.wasm`;
+}
+
+function withoutSources(sourceMap: string): string {
+  return JSON.stringify({ ...JSON.parse(sourceMap), sourcesContent: undefined });
+}
+
+/** A module without source positions gets no map and no link. */
+export function planSourceMap(
+  path: string,
+  input: Uint8Array,
+  given: OptimizeOptions,
+  ofBundler: SourceMapSetting | undefined,
+): Plan {
+  const wantsMap = given.outputSourceMap ?? ofBundler !== undefined;
+  const setting = ofBundler ?? { isLinked: true, withSources: true };
+  const found = wantsMap || given.debugLines ? findSourceMap(input, path) : undefined;
+  const inputSourceMap = given.inputSourceMap ?? found?.sourceMap;
+  const outputSourceMap = wantsMap && (inputSourceMap !== undefined || found?.hasLineTables === true);
+  const options = { ...given, inputSourceMap, outputSourceMap };
+  const warnings = given.inputSourceMap === undefined ? (found?.warnings ?? []) : [];
+  if (!outputSourceMap && !given.symbolMap) return { options, warnings, filesOf: () => undefined };
+  const standIn = standInFor(path, input, options, setting);
+  const isLinked =
+    outputSourceMap && setting.isLinked && !given.keepDebugInfo && given.outputSourceMapUrl === undefined;
+  return {
+    options: isLinked ? { ...options, outputSourceMapUrl: `${standIn}.map` } : options,
+    warnings,
+    filesOf: ({ sourceMap, symbolMap }) => ({
+      standIn,
+      isLinked,
+      sourceMap: sourceMap && (setting.withSources ? sourceMap : withoutSources(sourceMap)),
+      symbolMap,
+    }),
+  };
+}
+
+/** The names and contents of the maps of the module that has this name in the output. */
+export function namedAfter(asset: string, { standIn, isLinked, sourceMap, symbolMap }: MapFiles): [string, string][] {
+  const [name] = asset.split(/[?#]/);
+  const files: [string, string][] = [];
+  if (sourceMap) files.push([`${isLinked ? posix.join(posix.dirname(name), standIn) : name}.map`, sourceMap]);
+  if (symbolMap) files.push([`${name}.symbols`, symbolMap]);
+  return files;
+}

@@ -1,0 +1,21 @@
+/** On compiler output of every kind: whatever can fail has a position. `MODULES` lists other files to check. */
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { basename, delimiter } from 'node:path';
+import { test } from 'node:test';
+import { fileURLToPath } from 'node:url';
+import { optimizeWith } from '#src/run/optimize.js';
+import { failuresWithoutPosition, mapOfOffsets } from '../support/origins.js';
+
+const fresh = (name: string) => fileURLToPath(new URL(`../../fixtures/fresh/${name}.wasm`, import.meta.url));
+
+for (const path of process.env.MODULES?.split(delimiter) ?? ['c-O0', 'cpp-O2', 'rust-O3', 'dart'].map(fresh)) {
+  test(`every call and every instruction that can trap in ${basename(path)} has a position`, async (t) => {
+    const input = readFileSync(path);
+    const options = { inputSourceMap: mapOfOffsets(input), outputSourceMap: true, fallbacks: false, jobs: 1 };
+    const { bytes, sourceMap } = await optimizeWith(input, options);
+    const { checked, lost } = failuresWithoutPosition(bytes, sourceMap);
+    t.diagnostic(`${checked - lost.length} of ${checked}`);
+    assert.deepEqual(lost, []);
+  });
+}
