@@ -2,11 +2,14 @@
  * The stages, in order.
  *
  *                                             ┌──────── each function, on any worker ────────┐
- *   read ─ [wasm-opt] ─ strip ─ module passes ⇄ lift ─ passes ⇄ folds ─ lower ─ stack passes ─ pack ─ verify ─ maps
+ *   read ─ [wasm-opt] ─ strip ─ module passes ⇄ lift ─ passes ⇄ folds ─ lower ─ stack passes
+ *        ─ [outline] ─ pack ─ [compress data] ─ verify ─ maps
  */
 import { loadBinaryen } from '../lowering/binaryen/load.js';
 import { writeBodies } from '../lowering/binaryen/write-bodies.js';
 import { lower } from '../lowering/lower.js';
+import { compressData } from './data/compress-data.js';
+import { outline } from './interprocedural/outline/outline.js';
 import { Budget } from './ir/budget.js';
 import { lift } from './lift/lift.js';
 import { pack } from './pack/pack.js';
@@ -14,7 +17,7 @@ import { optimizeSsa } from './passes/ssa-passes.js';
 import { loadBody } from './program/stored-body.js';
 import { during, optimizingStage, type Run } from './run/context.js';
 import { withDebugInfo, withMapsOfInput } from './run/debug-info.js';
-import { advance, type Draft, latestAcceptable, type Stage, withModulePassesIfTheyWork } from './run/drafts.js';
+import { advance, advanceIfItPays, type Draft, latestAcceptable, type Stage, withModulePassesIfTheyWork } from './run/drafts.js';
 import { type Batch, type BatchResult, BatchRun } from './run/function-batch.js';
 import { openModule } from './run/open.js';
 import type { Output } from './run/result.js';
@@ -47,15 +50,15 @@ async function runStages(start: Draft, run: Run): Promise<Draft> {
   // Custom sections have no say in the room for packing, so that `--strip` changes no code.
   const packWithinInput: Stage = (program, context) => pack(program, context, sizeWithoutCustomSections(start.program));
 
-  const stripped = await advance(start, 'strip', strip, during(run, 'reading', 0, 0.05));
-  const optimized = await advance(
-    stripped,
-    optimizingStage(run.settings),
-    optimize,
-    during(run, 'optimizing', 0.05, 0.5),
-  );
-  const packed = await advance(optimized, 'pack', packWithinInput, during(run, 'packing', 0.5, 0.9));
-  return latestAcceptable(packed, start, during(run, 'checking', 0.9, 1));
+  const { settings } = run;
+  let draft = await advance(start, 'strip', strip, during(run, 'reading', 0, 0.05));
+  draft = await advance(draft, optimizingStage(settings), optimize, during(run, 'optimizing', 0.05, 0.5));
+  if (settings.outline) draft = await advance(draft, 'outline', outline, during(run, 'outlining', 0.5, 0.5));
+  draft = await advance(draft, 'pack', packWithinInput, during(run, 'packing', 0.5, 0.9));
+  if (settings.compressData) {
+    draft = await advanceIfItPays(draft, 'compress-data', compressData, during(run, 'compressing data', 0.9, 0.9));
+  }
+  return latestAcceptable(draft, start, during(run, 'checking', 0.9, 1));
 }
 
 export async function optimizeModule(input: Uint8Array, run: Run): Promise<Output> {

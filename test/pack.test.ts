@@ -3,6 +3,7 @@ import { test } from 'node:test';
 import { twinOf } from '#src/pack/choices/forms.js';
 import { rearrange } from '#src/pack/choices/rearrange.js';
 import { recutData } from '#src/pack/data-segments.js';
+import { FITTED_WEIGHTS } from '#src/pack/fitted-weights.js';
 import { checkLocals } from '#src/pack/locals/check-locals.js';
 import { pack } from '#src/pack/pack.js';
 import { programOf } from '#src/program/program.js';
@@ -81,7 +82,7 @@ async function conforms(usual: string, odd: string): Promise<boolean> {
   const module = await moduleOf(
     `(memory 1) (func $f (result i32) i32.const 0) ${times(20, (at) => func(at === 10 ? odd : usual))}`,
   );
-  const bodies = rearrange(module.bodies.map(decodeBody), module, 'brotli').map(encodeBody);
+  const bodies = rearrange(module.bodies.map(decodeBody), module, FITTED_WEIGHTS.brotli).map(encodeBody);
   return Buffer.from(bodies[11]).equals(bodies[1]);
 }
 

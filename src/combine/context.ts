@@ -4,6 +4,8 @@ import type { Feature } from '../wasm/types.js';
 export interface CombineContext {
   features: ReadonlySet<Feature>;
   goal: Goal;
+  /** Leaves out the rules that save bytes and cost time. */
+  forSpeed?: boolean;
   fastMath: boolean;
   trapsNeverHappen: boolean;
   /** Counts each rule that fires, by name. */

@@ -63,6 +63,8 @@ export class RuleIndex {
 
 /** The proposals whose instructions a rule may bring in. */
 const USABLE: readonly Feature[] = ['sign-ext', 'nontrapping-float-to-int', 'simd'];
+/** A comparison with a constant is one machine instruction, and a shift with its test is up to three. */
+const SLOWER_RULES = ['a large bound is a shift', 'tested high bits are a shift', 'a test of high bits shifts them down'];
 const indexes = new Map<string, RuleIndex>();
 const scalarInstances = new Map<Rule, Instance[]>();
 const laneInstances = new Map<Rule, Instance[]>();
@@ -76,14 +78,15 @@ function instancesAt(rule: Rule, isLanes: boolean): Instance[] {
   return known.get(rule) as Instance[];
 }
 
-export function rulesFor({ features, goal, fastMath, trapsNeverHappen }: CombineContext): RuleIndex {
+export function rulesFor({ features, goal, fastMath, trapsNeverHappen, forSpeed }: CombineContext): RuleIndex {
   const usable = USABLE.filter((feature) => features.has(feature));
-  const key = [goal === 'raw', fastMath, trapsNeverHappen, ...usable].join();
+  const key = [goal === 'raw', forSpeed, fastMath, trapsNeverHappen, ...usable].join();
   if (!indexes.has(key)) {
     const flags = { 'fast-math': fastMath, 'traps-never-happen': trapsNeverHappen };
     const instances = RULES.filter((rule) =>
       rule.requires ? flags[rule.requires] : goal === 'raw' || !rawSize.includes(rule),
     )
+      .filter(({ name }) => !forSpeed || !SLOWER_RULES.includes(name))
       .flatMap((rule) => [...instancesAt(rule, false), ...(features.has('simd') ? instancesAt(rule, true) : [])])
       .filter((instance) => instance.features.every((feature) => usable.includes(feature)));
     indexes.set(key, new RuleIndex(instances));

@@ -1,6 +1,6 @@
 /**
  * Puts a callee's code in the place of a call, where [the policy](./inline-policy.ts) wants it. Callees are done before
- * their callers. The copied instructions keep their origins.
+ * their callers. The origin of a copied instruction names both its own place and that of the call.
  *
  *   call $f   →   local.set $argument; block …the code of $f, with `br` for `return`… end
  */
@@ -33,7 +33,8 @@ function expansion(editor: Editor, call: Instr, base: number): Instr[] {
       ? [constInstr(type, zeroBits(type)), indexed(O.localSet, base + params.length + local)]
       : [];
   });
-  const block = mapLocals(asBlock(editor, call.index), (local) => base + local);
+  const copies = asBlock(editor, call.index).map((each) => editor.program.inlined.copy(each, call));
+  const block = mapLocals(copies, (local) => base + local);
   return takeArguments.concat(clearLocals, call.op.ends ? [...block, plain(O.return)] : withoutTailCalls(block));
 }
 

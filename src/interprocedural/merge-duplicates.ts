@@ -9,6 +9,7 @@ import { type Redirect, redirectCode, redirectDeclarations } from '../program/re
 import { groupBy } from '../support/collections.js';
 import { encodeBody } from '../wasm/encode-code.js';
 import { withFields } from '../wasm/instr.js';
+import { asMerged } from '../wasm/origin.js';
 import { typeIdentities } from '../wasm/validate/type-identity.js';
 import { CallGraph, isDirectCall, stronglyConnected } from './call-graph.js';
 import { type Editor, rewriteCode } from './editor.js';
@@ -63,6 +64,9 @@ export function mergeDuplicates(editor: Editor): boolean {
     duplicates.add(id, `${typeOf(id)} ${Buffer.from(encodeBody({ locals, code: normal })).toString('latin1')}`);
   }
   if (!editor.remove('func', [...duplicates.replaced])) return false;
+  for (const id of new Set([...duplicates.replaced].map((each) => duplicates.toSurvivor('func', each)))) {
+    if (editor.hasBody(id)) editor.setBodyQuietly(id, { ...editor.body(id), code: editor.body(id).code.map(asMerged) });
+  }
   editor.redirectBodies(duplicates.toSurvivor);
   editor.program = redirectDeclarations(editor.program, duplicates.toSurvivor);
   return true;

@@ -7,11 +7,12 @@ import { printModule } from '../wasm/print-module.js';
 import { validateModule } from '../wasm/validate/validate-module.js';
 import { makeCallsDirect } from './direct-calls.js';
 import type { Editor } from './editor.js';
-import { endAfterCalls } from './end-after-calls.js';
+import { endAfterCalls, fallOutAfterCalls } from './end-after-calls.js';
 import { inlineCalls } from './inline.js';
 import { joinTableSegments } from './join-table-segments.js';
 import { mergeDuplicates } from './merge-duplicates.js';
 import { nestGlobals } from './nest-globals.js';
+import { poolConstants } from './pool-constants.js';
 import { propagateArguments } from './propagate-arguments.js';
 import { propagateGlobals } from './propagate-globals.js';
 import { refineSignatures } from './refine-types.js';
@@ -21,7 +22,7 @@ import { removeResults } from './remove-results.js';
 import { removeUnreachable } from './remove-unreachable.js';
 import { specialize } from './specialize.js';
 
-const REMOVE_UNREACHABLE: Pass<Editor> = { name: 'remove-unreachable', run: removeUnreachable };
+export const REMOVE_UNREACHABLE: Pass<Editor> = { name: 'remove-unreachable', run: removeUnreachable };
 
 /** These leave nothing for the function passes to tidy, so they can come last. */
 const CLEAN_UP: readonly Pass<Editor>[] = [
@@ -30,7 +31,11 @@ const CLEAN_UP: readonly Pass<Editor>[] = [
   { name: 'nest-globals', run: nestGlobals },
 ];
 
-export const FINISH: readonly Pass<Editor>[] = [...CLEAN_UP, { name: 'join-table-segments', run: joinTableSegments }];
+/** These would hide from the function passes what they need to know. */
+const FOR_RAW_SIZE: readonly Pass<Editor>[] = [
+  { name: 'fall-out-after-calls', run: fallOutAfterCalls },
+  { name: 'pool-constants', run: poolConstants },
+];
 
 const SIMPLIFY: readonly Pass<Editor>[] = [
   { name: 'remove-global-writes', run: removeGlobalWrites },
@@ -55,6 +60,12 @@ const CHANGE_SIGNATURES: readonly Pass<Editor>[] = [
 export function passesFor({ level }: Pick<Settings, 'level'>): Pass<Editor>[] {
   if (level === 'O1') return [REMOVE_UNREACHABLE, ...SIMPLIFY];
   return [REMOVE_UNREACHABLE, ...(isForSpeed(level) ? SPECIALIZE : []), ...SIMPLIFY, ...INLINE, ...CHANGE_SIGNATURES];
+}
+
+/** The passes after the last round. */
+export function lastPassesFor({ level, goal }: Pick<Settings, 'level' | 'goal'>): Pass<Editor>[] {
+  const forRawSize = goal === 'raw' && !isForSpeed(level) ? FOR_RAW_SIZE : [];
+  return [...CLEAN_UP, { name: 'join-table-segments', run: joinTableSegments }, ...forRawSize];
 }
 
 const INSPECTOR: Inspector<Editor> = {

@@ -43,6 +43,9 @@ export function commonConstant(operands: readonly Operand[]): Instr | undefined 
 /** Keeps, beside the type of each operand, the position of the instruction that pushed it. */
 class Tracer extends Checker {
   at = 0;
+  /** As they were before the instruction in hand: the label of the function, and whether the code is dead. */
+  outermost = 0;
+  wasUnreachable = false;
   /** What the instruction in hand has taken, the last operand first. */
   popped: { type: ValType; from: number }[] = [];
   private readonly producers: number[] = [];
@@ -71,32 +74,40 @@ export function mayBranchTo({ op, index, list }: Instr, label: number): boolean 
   );
 }
 
-function trace(editor: Editor, id: number): Operands {
-  const { program, types } = editor;
+/** Calls `visit` after each instruction of a body. */
+export function traceStack(editor: Editor, id: number, visit: (each: Instr, at: number, tracer: Tracer) => void): void {
   const { locals, code } = editor.body(id);
   const signature = editor.signature(id);
-  const context = { module: program, types, declaredFunctions: new Set<number>() };
+  const context = { module: editor.program, types: editor.types, declaredFunctions: new Set<number>() };
   const tracer = new Tracer(context, signature, [...signature.params, ...locals]);
-  const found: Operands = { taken: new Map(), returned: [], usedCalls: new Set() };
-  const operands = (): Operand[] =>
-    tracer.popped.reverse().map(({ type, from }) => {
-      const source = code[from]?.op === O.localTee ? code[from - 1] : code[from];
-      return { type, from, constant: source && isConstant(source, program) ? source : undefined };
-    });
   for (let at = 0; at < code.length; at++) {
-    const each = code[at];
-    const { op } = each;
-    const outermost = tracer.frames.length - 1;
-    if (op === O.refFunc) context.declaredFunctions.add(each.index);
+    if (code[at].op === O.refFunc) context.declaredFunctions.add(code[at].index);
     tracer.at = at;
-    tracer.popped.length = 0;
-    checkInstr(tracer, each);
-    if (op !== O.drop) for (const { from } of tracer.popped) if (code[from]?.op === O.call) found.usedCalls.add(from);
+    tracer.popped = [];
+    tracer.outermost = tracer.frames.length - 1;
+    tracer.wasUnreachable = tracer.frame.unreachable;
+    checkInstr(tracer, code[at]);
+    visit(code[at], at, tracer);
+  }
+}
+
+function trace(editor: Editor, id: number): Operands {
+  const { program } = editor;
+  const { code } = editor.body(id);
+  const found: Operands = { taken: new Map(), returned: [], usedCalls: new Set() };
+  traceStack(editor, id, (each, at, { popped, outermost }) => {
+    const { op } = each;
+    const operands = (): Operand[] =>
+      popped.toReversed().map(({ type, from }) => {
+        const source = code[from]?.op === O.localTee ? code[from - 1] : code[from];
+        return { type, from, constant: source && isConstant(source, program) ? source : undefined };
+      });
+    if (op !== O.drop) for (const { from } of popped) if (code[from]?.op === O.call) found.usedCalls.add(from);
     if (isDirectCall(each) || isIndirectCall(each) || op === O.globalSet) found.taken.set(at, operands());
     const leaves = op === O.return || at === code.length - 1 || (op === O.br && each.index === outermost);
     if (leaves) found.returned?.push(operands());
     else if (isTailCall(each) || mayBranchTo(each, outermost)) found.returned = undefined;
-  }
+  });
   return found;
 }
 

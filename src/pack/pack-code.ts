@@ -10,11 +10,13 @@ import { chooseLocals } from './locals/choose-locals.js';
 import { withoutSpareLocals } from './locals/frame.js';
 import type { Plan } from './plans.js';
 import type { Shard } from './shards.js';
+import type { Weights } from './weights.js';
 
 export interface CodeTask extends Shard {
   moved: Renumbering;
   goal: Goal;
   plan: Plan;
+  weights: Weights;
 }
 
 export interface PackedCode {
@@ -24,18 +26,18 @@ export interface PackedCode {
 }
 
 export async function packCode(task: CodeTask): Promise<PackedCode> {
-  const { declarations, goal, plan } = task;
+  const { declarations, goal, plan, weights } = task;
   const signatures = task.bodies.map((_, at) => functionType(declarations, task.first + at));
   let bodies = task.bodies.map((stored) => renumberBody(loadBody(stored), task.moved));
   const encode = (): StoredBody[] => bodies.map((body, at) => storeBody(withoutSpareLocals(body, signatures[at])));
   const overBudget = new Set<number>();
   let best: { encoded: StoredBody[]; size: number } | undefined;
   for (const step of plan.steps) {
-    if (step === 'rearrange') {
-      bodies = rearrange(bodies, declarations, goal);
+    if (typeof step === 'string') {
+      bodies = rearrange(bodies, declarations, weights, step === 'rearrange ignoring locals');
       continue;
     }
-    bodies = chooseLocals(bodies, signatures, step, goal).map((body, at) => {
+    bodies = chooseLocals(bodies, signatures, step, weights).map((body, at) => {
       if (!body) overBudget.add(at);
       return body ?? bodies[at];
     });

@@ -8,6 +8,8 @@ import type { Pool } from '../support/pool.js';
 import { sizeWithoutCustomSections } from '../wasm/encode-module.js';
 import { firstBodyIndex } from '../wasm/module.js';
 import { recutData } from './data-segments.js';
+import { FITTED_WEIGHTS } from './fitted-weights.js';
+import type { Weights } from './weights.js';
 import { orderFunctions } from './order-functions.js';
 import { orderGlobals } from './order-globals.js';
 import { orderTypes } from './order-types.js';
@@ -26,6 +28,8 @@ const ROOM_FOR_TYPES = 0.5;
 export interface PackContext {
   settings: Pick<Settings, 'goal' | 'effort' | 'without'>;
   pool: Pool;
+  /** In place of the fitted ones. */
+  weights?: Weights;
   progress(fraction: number): void;
   fallBack(reason: string, count: number): void;
 }
@@ -57,10 +61,11 @@ export async function pack(
   const ordered = renumberDeclarations(module, moved);
 
   const plan = goal === 'raw' ? RAW_PLAN : PLANS[effort];
+  const weights = context.weights ?? FITTED_WEIGHTS[goal === 'gzip' ? 'gzip' : 'brotli'];
   const shards = shardsOf(ordered, plan.shardBytes);
   let done = 0;
   const bodies = shards.map(async (shard) => {
-    const result = await pool.run(urlOf('./pack-code.js'), packCode, { ...shard, moved, goal, plan });
+    const result = await pool.run(urlOf('./pack-code.js'), packCode, { ...shard, moved, goal, plan, weights });
     progress(++done / shards.length);
     if (result.overBudget > 0) fallBack(LOCALS_OVER_BUDGET, result.overBudget);
     return result.bodies;

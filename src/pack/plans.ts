@@ -2,7 +2,7 @@
 import type { Effort } from '../run/options.js';
 import type { Search } from './locals/choose-locals.js';
 
-export type Step = Search | 'rearrange';
+export type Step = Search | 'rearrange' | 'rearrange ignoring locals';
 
 export interface Plan {
   /** Functions agree best within one shard, and a module of several shards can use several cores. */
@@ -19,10 +19,10 @@ const THOROUGH_ROUND: Step[] = ['rearrange', THOROUGH, 'rearrange', { ...THOROUG
 
 export const PLANS: Readonly<Record<Effort, Plan>> = {
   fast: { shardBytes: 128_000, steps: [{ ...FIRST, greedyRounds: 1, phases: 1, horizon: 8 }], judged: false },
-  normal: { shardBytes: 400_000, steps: [FIRST, 'rearrange', LAST], judged: false },
+  normal: { shardBytes: 400_000, steps: ['rearrange ignoring locals', FIRST, 'rearrange', LAST], judged: false },
   max: {
     shardBytes: 2_000_000,
-    steps: [{ ...THOROUGH, blank: true, greedyRounds: 4 }, ...THOROUGH_ROUND, ...THOROUGH_ROUND, ...THOROUGH_ROUND],
+    steps: ['rearrange ignoring locals', { ...THOROUGH, blank: true, greedyRounds: 4 }, ...THOROUGH_ROUND, ...THOROUGH_ROUND, ...THOROUGH_ROUND],
     judged: true,
   },
 };

@@ -13,7 +13,8 @@ import { BLOCK_BYTES, JUMP_BYTES, LOCAL_BYTES, readSize } from '../ir/sizes.js';
 import type { Goal } from '../run/options.js';
 import { groupBy } from '../support/collections.js';
 import { instrSize } from '../wasm/encode-code.js';
-import { plain } from '../wasm/instr.js';
+import { type Instr, plain } from '../wasm/instr.js';
+import { asMerged } from '../wasm/origin.js';
 import { VOID } from '../wasm/types.js';
 
 const MAX_TAIL_LENGTH = 200;
@@ -123,6 +124,12 @@ function findMerges(blocks: readonly Block[], likeness: Likeness, goal: Goal): M
   return merges.filter(({ gain }) => gain > 0);
 }
 
+/** The first tail's instruction, marked if it takes the place of some from elsewhere in the source. */
+function standingFor(tails: readonly Tail[], depth: number): Instr {
+  const { instr } = tails[0].values[depth];
+  return tails.every(({ values }) => values[depth].instr.origin === instr.origin) ? instr : asMerged(instr);
+}
+
 function merge(func: Func, { tails, length }: Merge): void {
   const shared = func.addBlock(tails.reduce((last, { block }) => Math.max(last, block.position), 0) + 0.125);
   const [first] = tails;
@@ -139,11 +146,11 @@ function merge(func: Func, { tails, length }: Merge): void {
     const value = first.values[depth];
     value.moveBefore(shared.terminator);
     const effects = tails.reduce((all, { values }) => all | values[depth].effects, 0);
-    func.rewrite(value, value.instr, operands[depth]);
+    func.rewrite(value, standingFor(tails, depth), operands[depth]);
     value.effects = effects;
   }
   const { terminator, succs } = first.block;
-  func.rewrite(shared.terminator, terminator.instr, operands[0].splice(0, terminator.args.length));
+  func.rewrite(shared.terminator, standingFor(tails, 0), operands[0].splice(0, terminator.args.length));
   for (const { to } of succs) connect(shared, to, operands[0].splice(0, to.phis.length));
   tails.forEach(({ block }, at) => {
     for (const edge of block.succs.splice(0)) detach(edge);

@@ -5,7 +5,7 @@ import type { Budget } from '../ir/budget.js';
 import type { Func } from '../ir/ir.js';
 import { printFunc } from '../ir/print.js';
 import { assertValid } from '../ir/verify.js';
-import { type Part, type Settings, uses } from '../run/options.js';
+import { isForSpeed, type Part, type Settings, uses } from '../run/options.js';
 import type { Driver, Inspector, Pass } from '../support/driver.js';
 import { removeDeadCode } from './dead-code.js';
 import { foldOffsets } from './fold-offsets.js';
@@ -30,6 +30,7 @@ const MAX_ROUNDS = { fast: 1, normal: 3, max: 6 };
 export interface SsaUnit extends Pick<Settings, 'goal' | 'fastMath' | 'trapsNeverHappen'> {
   func: Func;
   budget: Budget;
+  forSpeed: boolean;
   /** Counts each rule that fires, by name. */
   fired: Record<string, number>;
 }
@@ -79,7 +80,7 @@ const INSPECTOR: Inspector<SsaUnit> = { print: ({ func }) => printFunc(func), ve
 /** Gives how often each rule fired. */
 export function optimizeSsa(func: Func, budget: Budget, settings: Settings, driver: Driver): Record<string, number> {
   const { goal, fastMath, trapsNeverHappen, effort } = settings;
-  const unit = { func, budget, fired: {}, goal, fastMath, trapsNeverHappen };
+  const unit = { func, budget, fired: {}, goal, fastMath, trapsNeverHappen, forSpeed: isForSpeed(settings.level) };
   driver.run([TIDY], unit, INSPECTOR);
   for (const passes of [PASSES, ...LAST_PASSES.map((each) => [each])]) {
     const inUse = passes.filter(({ part }) => uses(settings, part));

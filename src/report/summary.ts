@@ -9,7 +9,9 @@ export const STAGE_LABELS: Readonly<Record<StageName, string>> = {
   binaryen: 'Binaryen',
   module: 'wasmfold module',
   functions: 'wasmfold functions',
+  outline: 'wasmfold outline',
   pack: 'wasmfold pack',
+  'compress-data': 'wasmfold data',
   debug: 'debug sections',
 };
 
@@ -22,13 +24,14 @@ function sizeLines({ before, after, goal }: Report): string[][] {
   });
 }
 
-function stageLines({ stages, removedSections }: Report): string[][] {
+function stageLines({ stages, removedSections, goal }: Report): string[][] {
   const width = Math.max(...stages.map(({ saved }) => signed(-saved).length));
   const removed = [...new Set(removedSections.map(({ name }) => name))].join(', ');
   return stages
-    .filter(({ name, saved }) => saved !== 0 || name === 'module' || name === 'functions' || name === 'pack')
-    .map(({ name, saved }) => {
-      const detail = name === 'strip' && removed ? `  (${removed})` : '';
+    .filter(({ name, saved }) => saved !== 0 || STAGE_LABELS[name].startsWith('wasmfold'))
+    .map(({ name, saved, savedForGoal }) => {
+      const forGoal = savedForGoal && goal !== 'raw' ? `  (${signed(-savedForGoal)} after ${goal})` : '';
+      const detail = name === 'strip' && removed ? `  (${removed})` : forGoal;
       return [STAGE_LABELS[name], `${signed(-saved).padStart(width)} raw bytes${detail}`];
     });
 }
@@ -40,12 +43,20 @@ function liftedLine({ total, lifted, unlifted }: FunctionCounts, rules: Report['
   return ['lifted', `${grouped(lifted)} of ${plural(total, 'function')}, ${folds}${left}`];
 }
 
+const FLAGS = { compressData: '--compress-data', outline: '--outline', strip: '--strip' };
+
+function hintLines({ hints = [] }: Report): string[][] {
+  const parts = hints.map(({ option, share }) => `${FLAGS[option]} would save about ${Math.round(100 * share)}%`);
+  return parts.length > 0 ? [['hint', parts.join(', ')]] : [];
+}
+
 export function summary(title: string, report: Report): string {
   const rows = [
     ...sizeLines(report),
     ...stageLines(report),
     liftedLine(report.functions, report.rules),
     ...report.fallbacks.map(({ stage, reason, count }) => ['fell back', `${stage}: ${reason} (${grouped(count)})`]),
+    ...hintLines(report),
   ];
   const width = Math.max(...rows.map(([label]) => label.length));
   const lines = [title, ...rows.map(([label, text]) => `  ${label.padEnd(width)}  ${text}`)];

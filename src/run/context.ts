@@ -35,9 +35,8 @@ export function during(run: Run, stage: string, from: number, to: number): Step 
   return { ...run, progress };
 }
 
-const STAGES: readonly StageName[] = ['strip', 'binaryen', 'module', 'functions', 'pack'];
-
-export function emptyReport({ goal, effort }: Settings): Report {
+export function emptyReport({ goal, effort, outline, compressData }: Settings): Report {
+  const stages: (StageName | false)[] = ['strip', 'binaryen', 'module', 'functions', outline && 'outline', 'pack', compressData && 'compress-data'];
   const none = { raw: 0, gzip: 0, brotli: 0 };
   return {
     kind: 'optimize',
@@ -46,7 +45,7 @@ export function emptyReport({ goal, effort }: Settings): Report {
     effort,
     before: none,
     after: none,
-    stages: STAGES.map((name) => ({ name, saved: 0 })),
+    stages: stages.flatMap((name) => (name ? [{ name, saved: 0 }] : [])),
     features: [],
     functions: { total: 0, lifted: 0, keptEarlier: 0, totalBytes: 0, liftedBytes: 0, unlifted: {} },
     rules: {},

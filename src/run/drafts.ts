@@ -2,12 +2,13 @@
 
 import { renewBuildId } from '../program/build-id.js';
 import type { Program } from '../program/program.js';
+import { sizeUnder } from '../support/compress.js';
 import { mergeLog } from '../support/driver.js';
 import { checkOutput } from '../verify/check-output.js';
 import { encodeModule } from '../wasm/encode-module.js';
 import { addFallback, addSaving, type Context, optimizingStage, type Run, recordFault, type Step } from './context.js';
-import { uses } from './options.js';
-import type { Fallback, Report, StageName } from './result.js';
+import { type Goal, uses } from './options.js';
+import type { Fallback, Report, StageName, StageReport } from './result.js';
 
 export type Stage = (program: Program, context: Context) => Program | Promise<Program>;
 
@@ -30,6 +31,8 @@ export async function advance(earlier: Draft, stage: StageName, run: Stage, cont
   try {
     const fallBack = (reason: string, count: number): void => addFallback(report.fallbacks, { stage, reason, count });
     const program = await run(earlier.program, { ...context, report, features: earlier.features, fallBack });
+    const isSame = program === earlier.program && earlier.madeBy !== undefined;
+    if (isSame) return { ...earlier, report };
     const bytes = renewBuildId(encodeModule(program));
     const credited = totalSaved(report) - totalSaved(earlier.report);
     // Stripping counts the sections that it removes. Shorter encodings and lost names of locals are no part of that.
@@ -44,8 +47,43 @@ export async function advance(earlier: Draft, stage: StageName, run: Stage, cont
   }
 }
 
-async function isAcceptable(bytes: Uint8Array, stage: StageName, start: Draft, context: Step): Promise<boolean> {
+/** Choices go by the bytes without custom sections, so that `--strip` changes no code. */
+function bareBytes({ program, bytes }: Draft): Uint8Array {
+  return program.customSections.length === 0 ? bytes : encodeModule({ ...program, customSections: [] });
+}
+
+/** Runs a stage whose result stands only if it is smaller for the goal. */
+export async function advanceIfItPays(earlier: Draft, stage: StageName, run: Stage, context: Step): Promise<Draft> {
+  const draft = await advance(earlier, stage, run, context);
+  if (draft.bytes === earlier.bytes) return draft;
+  const [before, after] = await Promise.all([earlier, draft].map((each) => context.measure(bareBytes(each))));
+  const saved = before[context.settings.goal] - after[context.settings.goal];
+  if (saved <= 0) {
+    addFallback(draft.report.fallbacks, { stage, reason: 'it would not pay for its own bytes', count: 1 });
+    return { ...earlier, report: { ...earlier.report, fallbacks: draft.report.fallbacks } };
+  }
+  const entry = draft.report.stages.find(({ name }) => name === stage) as StageReport;
+  entry.savedForGoal = (entry.savedForGoal ?? 0) + saved;
+  return draft;
+}
+
+/** Past this share of the input's size under gzip, brotli is asked too. */
+const CLEARLY_SMALLER = 0.98;
+
+/** The size in which the draft is larger than the start once custom sections are left out, if there is one. */
+async function largerWhenBare(draft: Draft, start: Draft, goal: Goal): Promise<Goal | undefined> {
+  const pair = [draft, start].map(bareBytes);
+  const ratioUnder = async (size: Goal): Promise<number> => {
+    const [after, before] = await Promise.all(pair.map((bytes) => sizeUnder(size, bytes)));
+    return after / before;
+  };
+  if ((await ratioUnder('raw')) > 1) return 'raw';
+  return (await ratioUnder('gzip')) > CLEARLY_SMALLER && (await ratioUnder(goal)) > 1 ? goal : undefined;
+}
+
+async function isAcceptable(draft: Draft, stage: StageName, start: Draft, context: Step): Promise<boolean> {
   const { settings, report, measure } = context;
+  const { bytes } = draft;
   const sizes = Promise.all([measure(bytes), measure(start.bytes)]);
   try {
     report.interfaceCheck = await checkOutput(
@@ -57,8 +95,11 @@ async function isAcceptable(bytes: Uint8Array, stage: StageName, start: Draft, c
     return false;
   }
   const [after, before] = await sizes;
-  const larger = (['raw', settings.goal] as const).find((goal) => after[goal] > before[goal]);
-  if (!larger || !uses(settings, 'keep-smaller')) return true;
+  if (!uses(settings, 'keep-smaller')) return true;
+  const larger =
+    (['raw', settings.goal] as const).find((goal) => after[goal] > before[goal]) ??
+    (start.program.customSections.length > 0 && (await largerWhenBare(draft, start, settings.goal)));
+  if (!larger) return true;
   addFallback(report.fallbacks, { stage, reason: `its result was larger than the input (${larger})`, count: 1 });
   return false;
 }
@@ -67,7 +108,7 @@ async function isAcceptable(bytes: Uint8Array, stage: StageName, start: Draft, c
 export async function latestAcceptable(last: Draft, start: Draft, context: Step): Promise<Draft> {
   const report = structuredClone(last.report);
   let draft = last;
-  while (draft.madeBy && !(await isAcceptable(draft.bytes, draft.madeBy.stage, start, { ...context, report }))) {
+  while (draft.madeBy && !(await isAcceptable(draft, draft.madeBy.stage, start, { ...context, report }))) {
     draft = draft.madeBy.earlier;
   }
   // What was given up did not happen.

@@ -46,6 +46,10 @@ export interface OptimizeOptions extends DebugOptions {
   strip?: boolean;
   /** Keep DWARF and source maps valid, by leaving the code of a module that has them alone. */
   keepDebugInfo?: boolean;
+  /** Store data in its smallest form, and restore it when the module starts. */
+  compressData?: boolean;
+  /** Move repeated code into functions, which saves raw bytes and costs run time. */
+  outline?: boolean;
   /** Put the time that each stage and pass took in the report. */
   timings?: boolean;
   /** The most threads to work on. Default: one for each core. It never changes the output. */
@@ -109,6 +113,8 @@ export function publicOptions(options: OptimizeOptions): OptimizeOptions {
     trapsNeverHappen,
     strip,
     keepDebugInfo,
+    compressData: options.compressData,
+    outline: options.outline,
     timings,
     jobs,
     signal,
@@ -149,6 +155,8 @@ export function settingsFrom(options: InternalOptions = {}): Settings {
     trapsNeverHappen: options.trapsNeverHappen ?? false,
     strip: options.strip ?? false,
     keepDebugInfo: options.keepDebugInfo ?? false,
+    compressData: options.compressData ?? false,
+    outline: options.outline ?? false,
     level: oneOf('level', options.level ?? 'Oz', LEVELS),
     firstPasses: options.firstPasses ?? [],
     passArguments: options.passArguments ?? {},

@@ -9,15 +9,17 @@ export interface Sizes {
 
 /**
  * `requested` is the Binaryen passes that the user asked for, and `strip` is removed custom sections. `module` (the
- * passes across functions), `functions` (lift, fold, lower) and `pack` are wasmfold's own work. `binaryen` saves 0; in
+ * passes across functions), `functions` (lift, fold, lower), `outline`, `pack` and `compress-data` are wasmfold's own work. `binaryen` saves 0; in
  * reports of earlier releases it is Binaryen's module passes. `debug` is the line tables and the link that were asked for.
  */
-export type StageName = 'requested' | 'strip' | 'binaryen' | 'module' | 'functions' | 'pack' | 'debug';
+export type StageName = 'requested' | 'strip' | 'binaryen' | 'module' | 'functions' | 'outline' | 'pack' | 'compress-data' | 'debug';
 
 export interface StageReport {
   name: StageName;
   /** Raw bytes that the stage took off the file. The stages add up to `before.raw - after.raw`. */
   saved: number;
+  /** For `compress-data`: the bytes that it took off the goal's size. */
+  savedForGoal?: number;
 }
 
 export interface FunctionCounts {
@@ -58,6 +60,8 @@ export interface Report {
   interfaceCheck: string;
   fallbacks: Fallback[];
   warnings: string[];
+  /** Options that were not given and would save over 5% of the goal's size, with a guess at that share. */
+  hints?: { option: 'compressData' | 'outline' | 'strip'; share: number }[];
   /** The SSA of the function that `--print-ir` names. */
   ir?: { before: string; after: string };
   /** With the option `timings`: milliseconds in each stage and pass. A pass's time is summed over all threads. */

@@ -4,7 +4,7 @@
  */
 
 import { Editor } from '../interprocedural/editor.js';
-import { FINISH, passesFor, runModulePasses } from '../interprocedural/module-passes.js';
+import { lastPassesFor, passesFor, runModulePasses } from '../interprocedural/module-passes.js';
 import { definedFunctions, type Program } from '../program/program.js';
 import { compact } from '../program/renumber.js';
 import { Driver } from '../support/driver.js';
@@ -31,6 +31,6 @@ export async function optimizeInRounds(program: Program, context: Context, runBa
     editor.resume(await functionPasses.run(editor.snapshot(), [...editor.pending], progress));
     from += share;
   }
-  runModulePasses(FINISH, editor, driver);
+  runModulePasses(lastPassesFor(settings), editor, driver);
   return driver.time('renumber', () => compact(editor.snapshot()));
 }

@@ -1,6 +1,6 @@
 /** The real compressors. They run on Node's thread pool, so several can work at once. */
 import { promisify } from 'node:util';
-import { brotliCompress, gzip } from 'node:zlib';
+import { brotliCompress, brotliCompressSync, constants, gzip, gzipSync } from 'node:zlib';
 import type { Goal } from '../run/options.js';
 import type { Sizes } from '../run/result.js';
 
@@ -8,6 +8,13 @@ export async function sizeUnder(goal: Goal, bytes: Uint8Array): Promise<number> 
   if (goal === 'raw') return bytes.length;
   const compressed = goal === 'gzip' ? promisify(gzip)(bytes, { level: 9 }) : promisify(brotliCompress)(bytes);
   return (await compressed).length;
+}
+
+/** For short trials. A window that only just holds the bytes is quicker to set up. */
+export function sizeUnderSync(goal: Exclude<Goal, 'raw'>, bytes: Uint8Array): number {
+  if (goal === 'gzip') return gzipSync(bytes, { level: 9 }).length;
+  const windowBits = Math.min(22, Math.max(10, 33 - Math.clz32(bytes.length)));
+  return brotliCompressSync(bytes, { params: { [constants.BROTLI_PARAM_LGWIN]: windowBits } }).length;
 }
 
 export async function sizesOf(bytes: Uint8Array): Promise<Sizes> {

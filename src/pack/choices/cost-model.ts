@@ -2,21 +2,16 @@
  * Code as the compressor will meet it, with an estimate of what its end costs. Behind the end lies what has been
  * chosen; ahead lies the rest of the original, which may want to copy from it.
  */
-import type { Goal } from '../../run/options.js';
+import type { Weights } from '../weights.js';
 import { writeInstr } from '../../wasm/encode-code.js';
-import type { Instr } from '../../wasm/instr.js';
+import { indexed, type Instr } from '../../wasm/instr.js';
 import { Writer } from '../../wasm/writer.js';
 import { copyValues, LiteralModel, NO_COPY } from '../model.js';
 
-/** Runs of `length` bytes stand for copies. For `reach`, see `copyValues`. */
-const RUN_SIZES = [
-  { length: 4, reach: 22 },
-  { length: 6, reach: 32 },
-  { length: 10, reach: 40 },
-];
+/** Runs of these many bytes stand for copies. */
+const RUN_LENGTHS = [4, 6, 10];
 /** Zeros before the code, so that every byte ends a run of each size. */
 const LEAD_IN = 16;
-const LITERAL_WEIGHT = 0.4;
 const BASE = 0x01000193;
 
 /** Hash chains for the runs of one size, in the output and in the original. A run is named by the offset of its end. */
@@ -95,20 +90,24 @@ export class CostModel {
   private chained = LEAD_IN;
 
   /** The output starts empty, and must never grow longer than the original. */
-  constructor(original: readonly Instr[], goal: Goal) {
+  constructor(original: readonly Instr[], private readonly weights: Weights, private readonly ignoresLocals: boolean) {
     const { bytes } = this;
     bytes.bytes(new Uint8Array(LEAD_IN));
     for (const each of original) {
-      writeInstr(bytes, each);
+      this.write(each);
       this.originalEnds.push(bytes.length);
     }
-    this.literals = new LiteralModel(bytes.finish());
+    this.literals = new LiteralModel(bytes.finish(), weights);
     this.prefixes = new Int32Array(bytes.length + 1);
     this.hashPrefixes(LEAD_IN, bytes.length);
-    this.runs = RUN_SIZES.map(
-      ({ length, reach }) => new Runs(length, copyValues(reach, goal), this.prefixes, bytes.length),
+    this.runs = RUN_LENGTHS.map(
+      (length, size) => new Runs(length, copyValues(weights.runReaches[size], weights), this.prefixes, bytes.length),
     );
     bytes.length = LEAD_IN;
+  }
+
+  private write(each: Instr): void {
+    writeInstr(this.bytes, this.ignoresLocals && each.op.space === 'local' ? indexed(each.op, 0) : each);
   }
 
   private hashPrefixes(from: number, to: number): void {
@@ -117,7 +116,7 @@ export class CostModel {
   }
 
   push(each: Instr): void {
-    writeInstr(this.bytes, each);
+    this.write(each);
     this.ends[this.code.push(each)] = this.bytes.length;
   }
 
@@ -141,7 +140,7 @@ export class CostModel {
       cost -= runs.gain(from, to, this.originalEnds[cursor]);
     }
     this.chained = to;
-    for (let at = from; at < to; at++) cost += LITERAL_WEIGHT * this.literals.bits(bytes.at(at - 1), bytes.at(at));
+    for (let at = from; at < to; at++) cost += this.weights.literals * this.literals.bits(bytes.at(at - 1), bytes.at(at));
     return cost;
   }
 }

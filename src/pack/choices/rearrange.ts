@@ -4,7 +4,7 @@
  *
  *   get 1; get 0; lt_u; if A else B end   →   get 0; get 1; le_u; if B else A end
  */
-import type { Goal } from '../../run/options.js';
+import type { Weights } from '../weights.js';
 import { commute } from '../../stack/motion.js';
 import { negationOf } from '../../stack/negation.js';
 import { type Body, type Instr, plain } from '../../wasm/instr.js';
@@ -43,9 +43,10 @@ class Rearranger {
   constructor(
     private readonly original: readonly Instr[],
     private readonly declarations: Declarations,
-    goal: Goal,
+    weights: Weights,
+    ignoresLocals: boolean,
   ) {
-    this.output = new CostModel(original, goal);
+    this.output = new CostModel(original, weights, ignoresLocals);
   }
 
   private replaceFrom(start: number, code: readonly Instr[]): void {
@@ -152,9 +153,10 @@ class Rearranger {
   }
 }
 
-export function rearrange(bodies: readonly Body[], declarations: Declarations, goal: Goal): Body[] {
+/** Before locals are chosen, `ignoresLocals` lets near-copies agree in all else. */
+export function rearrange(bodies: readonly Body[], declarations: Declarations, weights: Weights, ignoresLocals = false): Body[] {
   const original: Instr[] = [];
   for (const { code } of bodies) for (const each of code) original.push(each);
-  const rearranger = new Rearranger(original, declarations, goal);
+  const rearranger = new Rearranger(original, declarations, weights, ignoresLocals);
   return bodies.map((body) => rearranger.next(body));
 }

@@ -1,6 +1,6 @@
 /** The state of the search: which index each web of a shard has, and what each other index would be worth to it. */
 
-import type { Goal } from '../../run/options.js';
+import type { Weights } from '../weights.js';
 import { ONE_BYTE_INDICES } from '../../stack/locals/assign-locals.js';
 import { ints } from '../../support/collections.js';
 import { O } from '../../wasm/ops.js';
@@ -8,14 +8,8 @@ import { COMMON_SLOTS, type Frame } from './frame.js';
 import { MatchIndex, UNSET } from './match-index.js';
 import { findPatterns } from './patterns.js';
 
-/**
- * For `get`, `set` and `tee`: how much the frequency of an index counts. Brotli has a code for the bytes after each
- * opcode, and most indices are copied and not spelled out.
- */
-const FREQUENCY_WEIGHTS = [0.15, 0.4, 0.4];
-const KINDS = FREQUENCY_WEIGHTS.length;
-/** How much of its loss counts against taking the index that an unset neighbour wants. */
-const NEIGHBOUR_REGRET_WEIGHT = 0.6;
+/** `get`, `set` and `tee`. */
+const KINDS = 3;
 /** Slight, so that it settles ties and never outweighs a copy. */
 const INITIAL_PREFERENCE = 0.15;
 /** The regret of a web that has only one free index. */
@@ -61,13 +55,13 @@ export class Assignment {
   /** By `KINDS * index + kind`. */
   private readonly frequencyBits = new Float64Array(KINDS * ONE_BYTE_INDICES);
 
-  constructor(frames: readonly Frame[], horizon: number, goal: Goal) {
+  constructor(frames: readonly Frame[], horizon: number, private readonly weights: Weights) {
     let webCount = 0;
     for (const frame of frames) {
       this.functions.push(new FunctionState(frame, webCount));
       webCount += frame.indices.length;
     }
-    this.matches = new MatchIndex(findPatterns(frames), webCount, horizon, goal);
+    this.matches = new MatchIndex(findPatterns(frames, weights), webCount, horizon, weights);
     this.gains = this.matches.gains;
     for (const state of this.functions) {
       const { indices } = state.frame;
@@ -91,7 +85,7 @@ export class Assignment {
         if (index < ONE_BYTE_INDICES) counts[KINDS * index + (at % KINDS)] += accesses[at];
       }
     }
-    counts.set(counts.map((count, at) => FREQUENCY_WEIGHTS[at % KINDS] * Math.log2(count)));
+    counts.set(counts.map((count, at) => this.weights.frequencies[at % KINDS] * Math.log2(count)));
   }
 
   move({ frame, firstWeb }: FunctionState, web: number, index: number): void {
@@ -115,7 +109,7 @@ export class Assignment {
       const index = indices[other];
       if (index < count) evictionCosts[index] += other < webs.paramCount ? Infinity : regrets[other] + Number.EPSILON;
       else if (index === UNSET && bestIndices[other] >= 0)
-        gains[bestIndices[other]] -= NEIGHBOUR_REGRET_WEIGHT * regrets[other];
+        gains[bestIndices[other]] -= this.weights.neighbourRegret * regrets[other];
     }
     const gets = accesses[KINDS * web];
     const sets = accesses[KINDS * web + 1];

@@ -3,7 +3,7 @@
  *
  *   get 0; load 4; tee 2; br_if 0  …  get 0; load 4; tee 5; br_if 0   →   both with tee 7
  */
-import type { Goal } from '../../run/options.js';
+import type { Weights } from '../weights.js';
 import type { Body } from '../../wasm/instr.js';
 import type { Signature } from '../../wasm/types.js';
 import { assignGreedily } from './assign-greedily.js';
@@ -28,13 +28,13 @@ export function chooseLocals(
   bodies: readonly Body[],
   signatures: readonly Signature[],
   search: Search,
-  goal: Goal,
+  weights: Weights,
 ): (Body | undefined)[] {
   const frames = bodies.map((body, at) => frameOf(body, signatures[at], !search.blank));
   const assignment = new Assignment(
     frames.filter((frame) => frame !== undefined),
     search.horizon,
-    goal,
+    weights,
   );
   for (let round = 0; round < search.greedyRounds; round++)
     assignGreedily(assignment, search.phases, search.blank && round === 0);

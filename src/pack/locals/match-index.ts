@@ -6,11 +6,11 @@
  * windows scores all indices at once.
  */
 
-import type { Goal } from '../../run/options.js';
+import type { Weights } from '../weights.js';
 import { ONE_BYTE_INDICES } from '../../stack/locals/assign-locals.js';
 import type { Lists } from '../../support/lists.js';
 import { copyValues, NO_COPY } from '../model.js';
-import { HOLES_PER_WINDOW, type Patterns, WINDOW_SIZES } from './patterns.js';
+import { HOLES_PER_WINDOW, type Patterns } from './patterns.js';
 
 /** The index of a web that has none yet. */
 export const UNSET = 0xfe;
@@ -46,14 +46,14 @@ function countEntries({ patterns, windows, text }: Patterns, webCount: number): 
 }
 
 /** There are several entries for each instruction, so they are counted first and then put in place, from the last. */
-function entriesOf(found: Patterns, webCount: number, horizon: number): Lists {
+function entriesOf(found: Patterns, webCount: number, horizon: number, weights: Weights): Lists {
   const { patterns, windows, text } = found;
   const starts = countEntries(found, webCount);
   for (let web = 0, end = 0; web <= webCount; web++) starts[web] = end += 2 * starts[web];
   const items = new Int32Array(starts[webCount]);
   for (let pattern = patterns.length - 1; pattern >= 0; pattern--) {
     const { size, holes, leadBits } = patterns[pattern];
-    const weight = Math.round(16 * WINDOW_SIZES[size].worth * Math.sqrt(leadBits));
+    const weight = Math.min(0xff, Math.round(16 * weights.windows[size].worth * Math.sqrt(leadBits)));
     for (let window = windows.starts[pattern + 1] - 1; window >= windows.starts[pattern]; window--) {
       const first = text.holesBefore[windows.items[window]];
       const back = Math.min(horizon, window - windows.starts[pattern]);
@@ -81,7 +81,7 @@ export class MatchIndex {
   private readonly entries: Lists;
   /** By size of window. */
   private readonly values: Float64Array[];
-  private readonly chances = new Float64Array(WINDOW_SIZES.map(({ chance }) => chance));
+  private readonly chances: Float64Array;
   /** By index: the stamp of the last scan that met it, and the distance back to it. */
   private readonly metIn = new Float64Array(0x100);
   private readonly distances = new Int32Array(0x100);
@@ -90,13 +90,14 @@ export class MatchIndex {
   private stamp = 0;
 
   /** `horizon` is how many windows are scanned on each side, at most 255. */
-  constructor(patterns: Patterns, webCount: number, horizon: number, goal: Goal) {
+  constructor(patterns: Patterns, webCount: number, horizon: number, weights: Weights) {
     const { items } = patterns.windows;
-    this.entries = entriesOf(patterns, webCount, horizon);
+    this.entries = entriesOf(patterns, webCount, horizon, weights);
+    this.chances = new Float64Array(weights.windows.map(({ chance }) => chance));
     this.tuples = new Int32Array(items.length);
     this.offsets = new Int32Array(items.length);
     for (let window = 0; window < items.length; window++) this.offsets[window] = patterns.text.offsets[items[window]];
-    this.values = WINDOW_SIZES.map(({ reach }) => copyValues(reach, goal));
+    this.values = weights.windows.map(({ reach }) => copyValues(reach, weights));
   }
 
   write(web: number, index: number): void {

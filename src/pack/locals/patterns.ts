@@ -13,25 +13,14 @@ import { Writer } from '../../wasm/writer.js';
 import { mix } from '../../support/hash.js';
 import { firstRepeats } from '../hash.js';
 import { HOLE, LiteralModel } from '../model.js';
+import type { Weights } from '../weights.js';
 import type { Frame } from './frame.js';
 
 /** The indices of a window fit in one i32. */
 export const HOLES_PER_WINDOW = 4;
-const HOLE_BITS = 4;
-
-/**
- * A window runs until it would take `bits` to spell out. `reach` is for `copyValues`, and `worth` scales those. `chance`
- * is how likely a web without an index is to get the one that a copy needs. All are fitted to real modules.
- */
-export const WINDOW_SIZES = [
-  { bits: 13, reach: 14, worth: 1.1, chance: 0.45 },
-  { bits: 21, reach: 26, worth: 1.1, chance: 0.45 },
-  { bits: 30, reach: 36, worth: 1.1, chance: 0.75 },
-  { bits: 46, reach: 40, worth: 0.8, chance: 0.75 },
-] as const;
 
 export interface Pattern {
-  /** An index into `WINDOW_SIZES`. */
+  /** An index into `Weights.windows`. */
   size: number;
   holes: number;
   /** The bits of its first instruction, which is as much as it adds to the windows that overlap it. */
@@ -89,7 +78,7 @@ class GrowingWindows {
   private readonly symbolBits: Float64Array;
   private readonly firstBits: Float64Array;
 
-  constructor(private readonly text: Text) {
+  constructor(private readonly text: Text, weights: Weights) {
     const count = text.offsets.length - 1;
     this.starts = new Int32Array(count);
     for (let start = 0; start < count; start++) this.starts[start] = start;
@@ -98,9 +87,9 @@ class GrowingWindows {
     this.ends = text.offsets.slice();
     this.bits = new Float32Array(count);
     const { symbols } = text;
-    const model = new LiteralModel(symbols);
+    const model = new LiteralModel(symbols, weights);
     const bitsAfter = (before: number, symbol: number): number =>
-      symbol === HOLE ? HOLE_BITS : model.bits(before, symbol);
+      symbol === HOLE ? weights.holeBits : model.bits(before, symbol);
     this.symbolBits = new Float64Array(symbols.length);
     for (let at = 1; at < symbols.length; at++) this.symbolBits[at] = bitsAfter(symbols[at - 1], symbols[at]);
     this.firstBits = Float64Array.from({ length: HOLE + 1 }, (_, symbol) => bitsAfter(HOLE, symbol));
@@ -156,14 +145,14 @@ class GrowingWindows {
   }
 }
 
-export function findPatterns(frames: readonly Frame[]): Patterns {
+export function findPatterns(frames: readonly Frame[], weights: Weights): Patterns {
   const text = textOf(frames);
-  const growing = new GrowingWindows(text);
+  const growing = new GrowingWindows(text, weights);
   const firstLike = new Int32Array(text.offsets.length);
   const shapeAt = new Int32Array(text.offsets.length);
   const patterns: Pattern[] = [];
   const windows = new ListsBuilder();
-  WINDOW_SIZES.forEach(({ bits }, size) => {
+  weights.windows.forEach(({ bits }, size) => {
     growing.growTo(bits);
     growing.keepRepeated(firstLike);
     const { starts, holes } = growing;

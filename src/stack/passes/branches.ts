@@ -63,7 +63,7 @@ function shortenTable(code: Code, table: Node): boolean {
 function simplifyJump(code: Code, jump: Node, destinations: Destinations): boolean {
   const { target, next } = jump;
   if (!target.isLoop && target !== code.root && target.end.next.op === O.unreachable) {
-    code.replace(jump, plain(O.unreachable));
+    code.replace(jump, target.end.next.instr);
     return true;
   }
   if (destinations.from(next) !== target || heightAt(jump) !== target.arity) return false;

@@ -55,6 +55,10 @@ export class Checker {
     return this.operands.length;
   }
 
+  get top(): ValType {
+    return this.operands.at(-1) ?? UNKNOWN;
+  }
+
   push(type: ValType): void {
     this.operands.push(type);
   }

@@ -1,0 +1,123 @@
+/** A run of instructions that grows at its end, and the function that could take its place. */
+import { mix } from '../../support/hash.js';
+import { type Body, type Instr, indexed, plain, sameInstr } from '../../wasm/instr.js';
+import { O } from '../../wasm/ops.js';
+import type { Signature, ValType } from '../../wasm/types.js';
+import type { Steps } from './steps.js';
+
+export class Run {
+  end: number;
+  bytes = 0;
+  /** Equal for runs that differ only in which locals they use. */
+  hash = 0;
+  /** The types of the operands that it takes from the code before it, last first. */
+  private readonly inputs: ValType[] = [];
+  /** In order of appearance. Those that it writes become locals of the new function, and the others its parameters. */
+  private readonly webs: number[] = [];
+  private written = 0;
+  /** The last access to a web that it writes. A shorter run would leave that behind. */
+  private mustReach = -1;
+  private depth = 0;
+  /** How many values it has left on the stack, outside its constructs. */
+  private outputs = 0;
+  /** The height of the stack beneath those. */
+  private floor: number;
+
+  constructor(
+    readonly steps: Steps,
+    readonly start: number,
+  ) {
+    this.end = start;
+    this.floor = start > 0 ? steps.heights[start - 1] : 0;
+  }
+
+  /** Takes in the next instruction. False if no run from this start can have it. */
+  grow(): boolean {
+    const { steps, end: at } = this;
+    const { op, index } = steps.code[at];
+    const closes = op === O.end || op === O.else;
+    const leaves = op.space === 'label' ? index >= this.depth : (closes || op.ends) && this.depth === 0;
+    if (steps.barred[at] || leaves || (op.space === 'local' && !this.access(at))) return false;
+    for (const type of this.depth === 0 ? steps.taken[at] : []) {
+      if (this.outputs-- > 0) continue;
+      this.outputs = 0;
+      this.floor--;
+      this.inputs.push(type);
+      this.hash = mix(this.hash, type);
+    }
+    this.depth += op.opens ? 1 : op === O.end ? -1 : 0;
+    if (this.depth === 0) this.outputs = steps.heights[at] - this.floor;
+    this.hash = mix(this.hash, steps.hashes[at]);
+    this.bytes += steps.sizes[at];
+    this.end++;
+    return true;
+  }
+
+  private access(at: number): boolean {
+    const { code, webAt, webFirsts, webLasts } = this.steps;
+    const web = webAt[at];
+    const isWrite = code[at].op !== O.localGet;
+    let place = this.webs.indexOf(web);
+    if (place < 0) {
+      place = this.webs.push(web) - 1;
+      // Each call starts with new locals, so a web must get its value here, and on every path.
+      if (place > 30 || (isWrite && (webFirsts[web] !== at || this.depth > 0))) return false;
+      if (isWrite) this.written |= 1 << place;
+      if (isWrite) this.mustReach = Math.max(this.mustReach, webLasts[web]);
+    }
+    this.hash = mix(this.hash, place);
+    return !isWrite || (this.written & (1 << place)) !== 0;
+  }
+
+  /** Whether it can be a function as it is. */
+  get isWhole(): boolean {
+    return this.depth === 0 && this.outputs <= 1 && this.mustReach < this.end;
+  }
+
+  get inputCount(): number {
+    return this.inputs.length;
+  }
+
+  /** The webs that a call must pass, after the operands that are on the stack. */
+  get passedWebs(): number[] {
+    return this.webs.filter((_, place) => !(this.written & (1 << place)));
+  }
+
+  /** The reads that go before the call. */
+  argumentReads(): Instr[] {
+    const { code, webAt } = this.steps;
+    return this.passedWebs.map((web) => code[webAt.indexOf(web, this.start)]);
+  }
+
+  asFunction(): { signature: Signature; body: Body } {
+    const { code, webAt, webTypes, topAfter } = this.steps;
+    const { passedWebs, inputs } = this;
+    const ownWebs = this.webs.filter((web) => !passedWebs.includes(web));
+    const order = [...passedWebs, ...ownWebs];
+    const moved = code.slice(this.start, this.end).map((each, at) => {
+      return each.op.space === 'local' ? indexed(each.op, inputs.length + order.indexOf(webAt[this.start + at])) : each;
+    });
+    return {
+      signature: {
+        params: [...inputs.toReversed(), ...passedWebs.map((web) => webTypes[web])],
+        results: this.outputs > 0 ? [topAfter[this.end - 1]] : [],
+      },
+      body: {
+        locals: ownWebs.map((web) => webTypes[web]),
+        code: [...inputs.map((_, param) => indexed(O.localGet, param)), ...moved, plain(O.end)],
+      },
+    };
+  }
+}
+
+export function runAt(steps: Steps, start: number, length: number): Run {
+  const run = new Run(steps, start);
+  for (let count = 0; count < length; count++) run.grow();
+  return run;
+}
+
+export function sameFunction(a: ReturnType<Run['asFunction']>, b: ReturnType<Run['asFunction']>): boolean {
+  const typesOf = ({ signature, body }: typeof a): string => `${signature.params}>${signature.results}|${body.locals}`;
+  const [first, second] = [a.body.code, b.body.code];
+  return typesOf(a) === typesOf(b) && first.length === second.length && first.every((each, at) => sameInstr(each, second[at]));
+}
