@@ -34,7 +34,8 @@ export function writeMaps(
     sections.set('sourceMappingURL', link.finish());
   }
   return {
-    bytes: withSectionsAppended(file, sections),
+    // The very same array if it can be, since its compressed sizes are known.
+    bytes: sections.size > 0 ? withSectionsAppended(file, sections) : file,
     ...(outputSourceMap && {
       sourceMap: writeSourceMap({ positions, buildId: buildIdOf(file), functions: layout.functions }),
     }),

@@ -11,7 +11,9 @@ function* instructionsOf(file: Uint8Array) {
   for (const body of decodeModule(file).bodies) {
     const reader = new Reader(body);
     readLocals(reader);
-    while (!reader.done) yield { offset: body.byteOffset - file.byteOffset + reader.at, ...readInstr(reader) };
+    for (let isFirst = true; !reader.done; isFirst = false) {
+      yield { offset: body.byteOffset - file.byteOffset + reader.at, isFirst, ...readInstr(reader) };
+    }
   }
 }
 
@@ -20,7 +22,8 @@ const canFail = ({ op }) => (op.effects & (Effect.traps | Effect.throws)) !== 0;
 /** A source map that puts each instruction that can fail on a line of its own: its offset. Others have no position. */
 export function mapOfOffsets(file: Uint8Array): string {
   const segments = [...instructionsOf(file)].map((each) =>
-    canFail(each) ? [each.offset, 0, each.offset - 1, 0] : [each.offset],
+    // A branch on a reference may become a test and a cast.
+    canFail(each) || each.op.name.startsWith('br_on') ? [each.offset, 0, each.offset - 1, 0] : [each.offset],
   );
   return JSON.stringify({ version: 3, sources: ['input'], names: [], mappings: encode([segments]) });
 }
@@ -29,10 +32,14 @@ export function mapOfOffsets(file: Uint8Array): string {
 export function failuresWithoutPosition(file: Uint8Array, sourceMap: string) {
   const lineAt = lineFinder(sourceMap);
   const code = [...instructionsOf(file)];
-  // Validation wants an `unreachable` after a call that never returns, and after a loop that never ends.
-  const isFiller = (at: number) =>
-    code[at].op === O.unreachable &&
-    (code[at - 1].op === O.call || (code[at - 1].op === O.end && code[at - 2].op.ends));
+  // Validation wants an `unreachable` after a call that never returns, after a loop that never ends, and as the body of
+  // a function that nothing can call. It wants a null check of a local that it cannot see to be set. None ever traps.
+  const isFiller = (at: number) => {
+    const { op, isFirst } = code[at];
+    if (op === O.refAsNonNull) return code[at - 1].op.space === 'local';
+    const follows = (back: number) => code[at - back].op;
+    return op === O.unreachable && (isFirst || follows(1) === O.call || (follows(1) === O.end && follows(2).ends));
+  };
   const checked = code.filter((each, at) => canFail(each) && !isFiller(at));
   const lost = checked.filter(({ offset }) => !lineAt(offset)).map(({ op, offset }) => `${op.name} at ${offset}`);
   return { checked: checked.length, lost };
