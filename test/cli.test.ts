@@ -175,7 +175,7 @@ test("reads wasm-opt's flags", () => {
       without: [],
     },
     keepNames: false,
-    rest: ['in', '-o', 'out', '--traps-never-happen', '--', '-O3'],
+    rest: ['in', '--output', 'out', '--traps-never-happen', '--', '-O3'],
   });
   assert.deepEqual(takeWasmOptFlags(['-Oz', '-O0']).settings.without, ['module']);
 });
