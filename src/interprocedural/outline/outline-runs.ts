@@ -9,19 +9,19 @@ import { append, groupBy } from '../../support/collections.js';
 import { type Instr, instr, withOrigin } from '../../wasm/instr.js';
 import { O } from '../../wasm/ops.js';
 import { asMerged } from '../../wasm/origin.js';
+import { firstBodyIndex } from '../../wasm/module.js';
+import { CallGraph } from '../call-graph.js';
 import { type Editor, rewriteCode } from '../editor.js';
 import { Run, runAt, sameFunction } from './run.js';
 import { type Steps, stepsOf } from './steps.js';
-import { X } from '../../wasm/x.js';
 
 const MAX_LENGTH = 120;
 /** A function's type index, length, count of locals and `end`. */
 const FUNCTION_BYTES = 4;
 const LOCAL_ACCESS_BYTES = 2;
-/** A function with this many calls is likely to be among the 128 that a two-byte `call` can name. */
-const CALLS_FOR_A_SHORT_INDEX = 40;
 /** A call for less than this would cost much time for each byte. */
-const MIN_BYTES_PER_CALL = X('minb', 2);
+const MIN_SITE_BYTES = 4;
+const LONG_CALL_BYTES = 3;
 
 interface Candidate {
   /** In the order of the code. */
@@ -32,23 +32,44 @@ interface Candidate {
   ownBytes: number;
 }
 
-function gainOf({ sites, siteBytes, ownBytes }: Candidate, hasManyFunctions: boolean): number {
-  const callBytes = hasManyFunctions && sites.length < CALLS_FOR_A_SHORT_INDEX ? 3 : 2;
-  return siteBytes - callBytes < MIN_BYTES_PER_CALL ? 0 : sites.length * (siteBytes - callBytes) - ownBytes;
+/** The numbers of calls to the functions that a two-byte `call` can name, which `pack` gives to the most called. */
+class ShortIndices {
+  /** In ascending order. */
+  private readonly calls: number[];
+
+  constructor(editor: Editor) {
+    const graph = new CallGraph(editor);
+    const room = Math.max(0, 0x80 - firstBodyIndex(editor.program));
+    const counts = editor.functions().map((id) => graph.sitesOf(id).length);
+    this.calls = [...counts, ...new Array<number>(room).fill(0)].sort((a, b) => b - a).slice(0, room).reverse();
+  }
+
+  gainOf({ sites: { length: count }, siteBytes, ownBytes }: Candidate): number {
+    // A short index is taken from another function, whose calls each grow by a byte.
+    const forShortIndex = Math.max(0, count - (this.calls[0] ?? count));
+    const fromSites = count * (siteBytes - LONG_CALL_BYTES) + forShortIndex;
+    return siteBytes < MIN_SITE_BYTES ? 0 : fromSites - ownBytes;
+  }
+
+  add(count: number): void {
+    this.calls.push(count);
+    this.calls.sort((a, b) => a - b).shift();
+  }
 }
 
 function candidateOf(runs: readonly Run[]): Candidate {
-  const [{ bytes, start, end, passedWebs, inputCount }] = runs;
+  const [{ bytes, start, end, passedWebs, inputCount, ending }] = runs;
+  const stores = Number(ending !== 'no web');
   return {
     sites: runs.map(({ steps, start }) => ({ steps, start })),
     length: end - start,
-    siteBytes: bytes - LOCAL_ACCESS_BYTES * passedWebs.length,
-    ownBytes: bytes + LOCAL_ACCESS_BYTES * inputCount + FUNCTION_BYTES,
+    siteBytes: bytes - LOCAL_ACCESS_BYTES * (passedWebs.length + stores),
+    ownBytes: bytes + LOCAL_ACCESS_BYTES * (inputCount + stores) + FUNCTION_BYTES,
   };
 }
 
 /** Grows a run from each instruction, and drops it once it is like no other. */
-function findCandidates(all: readonly Steps[], hasManyFunctions: boolean): Candidate[] {
+function findCandidates(all: readonly Steps[], indices: ShortIndices): Candidate[] {
   const candidates: Candidate[] = [];
   const places = all.flatMap((steps) => steps.code.map((_, start) => ({ steps, start })));
   for (const alike of groupBy(places, ({ steps, start }) => steps.hashes[start]).values()) {
@@ -56,9 +77,11 @@ function findCandidates(all: readonly Steps[], hasManyFunctions: boolean): Candi
     for (let group = groups.pop(); group; group = groups.pop()) {
       for (const runs of groupBy(group.filter((run) => run.grow()), ({ hash }) => hash).values()) {
         if (runs.length < 2) continue;
-        const candidate = candidateOf(runs[0].isWhole ? runs.filter(({ isWhole }) => isWhole) : runs.slice(0, 1));
-        if (gainOf(candidate, hasManyFunctions) > 0) candidates.push(candidate);
-        if (candidate.length < MAX_LENGTH) groups.push(runs);
+        for (const [ending, whole] of groupBy(runs, (run) => run.ending)) {
+          const candidate = ending !== 'unfit' && whole.length > 1 && candidateOf(whole);
+          if (candidate && indices.gainOf(candidate) > 0) candidates.push(candidate);
+        }
+        if (runs[0].end - runs[0].start < MAX_LENGTH) groups.push(runs);
       }
     }
   }
@@ -92,24 +115,27 @@ function outline(editor: Editor, { sites, length }: Candidate, edits: Map<Steps,
     const replacements = edits.get(steps) ?? new Map<number, Instr[]>();
     edits.set(steps, replacements);
     for (let at = start; at < end; at++) replacements.set(at, []);
-    replacements.set(start, [...run.argumentReads(), withOrigin(instr(O.call, id), origin)]);
+    replacements.set(start, run.replacement(withOrigin(instr(O.call, id), origin)));
     steps.barred.fill(1, start, end);
   }
 }
 
 export function outlineRuns(editor: Editor, hasTypedReferences: boolean): boolean {
-  const functions = editor.functions();
-  const hasManyFunctions = functions.length > 100;
-  const all = functions.flatMap((id) => stepsOf(editor, id, hasTypedReferences) ?? []);
+  const indices = new ShortIndices(editor);
+  const all = editor.functions().flatMap((id) => stepsOf(editor, id, hasTypedReferences) ?? []);
   // A gain only falls as sites are taken, so a queue of buckets by gain is worked from the top.
-  const queue = groupBy(findCandidates(all, hasManyFunctions), (candidate) => gainOf(candidate, hasManyFunctions));
+  const queue = groupBy(findCandidates(all, indices), (candidate) => indices.gainOf(candidate));
   const edits = new Map<Steps, Map<number, Instr[]>>();
   for (let gain = [...queue.keys()].reduce((a, b) => Math.max(a, b), 0); gain > 0; gain--) {
     for (const candidate of queue.get(gain) ?? []) {
       const left = withFreeSites(candidate);
-      const present = gainOf(left, hasManyFunctions);
-      if (present >= gain) outline(editor, left, edits);
-      else if (present > 0) append(queue, present, left);
+      const present = indices.gainOf(left);
+      if (present < gain) {
+        if (present > 0) append(queue, present, left);
+        continue;
+      }
+      outline(editor, left, edits);
+      indices.add(left.sites.length);
     }
   }
   for (const [{ id, code }, replacements] of edits) {

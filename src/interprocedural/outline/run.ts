@@ -5,6 +5,8 @@ import { O } from '../../wasm/ops.js';
 import type { Signature, ValType } from '../../wasm/types.js';
 import type { Steps } from './steps.js';
 
+const MAX_WEBS = 24;
+
 export class Run {
   end: number;
   bytes = 0;
@@ -12,11 +14,11 @@ export class Run {
   hash = 0;
   /** The types of the operands that it takes from the code before it, last first. */
   private readonly inputs: ValType[] = [];
-  /** In order of appearance. Those that it writes become locals of the new function, and the others its parameters. */
+  /** In order of appearance. The sets that follow have a bit for each. */
   private readonly webs: number[] = [];
   private written = 0;
-  /** The last access to a web that it writes. A shorter run would leave that behind. */
-  private mustReach = -1;
+  /** Those whose value from before the run may be read or kept. They are parameters, and the others locals. */
+  private passed = 0;
   private depth = 0;
   /** How many values it has left on the stack, outside its constructs. */
   private outputs = 0;
@@ -54,24 +56,32 @@ export class Run {
   }
 
   private access(at: number): boolean {
-    const { code, webAt, webFirsts, webLasts } = this.steps;
-    const web = webAt[at];
+    const { code, webAt } = this.steps;
     const isWrite = code[at].op !== O.localGet;
-    let place = this.webs.indexOf(web);
+    let place = this.webs.indexOf(webAt[at]);
     if (place < 0) {
-      place = this.webs.push(web) - 1;
-      // Each call starts with new locals, so a web must get its value here, and on every path.
-      if (place > 30 || (isWrite && (webFirsts[web] !== at || this.depth > 0))) return false;
-      if (isWrite) this.written |= 1 << place;
-      if (isWrite) this.mustReach = Math.max(this.mustReach, webLasts[web]);
+      place = this.webs.push(webAt[at]) - 1;
+      if (!isWrite || this.depth > 0) this.passed |= 1 << place;
     }
+    if (isWrite) this.written |= 1 << place;
     this.hash = mix(this.hash, place);
-    return !isWrite || (this.written & (1 << place)) !== 0;
+    return place < MAX_WEBS;
   }
 
-  /** Whether it can be a function as it is. */
-  get isWhole(): boolean {
-    return this.depth === 0 && this.outputs <= 1 && this.mustReach < this.end;
+  /** The place of the written web that other code may read, and that the function must give back. */
+  get ending(): number | 'no web' | 'unfit' {
+    const { webFirsts, webLasts, hasHandlers } = this.steps;
+    if (this.depth > 0 || this.outputs > 1) return 'unfit';
+    let ending: number | 'no web' = 'no web';
+    for (let place = 0; this.written >>> place !== 0; place++) {
+      const web = this.webs[place];
+      const isOwn = !(this.passed & (1 << place)) && webFirsts[web] >= this.start && webLasts[web] < this.end;
+      if (isOwn || !(this.written & (1 << place))) continue;
+      // A handler would see the write that came before a throw.
+      if (ending !== 'no web' || this.outputs > 0 || hasHandlers) return 'unfit';
+      ending = place;
+    }
+    return ending;
   }
 
   get inputCount(): number {
@@ -80,18 +90,22 @@ export class Run {
 
   /** The webs that a call must pass, after the operands that are on the stack. */
   get passedWebs(): number[] {
-    return this.webs.filter((_, place) => !(this.written & (1 << place)));
+    return this.webs.filter((_, place) => this.passed & (1 << place));
   }
 
-  /** The reads that go before the call. */
-  argumentReads(): Instr[] {
+  /** What stands in its place, around `call`. */
+  replacement(call: Instr): Instr[] {
     const { code, webAt } = this.steps;
-    return this.passedWebs.map((web) => code[webAt.indexOf(web, this.start)]);
+    const { ending } = this;
+    const localOf = (web: number): number => code[webAt.indexOf(web, this.start)].index;
+    const store = typeof ending === 'number' ? [indexed(O.localSet, localOf(this.webs[ending]))] : [];
+    return [...this.passedWebs.map((web) => indexed(O.localGet, localOf(web))), call, ...store];
   }
 
   asFunction(): { signature: Signature; body: Body } {
     const { code, webAt, webTypes, topAfter } = this.steps;
-    const { passedWebs, inputs } = this;
+    const { passedWebs, inputs, ending } = this;
+    const given = typeof ending === 'number' ? [this.webs[ending]] : [];
     const ownWebs = this.webs.filter((web) => !passedWebs.includes(web));
     const order = [...passedWebs, ...ownWebs];
     const moved = code.slice(this.start, this.end).map((each, at) => {
@@ -100,11 +114,11 @@ export class Run {
     return {
       signature: {
         params: [...inputs.toReversed(), ...passedWebs.map((web) => webTypes[web])],
-        results: this.outputs > 0 ? [topAfter[this.end - 1]] : [],
+        results: this.outputs > 0 ? [topAfter[this.end - 1]] : given.map((web) => webTypes[web]),
       },
       body: {
         locals: ownWebs.map((web) => webTypes[web]),
-        code: [...inputs.map((_, param) => indexed(O.localGet, param)), ...moved, plain(O.end)],
+        code: [...inputs.map((_, param) => indexed(O.localGet, param)), ...moved, ...given.map((web) => indexed(O.localGet, inputs.length + order.indexOf(web))), plain(O.end)],
       },
     };
   }

@@ -13,6 +13,7 @@ import { traceStack } from '../operands.js';
 export interface Steps {
   id: number;
   code: Instr[];
+  hasHandlers: boolean;
   /** By position, as are all that follow: the operands that it takes, last first, and the type of the top one after it. */
   taken: ValType[][];
   topAfter: ValType[];
@@ -66,6 +67,8 @@ export function stepsOf(editor: Editor, id: number, hasTypedReferences: boolean)
   const topAfter: ValType[] = [];
   // Without that proposal, the type that validation gives to `ref.func` cannot be written in a signature.
   const isUnwritable = (type: ValType): boolean => type === UNKNOWN || (isRef(type) && !hasTypedReferences && !isNullable(type));
+  // A caller could not pass one that is not set yet.
+  const isUnsettable = (web: number): boolean => web >= paramCount && !isNullable(webTypes[web]);
   traceStack(editor, id, (each, at, tracer) => {
     const web = webAt[at];
     taken.push(tracer.popped.map(({ type }) => type));
@@ -75,11 +78,12 @@ export function stepsOf(editor: Editor, id: number, hasTypedReferences: boolean)
     sizes[at] = instrSize(each);
     const isDead = tracer.wasUnreachable && each.op !== O.end && each.op !== O.else;
     const givesUnwritable = each.op === O.refFunc && isUnwritable(tracer.top);
-    barred[at] = Number(!mayBeOutlined(each) || isDead || givesUnwritable || taken[at].some(isUnwritable));
+    barred[at] = Number(!mayBeOutlined(each) || isDead || givesUnwritable || isUnsettable(web) || taken[at].some(isUnwritable));
     if (web >= 0) webLasts[web] = at;
   });
   for (let at = code.length - 1; at >= 0; at--) if (webAt[at] >= 0) webFirsts[webAt[at]] = at;
   for (let web = 0; web < webTypes.length; web++) if (web < paramCount || readsZero[web]) webFirsts[web] = -1;
   if (editor.settings.effort !== 'max') barInnermostLoops(code, barred);
-  return { id, code, taken, topAfter, heights, hashes, sizes, barred, webAt, webTypes, webFirsts, webLasts };
+  const hasHandlers = code.some(({ op }) => op === O.try || op === O.tryTable);
+  return { id, code, hasHandlers, taken, topAfter, heights, hashes, sizes, barred, webAt, webTypes, webFirsts, webLasts };
 }
