@@ -15,6 +15,7 @@ import { sizeUnder } from '#src/support/compress.js';
 import { inlinePool } from '#src/support/pool.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
+import { UNLIMITED } from '#src/wasm/host-limits.js';
 import { Random } from '../test/fuzz/random.js';
 import { loadCorpus, loadFresh } from './corpus.js';
 import { geometricMean } from './table.js';
@@ -47,9 +48,17 @@ function scaled(exponents: readonly number[]): Weights {
 }
 
 async function sizeWith(exponents: readonly number[]): Promise<number> {
-  const context = { settings, weights: scaled(exponents), pool: inlinePool, progress() {}, fallBack() {} };
+  const context = {
+    settings,
+    allowance: UNLIMITED,
+    weights: scaled(exponents),
+    pool: inlinePool,
+    progress() {},
+    fallBack() {},
+  };
   const sizes: number[] = [];
-  for (const program of programs) sizes.push(await sizeUnder(settings.goal, encodeModule(await pack(program, context, Infinity))));
+  for (const program of programs)
+    sizes.push(await sizeUnder(settings.goal, encodeModule(await pack(program, context, Infinity))));
   return geometricMean(sizes);
 }
 

@@ -17,8 +17,16 @@ import { optimizeSsa } from './passes/ssa-passes.js';
 import { loadBody } from './program/stored-body.js';
 import { during, optimizingStage, type Run } from './run/context.js';
 import { withDebugInfo, withMapsOfInput } from './run/debug-info.js';
-import { advance, advanceIfItPays, type Draft, latestAcceptable, type Stage, withModulePassesIfTheyWork } from './run/drafts.js';
+import {
+  advance,
+  advanceIfItPays,
+  type Draft,
+  latestAcceptable,
+  type Stage,
+  withModulePassesIfTheyWork,
+} from './run/drafts.js';
 import { type Batch, type BatchResult, BatchRun } from './run/function-batch.js';
+import { addHints } from './run/hints.js';
 import { openModule } from './run/open.js';
 import type { Output } from './run/result.js';
 import { optimizeInRounds } from './run/rounds.js';
@@ -29,14 +37,14 @@ import { functionType } from './wasm/module.js';
 
 /** Runs on a worker. */
 export async function optimizeFunctions(batch: Batch): Promise<BatchResult> {
-  const { declarations, features, settings } = batch;
+  const { declarations, features } = batch;
   const run = new BatchRun(batch);
   const { driver } = run;
   const lowered = run.liftEach((each) => {
     const budget = new Budget(each.bytes.length);
     const signature = functionType(declarations, each.index);
     const func = driver.time('lift', () => lift(loadBody(each), signature, declarations, features, budget));
-    const fired = optimizeSsa(func, budget, settings, driver);
+    const fired = optimizeSsa(func, budget, batch, driver);
     return { trees: driver.time('lower', () => lower(func, budget)), fired };
   });
   const binaryen = lowered.length > 0 && (await loadBinaryen());
@@ -66,5 +74,6 @@ export async function optimizeModule(input: Uint8Array, run: Run): Promise<Outpu
   if (!start) return withMapsOfInput(input, run);
   const output = await withModulePassesIfTheyWork(start, run, runStages);
   Object.assign(run.report, output.report);
+  await addHints(output, run);
   return withDebugInfo(start, output, run);
 }

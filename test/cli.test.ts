@@ -1,16 +1,12 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { planJobs } from '#src/cli/jobs.js';
-import { BINARYEN_PASSES, takeWasmOptFlags } from '#src/cli/wasm-opt.js';
 import { listRules } from '#src/combine/rules/index.js';
 import { summary } from '#src/report/summary.js';
-import { optimizeWith } from '#src/run/optimize.js';
-import { folderWith, MAIN, preloading, wasmfold, withoutOptimizer } from './support/cli.js';
+import { folderWith, preloading, wasmfold, withoutOptimizer } from './support/cli.js';
 import { wat } from './support/wat.js';
 
 const input = await wat(`(module
@@ -139,57 +135,6 @@ test('--print-ir shows the SSA before and after, and --strip is reported apart',
   assert.ok(!load(read(dir, 'out.wasm')).hasNames);
 });
 
-test("stands in for wasm-opt on TinyGo's and Trunk's command lines", async () => {
-  const dir = folderWith({ 'go.wasm': input, 'in.wasm': input });
-  symlinkSync(MAIN, join(dir, 'wasm-opt'));
-  const launcher = [process.execPath, join(dir, 'wasm-opt')];
-  const [version] = await Promise.all([
-    wasmfold(dir, ['--version'], { launcher }),
-    wasmfold(dir, ['--asyncify', '-Oz', '-g', 'go.wasm', '--output', 'go.wasm'], { launcher }),
-    wasmfold(dir, ['--output=rust.wasm', '-O2', 'in.wasm', '--enable-reference-types'], { launcher }),
-  ]);
-  assert.match(version.stdout, /^wasm-opt version \d{3} \(wasmfold /);
-  const go = load(read(dir, 'go.wasm'));
-  assert.ok(go.exports.asyncify_start_unwind && go.hasNames);
-  assert.ok(!load(read(dir, 'rust.wasm')).hasNames);
-});
-
-test('a requested pass is carried out or refused, never dropped', async () => {
-  const bytes = await wat('(module (func $f) (@producers (language "C" "")) (@custom ".debug_info" ""))');
-  const { report } = await optimizeWith(bytes, { firstPasses: ['strip-debug', 'strip-producers'], fallbacks: false });
-  assert.deepEqual(report.removedSections.map(({ name }) => name).sort(), ['.debug_info', 'name', 'producers']);
-  await assert.rejects(
-    optimizeWith(bytes, { firstPasses: ['asyncify'], keepDebugInfo: true }),
-    /cannot run --asyncify/,
-  );
-  await assert.rejects(optimizeWith(bytes, { firstPasses: ['set-globals'] }), /could not run --set-globals/);
-});
-
-test("reads wasm-opt's flags", () => {
-  const args = 'in -o out -O --enable-simd --dce --asyncify --pass-arg=a@b@c -pa d --no-inline=f* -tnh -- -O3';
-  assert.deepEqual(takeWasmOptFlags(args.split(' ')), {
-    settings: {
-      level: 'O',
-      firstPasses: ['dce', 'asyncify', 'no-inline'],
-      passArguments: { a: 'b@c', d: '1', 'no-inline': 'f*' },
-      without: [],
-    },
-    keepNames: false,
-    rest: ['in', '--output', 'out', '--traps-never-happen', '--', '-O3'],
-  });
-  assert.deepEqual(takeWasmOptFlags(['-Oz', '-O0']).settings.without, ['module']);
-});
-
-test('any other flag is refused by name', async () => {
-  const dir = folderWith({ 'in.wasm': input });
-  for (const flag of ['--disable-simd', '-iit']) {
-    const { status, stderr } = await wasmfold(dir, ['in.wasm', '-o', 'out.wasm', flag]);
-    assert.equal(status, 2);
-    assert.match(stderr, new RegExp(`^wasmfold: unknown option '${flag}'.*\n$`));
-  }
-  assert.deepEqual(readdirSync(dir), ['in.wasm']);
-});
-
 test('rules lists every fold, or those that mention a word', async () => {
   const dir = folderWith({});
   const [all, some] = await Promise.all([wasmfold(dir, ['rules', '--json']), wasmfold(dir, ['rules', 'fast-math'])]);
@@ -197,15 +142,6 @@ test('rules lists every fold, or those that mention a word', async () => {
   const count = listRules().filter(({ requires }) => requires === 'fast-math').length;
   assert.equal(some.stdout.match(/\(with --fast-math\)/g).length, count);
   assert.doesNotMatch(some.stdout, /^addsub/m);
-});
-
-test('Binaryen knows every pass that is forwarded', () => {
-  const wasmOpt = createRequire(import.meta.url).resolve('binaryen/bin/wasm-opt');
-  const help = `${execFileSync(process.execPath, [wasmOpt, '--help'])}`;
-  assert.deepEqual(
-    BINARYEN_PASSES.filter((pass) => !new RegExp(`^  --${pass}\\s`, 'm').test(help)),
-    [],
-  );
 });
 
 test("the summary keeps our savings apart from Binaryen's, and hides no fall-back", () => {

@@ -191,5 +191,4 @@ test('where there can be no positions, a warning says why', async () => {
     (await run(bytes, { debugLines: true, ...options })).report.warnings.join();
   assert.match(await warnings(await wat('(module (func))')), /the input has no source positions/);
   assert.match(await warnings(await wat('(component (core module))')), /since the input is a component/);
-  assert.match(await warnings(c.bytes, { firstPasses: ['vacuum'] }), /cannot be followed through --vacuum/);
 });

@@ -70,7 +70,9 @@ test('a module of sparse data gets smaller, with no fall-back', async () => {
   const record = (at) => `\\${(at % 200).toString(16).padStart(2, '0')}\\${(at % 7) + 11}${'\\00'.repeat(30)}`;
   const data = Array.from({ length: 2000 }, (_, at) => record(at * at)).join('');
   const dead = Array.from({ length: 200 }, (_, at) => `(drop (i32.const ${977 * at * at}))`).join('');
-  const input = await wat(`(module (memory (export "m") 2) (data (i32.const 1024) "${data}") (func (export "f") ${dead}))`);
+  const input = await wat(
+    `(module (memory (export "m") 2) (data (i32.const 1024) "${data}") (func (export "f") ${dead}))`,
+  );
   const { bytes, report } = await optimize(input);
   assert.deepEqual(report.fallbacks, []);
   assert.ok(report.after.brotli < report.before.brotli);
@@ -92,4 +94,23 @@ test('shorter encodings are not credited to stripping, and Binaryen saves nothin
   const { report } = await optimize(padded, { goal: 'raw' });
   const saved = Object.fromEntries(report.stages.map(({ name, saved }) => [name, saved]));
   assert.deepEqual(saved, { strip: 0, binaryen: 0, module: 4, functions: 3, pack: 0 });
+});
+
+test('a function with more locals than engines take becomes one that they load', async () => {
+  assert.equal(exportsOf((await optimize(binary('faults/too_many_locals.wasm'))).bytes).f(5), 50006);
+});
+
+test("Binaryen's annotations, which would be stale, go with a warning", async () => {
+  const { bytes, report } = await optimize(binary('faults/binaryen_annotation.wasm'));
+  assert.ok(!decodeModule(bytes).customSections.some(({ name }) => name.startsWith('binaryen.')));
+  assert.match(report.warnings.join(), /code annotations/);
+});
+
+test("a component's own signature goes with a warning, and --strip takes its names and producers too", async () => {
+  const input = binary('faults/component_sections.wasm');
+  const left = ({ bytes }) =>
+    ['signature', 'producers', 'component-name'].filter((name) => Buffer.from(bytes).includes(name));
+  const [kept, stripped] = await Promise.all([false, true].map((strip) => optimize(input, { strip })));
+  assert.deepEqual([left(kept), left(stripped)], [['producers', 'component-name'], []]);
+  assert.match(kept.report.warnings.join(), /removed a signature/);
 });

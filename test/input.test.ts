@@ -35,7 +35,10 @@ const REFUSED = {
   'an object file': [await moduleWith(custom('linking')), /object file.*link it/],
   'a module with relocations': [await moduleWith(custom('reloc.CODE')), /object file/],
   'a file over the size limit': [new Uint8Array(LIMITS.fileBytes + 1), /limit of 1073741824 bytes/],
-  'too many locals': [await moduleWith(`(func (local ${'i32 '.repeat(LIMITS.locals + 1)}))`), /locals.*limit of 50000/],
+  'too many locals': [
+    await moduleWith(`(func (local ${'i32 '.repeat(LIMITS.locals + 1)}))`),
+    /locals.*limit of 500000/,
+  ],
   'too deep a nesting': [
     encodeModule({ ...decodeModule(plain), bodies: [Buffer.from(`\0${'\x02\x40'.repeat(LIMITS.nesting + 1)}`)] }),
     /nested blocks.*limit of 1000000/,

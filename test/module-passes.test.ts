@@ -88,7 +88,9 @@ describe('signatures', () => {
 
   test('a result that is always one constant moves to the callers', async () => {
     const use = `(call $log (i32.add (call $g ${N}) (i32.const 2)))`;
-    const result = await optimized(`(func $g (param $n i32) (result i32) ${work(N)} (i32.const 3)) ${entry(use + use)}`);
+    const result = await optimized(
+      `(func $g (param $n i32) (result i32) ${work(N)} (i32.const 3)) ${entry(use + use)}`,
+    );
     assert.deepEqual([result.typeOf('g').results.length, result.count('i32.add')], [0, 0]);
   });
 });
@@ -132,7 +134,10 @@ describe('inlining', () => {
   });
 
   test('a caller does not grow without bound', async () => {
-    const parts = times(40, (at) => `(func $p${at} (param $n i32) ${times(20, (each) => work(N, 200 * at + 6 * each))})`);
+    const parts = times(
+      40,
+      (at) => `(func $p${at} (param $n i32) ${times(20, (each) => work(N, 200 * at + 6 * each))})`,
+    );
     const { module } = await optimized(parts + entry(times(40, (at) => `(call $p${at} ${N})`)));
     assert.ok(module.bodies.length < 41);
     assert.ok(Math.max(...module.bodies.map(({ length }) => length)) < 13_000);

@@ -87,7 +87,9 @@ test('when the module passes make a module larger, the run goes on without them 
     `(module (memory (export "m") 1) (func $mix (param i32) ${mix.join('')}) ${callers.join('')})`,
   );
   const { bytes, report } = await optimizeWith(input, { goal: 'raw', level: 'O3', fallbacks: false });
-  assert.deepEqual(report.fallbacks, [{ stage: 'module', reason: 'its result was larger than the input (raw)', count: 1 }]);
+  assert.deepEqual(report.fallbacks, [
+    { stage: 'module', reason: 'its result was larger than the input (raw)', count: 1 },
+  ]);
   assert.ok(bytes.length < input.length);
 });
 

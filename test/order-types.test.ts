@@ -9,6 +9,7 @@ import { interfaceChange, interfaceOf } from '#src/verify/interface.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
+import { UNLIMITED } from '#src/wasm/host-limits.js';
 import { NameKind, readNames } from '#src/wasm/names.js';
 import { refType } from '#src/wasm/types.js';
 import { validateModule } from '#src/wasm/validate/validate-module.js';
@@ -21,7 +22,13 @@ const typeNames = (module) => [...readNames(module).direct.get(NameKind.type).va
 
 /** Packs, and checks that the result is valid and has the same interface. */
 async function packed(module, goal = 'raw', rawLimit = undefined) {
-  const context = { settings: settingsFrom({ goal }), pool: inlinePool, progress() {}, fallBack: assert.fail };
+  const context = {
+    settings: settingsFrom({ goal }),
+    allowance: UNLIMITED,
+    pool: inlinePool,
+    progress() {},
+    fallBack: assert.fail,
+  };
   const bytes = encodeModule(module);
   const result = decodeModule(encodeModule(await pack(programOf(decodeModule(bytes), bytes), context, rawLimit)));
   validateModule(result);

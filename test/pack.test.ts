@@ -14,6 +14,7 @@ import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeBody } from '#src/wasm/encode-code.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
+import { UNLIMITED } from '#src/wasm/host-limits.js';
 import { instr, plain } from '#src/wasm/instr.js';
 import { NameKind, readNames } from '#src/wasm/names.js';
 import { O, op } from '#src/wasm/ops.js';
@@ -25,7 +26,11 @@ import { wat } from './support/wat.js';
 const programFrom = (bytes: Uint8Array) => programOf(decodeModule(bytes), bytes);
 const moduleOf = async (fields: string) => programFrom(await wat(`(module ${fields})`));
 const packed = (module, options = {}, rawLimit = undefined) =>
-  pack(module, { settings: settingsFrom(options), pool: inlinePool, progress() {}, fallBack: assert.fail }, rawLimit);
+  pack(
+    module,
+    { settings: settingsFrom(options), allowance: UNLIMITED, pool: inlinePool, progress() {}, fallBack: assert.fail },
+    rawLimit,
+  );
 const exportsOf = (module) => new WebAssembly.Instance(new WebAssembly.Module(encodeModule(module))).exports;
 const times = (count: number, make: (at: number) => string) =>
   Array.from({ length: count }, (_, at) => make(at)).join(' ');

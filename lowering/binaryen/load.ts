@@ -1,6 +1,5 @@
 /** Loads Binaryen on first use, since that takes most of a second, and wraps the corners that its typings miss. */
 import type api from 'binaryen';
-import type { Feature } from '../../src/wasm/types.js';
 
 export type Binaryen = typeof api;
 export type BinaryenModule = api.Module;
@@ -11,39 +10,10 @@ export async function loadBinaryen(): Promise<Binaryen> {
   return (await import('binaryen')).default;
 }
 
-const FEATURE_NAMES: Readonly<Record<Feature, readonly string[]>> = {
-  'mutable-globals': ['MutableGlobals'],
-  'sign-ext': ['SignExt'],
-  'nontrapping-float-to-int': ['NontrappingFPToInt'],
-  'bulk-memory-opt': ['BulkMemoryOpt'],
-  'bulk-memory': ['BulkMemory', 'BulkMemoryOpt'],
-  'reference-types': ['ReferenceTypes', 'CallIndirectOverlong'],
-  multivalue: ['Multivalue'],
-  simd: ['SIMD128'],
-  'relaxed-simd': ['RelaxedSIMD', 'SIMD128'],
-  threads: ['Atomics'],
-  'tail-call': ['TailCall'],
-  'legacy-exceptions': ['ExceptionHandling'],
-  exnref: ['ExceptionHandling', 'ReferenceTypes'],
-  tags: ['ExceptionHandling'],
-  'function-references': ['GC', 'ReferenceTypes'],
-  gc: ['GC', 'ReferenceTypes'],
-  memory64: ['Memory64'],
-  'multi-memory': ['MultiMemory'],
-  'extended-const': ['ExtendedConst'],
-};
-
-/** Only these, never `Features.All`: Binaryen writes whatever it is allowed to, and engines then refuse the module. */
-export function featureFlags(binaryen: Binaryen, features: Iterable<Feature>): number {
-  const flags = binaryen.Features as unknown as Record<string, number>;
-  return [...features].flatMap((feature) => FEATURE_NAMES[feature]).reduce((all, name) => all | flags[name], 0);
-}
-
-export function readBinary(binaryen: Binaryen, bytes: Uint8Array, flags: number): BinaryenModule {
-  const module = (binaryen.readBinary as (bytes: Uint8Array, flags: number) => BinaryenModule)(bytes, flags);
-  // Reading adds whatever a `target_features` section declares.
-  module.setFeatures(flags);
-  return module;
+/** Only what the writer needs, never `Features.All`: Binaryen uses whatever encodings it is allowed to. */
+export function writerFeatures({ Features }: Binaryen): number {
+  const { SIMD128, GC, ReferenceTypes, ExceptionHandling, Multivalue, MutableGlobals } = Features;
+  return SIMD128 | GC | ReferenceTypes | ExceptionHandling | Multivalue | MutableGlobals;
 }
 
 /** The builder function at a dotted path, such as `i32.trunc_s.f32`. */

@@ -11,7 +11,7 @@ import { O } from '../../src/wasm/ops.js';
 import { Reader } from '../../src/wasm/reader.js';
 import { SectionId, splitSections } from '../../src/wasm/sections.js';
 import type { Label, LoweredFunction, Piece, Tree } from '../tree.js';
-import { type Binaryen, DELEGATE_TO_CALLER, type Expression, featureFlags, pop, withModule } from './load.js';
+import { type Binaryen, DELEGATE_TO_CALLER, type Expression, pop, withModule, writerFeatures } from './load.js';
 import { restore } from './restore.js';
 import { ScratchModule } from './scratch-module.js';
 
@@ -172,7 +172,7 @@ export function writeBodies(
     () => new binaryen.Module(),
     (module) => {
       // No pass runs here, so allowing a feature cannot bring it in.
-      module.setFeatures(featureFlags(binaryen, ['simd', 'gc', 'exnref', 'multivalue', 'mutable-globals']));
+      module.setFeatures(writerFeatures(binaryen));
       binaryen.setGenerateStackIR(false);
       binaryen.setDebugInfo(false);
       const scratch = new ScratchModule(binaryen, module, declarations);

@@ -19,6 +19,8 @@ interface Command<Flags> {
 type ValueOf<F> = F extends { value: readonly (infer Choice)[] } ? Choice : F extends { value: string } ? string : true;
 export type Values<Flags> = { [Name in keyof Flags]?: ValueOf<Flags[Name]> };
 
+export const HELP_FLAG = { short: 'h', help: 'show this help' };
+
 function helpText({ usage, epilogue }: Command<unknown>, flags: [string, Flag][]): string {
   const rows = flags.map(([name, { short, value = [], help }]) => {
     const spelling = `${short ? `-${short}, ` : ''}--${name} ${[value].flat().join('|')}`;
@@ -48,7 +50,7 @@ export function parseCommand<Flags extends Record<string, Flag>>(
   command: Command<Flags>,
   args: string[],
 ): { flags: Values<Flags>; paths: string[] } | undefined {
-  const flags = Object.entries<Flag>({ ...command.flags, help: { short: 'h', help: 'show this help' } });
+  const flags = Object.entries<Flag>({ ...command.flags, help: HELP_FLAG });
   const { values, positionals } = parseStrictly(args, flags);
   if (values.help) return void process.stdout.write(helpText(command, flags));
   for (const [name, { value }] of flags) {

@@ -1,5 +1,5 @@
 /** Finding, reading and writing files. `-` is standard input or output. */
-import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, fstatSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import type { Terminal } from '../report/plain.js';
 import { InputError } from '../support/errors.js';
@@ -52,7 +52,12 @@ async function uninterrupted(action: () => void): Promise<void> {
 }
 
 export async function writeOutput(path: string, content: Uint8Array | string): Promise<void> {
-  if (path === STANDARD_STREAM) return void process.stdout.write(content);
+  if (path === STANDARD_STREAM) {
+    const { fd } = process.stdout;
+    // The stream would not notice that a file took only a part.
+    if (!fstatSync(fd).isFile()) return void process.stdout.write(content);
+    return concerning('cannot write standard output', () => writeFileSync(fd, content));
+  }
   await concerning(`cannot write ${path}`, () => {
     const existing = statSync(path, { throwIfNoEntry: false });
     // A rename would replace a device or a pipe, such as /dev/null, with a file.

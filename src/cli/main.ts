@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 /** Loads only the command that is asked for, so that `--help` and cache hits stay quick. */
+import { parse } from 'node:path';
 import { fail } from './terminal.js';
 
 async function run(args: string[]): Promise<void> {
@@ -8,7 +9,9 @@ async function run(args: string[]): Promise<void> {
   if (name === 'symbolicate') return (await import('./symbolicate-command.js')).symbolicate(rest);
   if (name === 'why') return (await import('./why-command.js')).why(rest);
   if (name === 'rules') return (await import('./rules-command.js')).rules(rest);
-  return (await import('./optimize-command.js')).optimize(args);
+  if (name === 'stand-in') return (await import('./stand-in-command.js')).standIn(rest);
+  const { optimize } = await import('./optimize-command.js');
+  return name === 'wasm-opt' ? optimize(rest, true) : optimize(args, false);
 }
 
 // A reader such as `head` may close the pipe once it has seen enough.
@@ -17,4 +20,6 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit();
 });
 
-await run(process.argv.slice(2)).catch(fail);
+// A link of that name is a stand-in too.
+const isLink = parse(process.argv[1]).name === 'wasm-opt';
+await run([...(isLink ? ['wasm-opt'] : []), ...process.argv.slice(2)]).catch(fail);

@@ -27,8 +27,9 @@ export function checkMapFiles(flags: MapFlags, jobs: readonly Job[]): void {
   if (jobs.length > 1 && [...files, flags['output-source-map-url']].some((each) => each !== undefined)) {
     throw new InputError('-ism, -osm, -osu and --symbolmap go with one module, not with several');
   }
-  if (files.some((path) => path === STANDARD_STREAM || path === '')) throw new InputError('a map needs a file name');
   const [{ input, output }] = jobs;
+  if (files.includes('') || [inputMap, outputMap].includes(STANDARD_STREAM))
+    throw new InputError('a map needs a file name');
   const refuseClash = (path: string | undefined, others: (string | undefined)[]): void => {
     const rival = path && others.find((other) => other && identity(other) === identity(path));
     if (rival) throw new InputError(`the map ${path} would replace ${rival}`);

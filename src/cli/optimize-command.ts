@@ -1,17 +1,16 @@
 /** `wasmfold in.wasm -o out.wasm` */
 import { readFileSync } from 'node:fs';
-import { parse } from 'node:path';
 import { dumpListing, irListing, summary, timingTable } from '../report/summary.js';
 import { json } from '../report/text.js';
 import { EFFORTS, GOALS, type InternalOptions } from '../run/options.js';
 import type { OptimizeResult, Report } from '../run/result.js';
 import { InputError } from '../support/errors.js';
-import { countFrom, parseCommand, type Values } from './arguments.js';
+import { countFrom, HELP_FLAG, parseCommand, type Values } from './arguments.js';
 import { inputName, readInput, STANDARD_STREAM, writeOutput } from './files.js';
 import { isBatch, type Job, planJobs } from './jobs.js';
 import { checkMapFiles, MAP_FLAGS, readInputMap, writeMapFiles } from './map-files.js';
 import { concerning, fail, say, withProgress } from './terminal.js';
-import { takeWasmOptFlags, type WasmOptFlags } from './wasm-opt.js';
+import { sortFlags, type WasmOptLine } from './wasm-opt/flags.js';
 
 interface FileReport extends Report, Job {
   cached: boolean;
@@ -27,7 +26,8 @@ Usage:
   wasmfold diff BEFORE AFTER     show what grew and what shrank
   wasmfold why FILE FUNCTION     show what keeps a function in the module
   wasmfold symbolicate MAP       put files and lines into a stack trace
-  wasmfold rules                 list the folds`,
+  wasmfold rules                 list the folds
+  wasmfold stand-in [FOLDER]     make a wasm-opt that build tools can call`,
   flags: {
     output: { short: 'o', value: 'PATH', help: 'the file or folder to write; - is standard output' },
     'in-place': { help: 'replace each input' },
@@ -52,28 +52,27 @@ Usage:
   },
   epilogue: `Accepted from wasm-opt's command line:
   -O, -O0 to -O4, -Os, -Oz  choose how much to inline (default: -Oz)
-  --asyncify, other passes  run first, with any --pass-arg=KEY@VALUE
-  -g, --enable-*            not needed: names are kept and features are found`,
+  --strip-debug, --strip-*  remove those sections
+  -g, --enable-*            not needed: names are kept and features are found
+  any other flag            sends the whole line to the real wasm-opt first`,
 };
 
 type Flags = Values<typeof COMMAND.flags>;
 
-/** Build tools that look for wasm-opt reach us through a link of that name. */
-const standsInForWasmOpt = parse(process.argv[1]).name === 'wasm-opt';
-
-function version(): string {
+function version(standsIn: boolean): string {
   const own = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));
-  if (!standsInForWasmOpt) return own.version;
+  if (!standsIn) return own.version;
   return `wasm-opt version ${Number.parseInt(own.dependencies.binaryen, 10)} (wasmfold ${own.version})`;
 }
 
-function optionsFrom(flags: Flags, { settings, keepNames }: WasmOptFlags): InternalOptions {
+function optionsFrom(flags: Flags, { options, keepsNames }: WasmOptLine, standsIn: boolean): InternalOptions {
   return {
-    ...settings,
+    ...options,
     goal: flags.goal,
     effort: flags.effort,
     // wasm-opt drops the names unless it is given -g, and a build that calls it counts on that.
-    strip: flags.strip || (standsInForWasmOpt && !keepNames),
+    stripSections: [...options.stripSections, ...(standsIn && !keepsNames ? ['name'] : [])],
+    strip: flags.strip,
     keepDebugInfo: flags['keep-debug-info'],
     outputSourceMap: flags['output-source-map'] !== undefined,
     outputSourceMapUrl: flags['output-source-map-url'],
@@ -102,18 +101,45 @@ async function optimizeBytes(
   return { ...(await optimizeWith(bytes, options)), cached: false };
 }
 
-async function optimizeFile(job: Job, options: InternalOptions, flags: Flags): Promise<FileReport> {
+interface Invocation {
+  flags: Flags;
+  options: InternalOptions;
+  line: WasmOptLine;
+  standsIn: boolean;
+}
+
+async function optimizeFile(job: Job, { flags, options, line, standsIn }: Invocation): Promise<FileReport> {
   const name = inputName(job.input);
   if (job.output === STANDARD_STREAM && process.stdout.isTTY) {
     throw new InputError('standard output is a terminal; redirect it, or add -o FILE');
   }
   const input = await concerning(name, () => readInput(job.input));
-  const { sourceMap: inputSourceMap, warnings } = await readInputMap(flags, input, job.input);
-  const { bytes, report, cached, ...maps } = await concerning(name, () =>
-    withProgress(name, (onProgress) =>
-      optimizeBytes(input, { ...options, inputSourceMap, onProgress }, !flags['no-cache']),
-    ),
-  );
+  // Under -g, wasm-opt keeps DWARF true. We can do that for its lines.
+  const keepsLines =
+    standsIn &&
+    line.keepsNames &&
+    !line.stripsDwarf &&
+    Buffer.from(input.buffer, input.byteOffset, input.length).includes('\x0b.debug_line');
+  const debugLines = options.debugLines || keepsLines;
+  const { sourceMap, warnings } = await readInputMap(flags, input, job.input);
+  const { bytes, report, cached, ...maps } = await concerning(name, async () => {
+    const wasmOpt = line.foreign.length > 0 ? await import('./wasm-opt/run-first.js') : undefined;
+    const start = await wasmOpt?.runWasmOptFirst(
+      { bytes: input, sourceMap },
+      {
+        args: line.forwarded,
+        options: { ...options, debugLines },
+        stdout: job.output === STANDARD_STREAM || flags.json ? process.stderr : process.stdout,
+        warn: (text) => warnings.push(text),
+      },
+    );
+    const inputSourceMap = start ? start.sourceMap : sourceMap;
+    const result = await withProgress(name, (onProgress) =>
+      optimizeBytes(start?.bytes ?? input, { ...options, debugLines, inputSourceMap, onProgress }, !flags['no-cache']),
+    );
+    await wasmOpt?.creditWasmOpt(result.report, input);
+    return result;
+  });
   // The maps first: once a module has been replaced in place, they cannot be made again.
   await writeMapFiles(flags, maps);
   await writeOutput(job.output, bytes);
@@ -127,20 +153,52 @@ function titleOf({ input, output, cached }: FileReport): string {
   return `${inputName(input)}${destination}${cached ? ' (cached)' : ''}`;
 }
 
-export async function optimize(args: string[]): Promise<void> {
-  const wasmOptFlags = takeWasmOptFlags(args);
-  const parsed = parseCommand(COMMAND, wasmOptFlags.rest);
+/** These make it write something other than a module. */
+const WRITES_TEXT = ['-S', '--emit-text'];
+
+/** Whether a line for the stand-in is wasm-opt's alone: it asks for no optimized module, or its input is text. */
+function isForWasmOptAlone({ asksToOptimize, foreign, rest }: WasmOptLine): boolean {
+  if (rest.includes('--version')) return false;
+  const hasOutput = rest.some((arg) => /^(-o|--output|--in-place)(=|$)/.test(arg));
+  return (
+    !asksToOptimize ||
+    !hasOutput ||
+    foreign.some((flag) => WRITES_TEXT.includes(flag)) ||
+    rest.some((arg) => /\.wa(s)?t$/.test(arg))
+  );
+}
+
+async function refuseUnknownFlags({ foreign }: WasmOptLine): Promise<void> {
+  for (const flag of foreign) {
+    const { isKnownToWasmOpt } = await import('./wasm-opt/process.js');
+    if (!isKnownToWasmOpt(flag)) throw new InputError(`unknown option '${flag}'; see --help`);
+    if (WRITES_TEXT.includes(flag)) throw new InputError(`${flag} asks for text, and wasmfold writes only modules`);
+  }
+}
+
+/** With `standsIn`, the caller is a build tool that takes us for wasm-opt. */
+export async function optimize(args: string[], standsIn: boolean): Promise<void> {
+  const line = sortFlags(args, { ...COMMAND.flags, help: HELP_FLAG }, standsIn);
+  if (standsIn && isForWasmOptAlone(line)) {
+    process.exitCode = (await import('./wasm-opt/process.js')).handOver(args);
+    return;
+  }
+  await refuseUnknownFlags(line);
+  const parsed = parseCommand(COMMAND, line.rest);
   if (!parsed) return;
   const { flags, paths } = parsed;
-  if (flags.version) return void process.stdout.write(`${version()}\n`);
-  const options = optionsFrom(flags, wasmOptFlags);
+  if (flags.version) return void process.stdout.write(`${version(standsIn)}\n`);
+  const options = optionsFrom(flags, line, standsIn);
   const jobs = planJobs(paths, { output: flags.output, inPlace: flags['in-place'] });
   checkMapFiles(flags, jobs);
-  const out = jobs[0].output === STANDARD_STREAM ? process.stderr : process.stdout;
+  // Those who call wasm-opt parse its standard output.
+  const isOutputTaken =
+    jobs[0].output === STANDARD_STREAM || flags.symbolmap === STANDARD_STREAM || (standsIn && !flags.json);
+  const out = isOutputTaken ? process.stderr : process.stdout;
 
   const reports: FileReport[] = [];
   for (const job of jobs) {
-    const report = await optimizeFile(job, options, flags).catch(fail);
+    const report = await optimizeFile(job, { flags, options, line, standsIn }).catch(fail);
     if (!report) continue;
     reports.push(report);
     if (report.ir && !flags.json) out.write(irListing(report.ir));

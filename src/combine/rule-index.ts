@@ -5,6 +5,7 @@ import type { CombineContext } from './context.js';
 import type { Node } from './draft.js';
 import { type Instance, instancesOf, type Rule } from './language/rule.js';
 import { combinations, rootSpellings, spellings } from './language/spellings.js';
+import { subterms } from './language/terms.js';
 import type { Spelling } from './match.js';
 import { RULES } from './rules/index.js';
 import { rawSize } from './rules/raw-size.js';
@@ -64,7 +65,11 @@ export class RuleIndex {
 /** The proposals whose instructions a rule may bring in. */
 const USABLE: readonly Feature[] = ['sign-ext', 'nontrapping-float-to-int', 'simd'];
 /** A comparison with a constant is one machine instruction, and a shift with its test is up to three. */
-const SLOWER_RULES = ['a large bound is a shift', 'tested high bits are a shift', 'a test of high bits shifts them down'];
+const SLOWER_RULES = [
+  'a large bound is a shift',
+  'tested high bits are a shift',
+  'a test of high bits shifts them down',
+];
 const indexes = new Map<string, RuleIndex>();
 const scalarInstances = new Map<Rule, Instance[]>();
 const laneInstances = new Map<Rule, Instance[]>();
@@ -78,9 +83,16 @@ function instancesAt(rule: Rule, isLanes: boolean): Instance[] {
   return known.get(rule) as Instance[];
 }
 
-export function rulesFor({ features, goal, fastMath, trapsNeverHappen, forSpeed }: CombineContext): RuleIndex {
+export function rulesFor({
+  features,
+  goal,
+  fastMath,
+  trapsNeverHappen,
+  forSpeed,
+  barredTypes = [],
+}: CombineContext): RuleIndex {
   const usable = USABLE.filter((feature) => features.has(feature));
-  const key = [goal === 'raw', forSpeed, fastMath, trapsNeverHappen, ...usable].join();
+  const key = [goal === 'raw', forSpeed, fastMath, trapsNeverHappen, ...usable, ...barredTypes].join();
   if (!indexes.has(key)) {
     const flags = { 'fast-math': fastMath, 'traps-never-happen': trapsNeverHappen };
     const instances = RULES.filter((rule) =>
@@ -88,7 +100,8 @@ export function rulesFor({ features, goal, fastMath, trapsNeverHappen, forSpeed 
     )
       .filter(({ name }) => !forSpeed || !SLOWER_RULES.includes(name))
       .flatMap((rule) => [...instancesAt(rule, false), ...(features.has('simd') ? instancesAt(rule, true) : [])])
-      .filter((instance) => instance.features.every((feature) => usable.includes(feature)));
+      .filter((instance) => instance.features.every((feature) => usable.includes(feature)))
+      .filter(({ replacement }) => !subterms(replacement).some(({ type }) => barredTypes.includes(type)));
     indexes.set(key, new RuleIndex(instances));
   }
   return indexes.get(key) as RuleIndex;

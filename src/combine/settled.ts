@@ -8,7 +8,8 @@ const DEPTH = 3;
 function neighbourhood({ id, op, args, users, block, effects }: Value, depth: number): number {
   if (!block) return id;
   let hash = mix(mix(id, op.id + (effects << 12)), users.length + (block.id << 8));
-  if (depth > 0) for (let at = 0; at < args.length && at < DEPTH; at++) hash = mix(hash, neighbourhood(args[at], depth - 1));
+  if (depth > 0)
+    for (let at = 0; at < args.length && at < DEPTH; at++) hash = mix(hash, neighbourhood(args[at], depth - 1));
   return hash;
 }
 

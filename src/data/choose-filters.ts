@@ -17,7 +17,12 @@ const FILTERS_TO_TRY = 4;
 const [BEFORE, AFTER] = [3000, 500];
 /** Trials of edges compress the region many times, so only short regions get them. */
 const MAX_BYTES_TO_TRIM = 0x6000;
-const EDGE_MOVES = [['start', -64], ['start', -16], ['end', -32], ['end', 16]] as const;
+const EDGE_MOVES = [
+  ['start', -64],
+  ['start', -16],
+  ['end', -32],
+  ['end', 16],
+] as const;
 
 function isText(bytes: Uint8Array, start: number): boolean {
   const cell = bytes.subarray(start, start + CELL_BYTES);
@@ -118,7 +123,8 @@ export function applyFilters(
     for (const filter of filters) improves({ start: Math.max(start, floor), end, filter });
     // The estimates take some rows to learn a table, so they place its start late.
     for (const [edge, step] of end - start <= MAX_BYTES_TO_TRIM ? EDGE_MOVES : []) {
-      for (let moves = 0; best.region && moves < 4 && improves({ ...best.region, [edge]: best.region[edge] + step }); ) moves++;
+      for (let moves = 0; best.region && moves < 4 && improves({ ...best.region, [edge]: best.region[edge] + step }); )
+        moves++;
     }
     if (!best.region) continue;
     stored.set(filtered(bytes, best.region), best.region.start);

@@ -8,6 +8,7 @@ import type { Program } from '../program/program.js';
 import { compact } from '../program/renumber.js';
 import type { Goal, Settings } from '../run/options.js';
 import { sizeUnderSync } from '../support/compress.js';
+import type { Allowance } from '../wasm/host-limits.js';
 import { constInstr, type Instr, instr, plain } from '../wasm/instr.js';
 import type { Module } from '../wasm/module.js';
 import { NameKind, withNames } from '../wasm/names.js';
@@ -39,6 +40,7 @@ interface Stored {
 
 export interface DataContext {
   settings: Settings;
+  allowance: Allowance;
   fallBack(reason: string, count: number): void;
 }
 
@@ -46,9 +48,11 @@ const constant = (value: number): Instr => constInstr(I32, value | 0);
 
 function store(run: DataRun, { scratch }: MemoryImage, goal: Goal): Stored {
   const { base, address } = run;
-  const at = (offset: number): Instr[] => (base ? [base, constant(offset), plain(O.i32Add)] : [constant(address + offset)]);
+  const at = (offset: number): Instr[] =>
+    base ? [base, constant(offset), plain(O.i32Add)] : [constant(address + offset)];
   const filters = FILTERS.filter(({ transposed }) => !transposed || scratch.length > 0);
-  const sizeOf = (bytes: Uint8Array): number => (goal === 'raw' ? compress(bytes).stored.length : sizeUnderSync(goal, bytes));
+  const sizeOf = (bytes: Uint8Array): number =>
+    goal === 'raw' ? compress(bytes).stored.length : sizeUnderSync(goal, bytes);
   const tables = findTables(run.bytes, address, filters);
   const { stored, regions } = applyFilters(run.bytes, tables, { sizeOf, scratchBytes: scratch.length });
   const calls = regions.flatMap(({ start, end, filter: { stride, difference, transposed } }): Call[] => {
@@ -75,7 +79,9 @@ function replaceSegments(editor: Editor, runs: readonly Stored[]): void {
   const { data } = editor.program;
   for (const { run, bytes } of runs) {
     const [first, ...others] = run.segments;
-    const offset = run.base ? data[first].offset : [constant(run.address + run.bytes.length - bytes.length), plain(O.end)];
+    const offset = run.base
+      ? data[first].offset
+      : [constant(run.address + run.bytes.length - bytes.length), plain(O.end)];
     data[first] = { ...data[first], offset, bytes };
     for (const id of others) data[id] = { ...data[id], bytes: new Uint8Array() };
   }
@@ -109,11 +115,11 @@ function whyLeft({ base, bytes }: DataRun, goal: Goal): string | undefined {
 }
 
 /** Gives the same program if there is nothing to gain. The caller judges whether the result pays for its decoder. */
-export async function compressData(program: Program, { settings, fallBack }: DataContext): Promise<Program> {
+export async function compressData(program: Program, { settings, allowance, fallBack }: DataContext): Promise<Program> {
   const { goal } = settings;
   const passive = program.data.filter(({ offset, bytes }) => !offset && bytes.length > 0).length;
   if (passive > 0) fallBack('code may copy a passive segment at any time', passive);
-  const image = imageOf(program, MAX_GAP[goal]);
+  const image = imageOf(program, MAX_GAP[goal], settings.zeroFilledMemory);
   if ('declined' in image) {
     fallBack(image.declined, 1);
     return program;
@@ -124,20 +130,25 @@ export async function compressData(program: Program, { settings, fallBack }: Dat
     return reason ? [] : [store(run, image, goal)].filter(({ calls }) => calls.length > 0);
   });
   if (runs.length === 0) return program;
-  const editor = new Editor(program, settings);
+  const editor = new Editor(program, settings, allowance);
   replaceSegments(editor, runs);
-  await addStart(editor, runs.flatMap(({ calls }) => calls));
+  await addStart(
+    editor,
+    runs.flatMap(({ calls }) => calls),
+  );
   return compact(editor.snapshot());
 }
 
 /** The filters that find most of what there is. */
-const COMMON_FILTERS = FILTERS.filter(({ stride, difference }) => (stride === 2 || stride === 4) && difference !== 'sub8');
+const COMMON_FILTERS = FILTERS.filter(
+  ({ stride, difference }) => (stride === 2 || stride === 4) && difference !== 'sub8',
+);
 /** Fitted on the corpus: the share of an estimate, or for `raw` of gzip's saving, that comes true. */
 const SHARE_REALIZED = 0.8;
 
 /** A quick guess at the bytes that `compressData` would save. */
-export function likelySaving(module: Module, goal: Goal): number {
-  const image = imageOf(module, 0);
+export function likelySaving(module: Module, { goal, zeroFilledMemory }: Settings): number {
+  const image = imageOf(module, 0, zeroFilledMemory);
   const runs = 'declined' in image ? [] : image.runs.filter((run) => !whyLeft(run, goal));
   if (goal === 'raw') {
     const all = Buffer.concat(runs.map(({ bytes }) => bytes));

@@ -36,11 +36,11 @@ function longestGap(runs: readonly DataRun[], size: number): MemoryImage['scratc
   return gaps.reduce((best, gap) => (gap.length > best.length ? gap : best));
 }
 
-/** In a memory of the module's own, segments that lie at most `maxGap` apart make one run. */
-export function imageOf(module: Module, maxGap: number): MemoryImage | { declined: string } {
+/** In a memory that starts as zeros, segments that lie at most `maxGap` apart make one run. */
+export function imageOf(module: Module, maxGap: number, isZeroFilled: boolean): MemoryImage | { declined: string } {
   const { data, memories } = module;
   const active = [...data.keys()].filter((id) => data[id].offset);
-  const isImported = importCount(module, 'memory') > 0;
+  const mayHoldAnything = importCount(module, 'memory') > 0 && !isZeroFilled;
   if (active.length === 0) return { runs: [], scratch: NO_SCRATCH };
   if (memories[0].shared) return { declined: 'other threads could see a shared memory before it is restored' };
   if (memories[0].addressType !== I32) return { declined: 'the memory has 64-bit addresses' };
@@ -51,16 +51,22 @@ export function imageOf(module: Module, maxGap: number): MemoryImage | { decline
   }
   const size = Number(memories[0].min) * PAGE_BYTES;
   const placed = active
-    .map((id) => ({ base: undefined, address: constantOffset(data[id].offset) ?? NaN, bytes: data[id].bytes, segments: [id] }))
+    .map((id) => ({
+      base: undefined,
+      address: constantOffset(data[id].offset) ?? NaN,
+      bytes: data[id].bytes,
+      segments: [id],
+    }))
     .sort((a, b) => a.address - b.address);
   if (!placed.every((run, at) => endOf(run) <= (placed[at + 1]?.address ?? size))) {
     return { declined: 'segments may overlap, or lie outside the memory' };
   }
   const groups: DataRun[][] = [];
   placed.forEach((run, at) => {
-    if (at > 0 && run.address - endOf(placed[at - 1]) <= (isImported ? 0 : maxGap)) groups[groups.length - 1].push(run);
+    if (at > 0 && run.address - endOf(placed[at - 1]) <= (mayHoldAnything ? 0 : maxGap))
+      groups[groups.length - 1].push(run);
     else groups.push([run]);
   });
   const runs = groups.map(joined);
-  return { runs, scratch: isImported ? NO_SCRATCH : longestGap(runs, size) };
+  return { runs, scratch: mayHoldAnything ? NO_SCRATCH : longestGap(runs, size) };
 }

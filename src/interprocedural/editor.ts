@@ -1,9 +1,11 @@
 /** What the module passes work on: a program whose bodies are decoded once, and stored again only if they changed. */
 
+import { functionsNamed } from '../program/functions-named.js';
 import { definedFunctions, type ItemSpace, type Program, storedBody, withBodies } from '../program/program.js';
 import { type Redirect, redirectCode } from '../program/references.js';
 import { loadBody, storeBody } from '../program/stored-body.js';
 import type { Settings } from '../run/options.js';
+import type { Allowance } from '../wasm/host-limits.js';
 import { type Body, type Instr, plain } from '../wasm/instr.js';
 import { firstBodyIndex, functionType, type TypeDef } from '../wasm/module.js';
 import { O } from '../wasm/ops.js';
@@ -25,17 +27,21 @@ export class Editor {
   readonly ownFrames = new Map<number, number>();
   /** It sees the types that are added too. None of those is ever the type of a reference. */
   readonly types: TypeSystem;
+  /** The functions that the user wants in stack traces. They are never inlined or merged. */
+  readonly keepFrames: ReadonlySet<number>;
   private readonly decoded = new Map<number, Body>();
   private readonly unstored = new Set<number>();
   private readonly plainTypes = new Map<string, number>();
 
   constructor(
     program: Program,
-    readonly settings: Pick<Settings, 'goal' | 'level' | 'effort' | 'trapsNeverHappen'>,
+    readonly settings: Pick<Settings, 'goal' | 'level' | 'effort' | 'trapsNeverHappen' | 'noInline'>,
+    readonly allowance: Allowance,
   ) {
     this.program = ownCopy({ ...program, types: [...program.types] });
     this.types = new TypeSystem(this.program.types);
     this.pending = new Set(definedFunctions(program));
+    this.keepFrames = functionsNamed(program, settings.noInline);
     program.types.forEach((type, id) => {
       const isPlain = type.kind === 'func' && type.final && type.groupSize === 1 && type.supertypes.length === 0;
       // A type that names itself is another type than one that names it from outside.

@@ -3,7 +3,6 @@ import { isForSpeed } from '../run/options.js';
 import { instrSize } from '../wasm/encode-code.js';
 import type { Instr } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
-import { X } from '../wasm/x.js';
 import { type CallGraph, isDirectCall, isIndirectCall, isTailCall, stronglyConnected } from './call-graph.js';
 import type { Editor } from './editor.js';
 import { Nesting } from './nesting.js';
@@ -13,6 +12,13 @@ const MAX_CALLER_BYTES = 12_000;
 /** Until the function passes share them again, a caller has the locals of all that was inlined. */
 const MAX_LOCALS_BEFORE_SHARING = 4000;
 const CALL_BYTES = 3;
+/** A compressor copies a body this short for about what the index of a call costs it. */
+const TINY_BYTES = 16;
+/** How many locals a callee may bring beyond the caller's own: into a recursion, or to a call that may not be reached. */
+const RECURSIVE_FRAME_SLACK = 8;
+const CONDITIONAL_FRAME_SLACK = 16;
+/** Room for what waits on the stack during the call. */
+const LOCALS_FOR_LOWERING = 8;
 /** A function's type index, length, count of locals and `end`. */
 const FUNCTION_BYTES = 4;
 const LOCAL_ACCESS_BYTES = 2;
@@ -62,7 +68,7 @@ export class InlinePolicy {
     for (const component of components) for (const id of component) this.componentOf.set(id, component);
     for (const id of editor.functions()) this.summaries.set(id, summarize(editor, id));
     const successorsOf = (id: number): readonly number[] => {
-      if (id === ANY_TARGET) return X('ind', 1) ? [...graph.addressTaken] : [];
+      if (id === ANY_TARGET) return [...graph.addressTaken];
       return graph.callsIndirectly.has(id) ? [...graph.calleesOf(id), ANY_TARGET] : graph.calleesOf(id);
     };
     for (const component of stronglyConnected(editor.functions(), successorsOf)) {
@@ -80,15 +86,17 @@ export class InlinePolicy {
     const inner = this.summaries.get(call.index);
     if (!inner || call.index === caller || (call.op.ends ? site.handlers > 0 : inner.tailCallsInHandler)) return false;
     if (!this.savesBytes(call.index, inner) && !this.savesTime(inner, site)) return false;
-    if (this.callsItself(call.index)) return false;
+    if (this.callsItself(call.index) || this.editor.keepFrames.has(call.index)) return false;
     const isLast = this.graph.isPrivate(call.index) && this.graph.sitesOf(call.index).length === 1;
     if (!isLast && this.componentOf.get(caller) === this.componentOf.get(call.index)) return false;
     const ownFrame = this.editor.ownFrames.get(caller) ?? outer.frame;
     this.editor.ownFrames.set(caller, ownFrame);
-    if (inner.bytes > CALL_BYTES && outer.bytes + inner.bytes > X('maxc', MAX_CALLER_BYTES)) return false;
+    if (inner.bytes > CALL_BYTES && outer.bytes + inner.bytes > MAX_CALLER_BYTES) return false;
     if (callerLocals + this.editor.body(call.index).locals.length > MAX_LOCALS_BEFORE_SHARING) return false;
-    if (this.recursive.has(caller) && inner.frame > X('rf', 8) + ownFrame / 2) return false;
-    if (site.isConditional && inner.frame > X('cf', 16) + ownFrame) return false;
+    if (this.recursive.has(caller) && inner.frame > RECURSIVE_FRAME_SLACK + ownFrame / 2) return false;
+    if (site.isConditional && inner.frame > CONDITIONAL_FRAME_SLACK + ownFrame) return false;
+    const frame = ownFrame + inner.frame;
+    if (inner.frame > 0 && frame + LOCALS_FOR_LOWERING > this.editor.allowance.declaredLocals) return false;
     outer.bytes += inner.bytes - CALL_BYTES;
     outer.frame = Math.max(outer.frame, ownFrame + inner.frame - this.editor.signature(call.index).params.length);
     outer.hasLoop ||= inner.hasLoop;
@@ -98,12 +106,12 @@ export class InlinePolicy {
   }
 
   private savesBytes(callee: number, { bytes }: Summary): boolean {
-    if (bytes <= (this.editor.settings.goal === 'raw' ? CALL_BYTES : X('tiny', 10))) return true;
+    if (bytes <= (this.editor.settings.goal === 'raw' ? CALL_BYTES : TINY_BYTES)) return true;
     if (!this.graph.isPrivate(callee)) return false;
     const copies = this.graph.sitesOf(callee).length;
-    if (copies === 1) return this.editor.settings.goal === 'raw' || bytes <= X('one', 1e9);
+    if (copies === 1) return true;
     const own = bytes + FUNCTION_BYTES + LOCAL_ACCESS_BYTES * this.editor.signature(callee).params.length;
-    return copies * (bytes - CALL_BYTES) <= own + X('slack', 0);
+    return copies * (bytes - CALL_BYTES) <= own;
   }
 
   private savesTime({ bytes, hasLoop, calls }: Summary, site: Nesting): boolean {

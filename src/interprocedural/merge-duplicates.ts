@@ -52,7 +52,7 @@ export function mergeDuplicates(editor: Editor): boolean {
   }
   // Callees come first, so that callers which differ only in duplicate callees are found in the same sweep.
   const order = stronglyConnected(editor.functions(), (id) => graph.calleesOf(id)).flat();
-  const defined = order.filter((id) => editor.hasBody(id));
+  const defined = order.filter((id) => editor.hasBody(id) && !editor.keepFrames.has(id));
   const outline = (id: number): string => `${typeOf(id)} ${editor.body(id).code.length}`;
   const alike = groupBy(defined, outline);
   const itself = program.functions.length;

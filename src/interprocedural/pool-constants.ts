@@ -33,7 +33,9 @@ export function poolConstants(editor: Editor): boolean {
   const reads = new Map<string, Instr[]>();
   for (const { value } of best.slice(0, room)) {
     const type = value.op.signature?.results[0] as ValType;
-    reads.set(keyOf(value), [instr(O.globalGet, globals.push({ type, mutable: false, init: [value, plain(O.end)] }) - 1)]);
+    reads.set(keyOf(value), [
+      instr(O.globalGet, globals.push({ type, mutable: false, init: [value, plain(O.end)] }) - 1),
+    ]);
   }
   for (const id of reads.size > 0 ? editor.functions() : []) {
     editor.rewrite(id, (each) => (isLong(each) ? reads.get(keyOf(each)) : undefined));

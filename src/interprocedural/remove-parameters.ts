@@ -5,13 +5,15 @@
  *   (func $f (param $a i32) (param $b i32) (local.get $b))   →   (func $f (param $b i32) (local.get $b))
  */
 import { type Instr, indexed, plain } from '../wasm/instr.js';
-import { LIMITS } from '../wasm/limits.js';
 import { NameKind, withNames } from '../wasm/names.js';
 import { O } from '../wasm/ops.js';
 import type { ValType } from '../wasm/types.js';
 import { CallGraph, isDirectCall } from './call-graph.js';
 import { type Editor, rewriteCode } from './editor.js';
 import { argumentReads, mapLocals } from './stack-code.js';
+
+/** A caller may gain locals, and must stay within what engines take. */
+const MAX_CALLER_LOCALS = 25_000;
 
 /** By function: whether each of its parameters stays. */
 type Kept = Map<number, boolean[]>;
@@ -69,7 +71,7 @@ function renameParameters(editor: Editor, kept: Kept): void {
 export function removeParameters(editor: Editor): boolean {
   const graph = new CallGraph(editor);
   const kept: Kept = new Map();
-  const hasRoom = (id: number): boolean => editor.body(id).locals.length < LIMITS.locals / 2;
+  const hasRoom = (id: number): boolean => editor.body(id).locals.length < MAX_CALLER_LOCALS;
   for (const id of graph.privateFunctions()) {
     const stays = argumentReads(editor, id)?.map(({ reads }) => reads.length > 0);
     if (stays?.includes(false) && graph.sitesOf(id).every(({ caller }) => hasRoom(caller))) kept.set(id, stays);

@@ -13,8 +13,6 @@ import { O } from '../wasm/ops.js';
 import { I64 } from '../wasm/types.js';
 import { signedSize, unsignedSize } from '../wasm/writer.js';
 
-/** Engines refuse a module with more. */
-const MAX_SEGMENTS = 100_000;
 /** Longer runs of zeros would only slow the start of the program. */
 const MAX_GAP = 1024;
 /** Up to this many zeros are never longer than a header. */
@@ -39,7 +37,9 @@ function initialContent(module: Module): Span[] | undefined {
   const isInside = (span: Span): boolean =>
     endOf(span) <= Math.min(Number(memories[span.memory].min) * PAGE_BYTES, Number.MAX_SAFE_INTEGER);
   // Two imports may be one memory.
-  const imported = new Set(spans.map(({ memory }) => memory).filter((memory) => memory < importCount(module, 'memory')));
+  const imported = new Set(
+    spans.map(({ memory }) => memory).filter((memory) => memory < importCount(module, 'memory')),
+  );
   if (imported.size > 1 || !spans.every(isInside)) return undefined;
   spans.sort((a, b) => a.memory - b.memory || a.start - b.start);
   const overlaps = (span: Span, at: number): boolean =>
@@ -80,14 +80,23 @@ function inPlaces(active: DataSegment[], { data }: Module, namedCount: number): 
   return placed.concat(active.slice(used));
 }
 
+interface Cut {
+  /** The code names no segment from this one on. */
+  namedCount?: number;
+  maxSegments?: number;
+  /** Whether an imported memory is known to start as zeros too. */
+  zeroFilledMemory?: boolean;
+}
+
 /**
  * Takes the least raw size, and then fills the shortest gaps while the segments grow by at most `growth` bytes from
- * their present size. The code names no segment from `namedCount` on.
+ * their present size.
  */
-export function recutData<Whole extends Module>(module: Whole, growth: number, namedCount = 0): Whole {
+export function recutData<Whole extends Module>(module: Whole, growth: number, cut: Cut = {}): Whole {
+  const { namedCount = 0, maxSegments = Infinity, zeroFilledMemory = false } = cut;
   const content = initialContent(module);
   if (!content) return module;
-  const imported = importCount(module, 'memory');
+  const imported = zeroFilledMemory ? 0 : importCount(module, 'memory');
   const spans = content.flatMap((span) => (span.memory < imported ? [span] : withoutZeroRuns(span)));
   const gaps = spans.slice(1).flatMap((span, at) => {
     const length = span.start - endOf(spans[at]);
@@ -97,7 +106,7 @@ export function recutData<Whole extends Module>(module: Whole, growth: number, n
   let room = growth + sizeOf(content) - sizeOf(spans);
   const joined = new Set<Span>();
   for (const { before, length, cost } of gaps.sort((a, b) => a.cost - b.cost)) {
-    const isTooMany = spans.length - joined.size + module.data.length - content.length > MAX_SEGMENTS;
+    const isTooMany = spans.length - joined.size + module.data.length - content.length > maxSegments;
     if (cost > 0 && (cost > room || length > MAX_GAP) && !isTooMany) break;
     joined.add(before);
     room -= cost;

@@ -7,12 +7,14 @@ import { sizeUnder } from '../support/compress.js';
 import { functionType } from '../wasm/module.js';
 import { rearrange } from './choices/rearrange.js';
 import { chooseLocals } from './locals/choose-locals.js';
-import { withoutSpareLocals } from './locals/frame.js';
+import { withoutSpareLocals, withSpareLocals } from './locals/frame.js';
 import type { Plan } from './plans.js';
 import type { Shard } from './shards.js';
 import type { Weights } from './weights.js';
 
 export interface CodeTask extends Shard {
+  /** For each body. */
+  hasSpareLocals: boolean[];
   moved: Renumbering;
   goal: Goal;
   plan: Plan;
@@ -30,6 +32,9 @@ export async function packCode(task: CodeTask): Promise<PackedCode> {
   const signatures = task.bodies.map((_, at) => functionType(declarations, task.first + at));
   let bodies = task.bodies.map((stored) => renumberBody(loadBody(stored), task.moved));
   const encode = (): StoredBody[] => bodies.map((body, at) => storeBody(withoutSpareLocals(body, signatures[at])));
+  if (plan.steps.length > 0) {
+    bodies = bodies.map((body, at) => (task.hasSpareLocals[at] ? withSpareLocals(body, signatures[at]) : body));
+  }
   const overBudget = new Set<number>();
   let best: { encoded: StoredBody[]; size: number } | undefined;
   for (const step of plan.steps) {

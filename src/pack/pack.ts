@@ -6,10 +6,11 @@ import { type Settings, uses } from '../run/options.js';
 import { LOCALS_OVER_BUDGET } from '../stack/flow/webs.js';
 import type { Pool } from '../support/pool.js';
 import { sizeWithoutCustomSections } from '../wasm/encode-module.js';
+import type { Allowance } from '../wasm/host-limits.js';
 import { firstBodyIndex } from '../wasm/module.js';
 import { recutData } from './data-segments.js';
 import { FITTED_WEIGHTS } from './fitted-weights.js';
-import type { Weights } from './weights.js';
+import { grantSpareLocals } from './locals/spare-locals.js';
 import { orderFunctions } from './order-functions.js';
 import { orderGlobals } from './order-globals.js';
 import { orderTypes } from './order-types.js';
@@ -17,6 +18,7 @@ import { packCode } from './pack-code.js';
 import { PLANS, RAW_PLAN } from './plans.js';
 import { shardsOf } from './shards.js';
 import { surveyShard } from './survey.js';
+import type { Weights } from './weights.js';
 
 const SURVEY_BYTES = 256_000;
 /** Sums of parts leave out that lengths and indices elsewhere may need another byte, so some room is held back. */
@@ -26,7 +28,8 @@ const ROOM_MARGIN = 8;
 const ROOM_FOR_TYPES = 0.5;
 
 export interface PackContext {
-  settings: Pick<Settings, 'goal' | 'effort' | 'without'>;
+  settings: Pick<Settings, 'goal' | 'effort' | 'level' | 'without' | 'zeroFilledMemory'>;
+  allowance: Allowance;
   pool: Pool;
   /** In place of the fitted ones. */
   weights?: Weights;
@@ -42,8 +45,8 @@ export async function pack(
   context: PackContext,
   rawLimit = sizeWithoutCustomSections(module),
 ): Promise<Program> {
-  const { settings, pool, progress, fallBack } = context;
-  const { goal, effort } = settings;
+  const { settings, allowance, pool, progress, fallBack } = context;
+  const { goal, effort, level, zeroFilledMemory } = settings;
   if (!uses(settings, 'pack')) return module;
   const roomIn = (draft: Program): number =>
     goal === 'raw' ? -Infinity : ROOM_IN_USE * (rawLimit - sizeWithoutCustomSections(draft)) - ROOM_MARGIN;
@@ -63,15 +66,29 @@ export async function pack(
   const plan = goal === 'raw' ? RAW_PLAN : PLANS[effort];
   const weights = context.weights ?? FITTED_WEIGHTS[goal === 'gzip' ? 'gzip' : 'brotli'];
   const shards = shardsOf(ordered, plan.shardBytes);
+  const granted = grantSpareLocals(
+    order.map((at) => functions[at]),
+    allowance,
+    level,
+  );
   let done = 0;
   const bodies = shards.map(async (shard) => {
-    const result = await pool.run(urlOf('./pack-code.js'), packCode, { ...shard, moved, goal, plan, weights });
+    const start = shard.first - firstBodyIndex(ordered);
+    const hasSpareLocals = granted.slice(start, start + shard.bodies.length);
+    const result = await pool.run(urlOf('./pack-code.js'), packCode, {
+      ...shard,
+      hasSpareLocals,
+      moved,
+      goal,
+      plan,
+      weights,
+    });
     progress(++done / shards.length);
     if (result.overBudget > 0) fallBack(LOCALS_OVER_BUDGET, result.overBudget);
     return result.bodies;
   });
   const packed = withAllBodies(ordered, (await Promise.all(bodies)).flat());
 
-  const namedSegments = functions.reduce((most, each) => Math.max(most, each.namedSegments), 0);
-  return recutData(packed, roomIn(packed), namedSegments);
+  const namedCount = functions.reduce((most, each) => Math.max(most, each.namedSegments), 0);
+  return recutData(packed, roomIn(packed), { namedCount, maxSegments: allowance.dataSegments, zeroFilledMemory });
 }

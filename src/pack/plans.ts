@@ -22,7 +22,13 @@ export const PLANS: Readonly<Record<Effort, Plan>> = {
   normal: { shardBytes: 400_000, steps: ['rearrange ignoring locals', FIRST, 'rearrange', LAST], judged: false },
   max: {
     shardBytes: 2_000_000,
-    steps: ['rearrange ignoring locals', { ...THOROUGH, blank: true, greedyRounds: 4 }, ...THOROUGH_ROUND, ...THOROUGH_ROUND, ...THOROUGH_ROUND],
+    steps: [
+      'rearrange ignoring locals',
+      { ...THOROUGH, blank: true, greedyRounds: 4 },
+      ...THOROUGH_ROUND,
+      ...THOROUGH_ROUND,
+      ...THOROUGH_ROUND,
+    ],
     judged: true,
   },
 };

@@ -1,15 +1,22 @@
 /** What the choices for the whole module need to know about each function. */
 import { ints } from '../support/collections.js';
+import { mix } from '../support/hash.js';
 import { decodeBody } from '../wasm/decode-code.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { mapInstrTypes, mapLocalTypes, type TypeMap } from '../wasm/map-types.js';
-import { mix } from '../support/hash.js';
+import { functionType } from '../wasm/module.js';
+import type { Signature } from '../wasm/types.js';
 import { shapeHash } from './hash.js';
+import { layOut } from './locals/frame.js';
 import type { Shard } from './shards.js';
 import { typeUse } from './type-groups.js';
 
 export interface FunctionFacts {
   size: number;
+  params: number;
+  locals: number;
+  /** How many more it would declare, at most, if it may. */
+  spareLocals: number;
   /** The function index of each call and reference. */
   callees: number[];
   globalUses: number[];
@@ -23,7 +30,7 @@ export interface FunctionFacts {
 
 const SHINGLE_BYTES = 8;
 
-function surveyBody(bytes: Uint8Array): FunctionFacts {
+function surveyBody(bytes: Uint8Array, { params }: Signature): FunctionFacts {
   const { locals, code } = decodeBody(bytes);
   const hashes = ints(code.length);
   const sizes = ints(code.length);
@@ -56,9 +63,20 @@ function surveyBody(bytes: Uint8Array): FunctionFacts {
     // A long immediate, such as an address or a callee, is a likeness on its own.
     if (sizes[start] > 2) shingles[count++] = hashes[start];
   }
-  return { size: bytes.length, callees, globalUses, typeUses, shingles: shingles.slice(0, count), namedSegments };
+  const spareLocals = layOut(locals, params).slots.length - params.length - locals.length;
+  return {
+    size: bytes.length,
+    params: params.length,
+    locals: locals.length,
+    spareLocals,
+    callees,
+    globalUses,
+    typeUses,
+    shingles: shingles.slice(0, count),
+    namedSegments,
+  };
 }
 
-export function surveyShard({ bodies }: Shard): FunctionFacts[] {
-  return bodies.map(({ bytes }) => surveyBody(bytes));
+export function surveyShard({ bodies, declarations, first }: Shard): FunctionFacts[] {
+  return bodies.map(({ bytes }, at) => surveyBody(bytes, functionType(declarations, first + at)));
 }

@@ -15,6 +15,7 @@ import { O } from '../wasm/ops.js';
 import { isPlainAccess, isStore, offsetOf } from './memory-access.js';
 
 const ADDRESS_SPACE = 2 ** 32;
+const LOW_MEMORY_BYTES = 1024;
 /** More offsets that gain a byte would cost more than the add did. */
 const MAX_LONGER_OFFSETS = 4;
 
@@ -44,7 +45,8 @@ function splitSum(address: Value): [base: Value, addend: number] | undefined {
   return [left, (address.op === O.i32Add ? addend : -addend) >>> 0];
 }
 
-export function foldOffsets(func: Func): boolean {
+/** With `lowMemoryUnused`, no access is to the lowest addresses, which is where a small addend could wrap to. */
+export function foldOffsets(func: Func, lowMemoryUnused = false): boolean {
   const dominators = new Dominators(func);
   const reach = new Reach(dominators);
   const memoryLimit = Math.min(
@@ -62,7 +64,9 @@ export function foldOffsets(func: Func): boolean {
       const [base, addend] = splitSum(address) ?? [];
       if (!base || addend === undefined) continue;
       const known = reach.at(base, block);
-      if (known === 0 || memoryLimit - known + addend >= ADDRESS_SPACE || addend + end > ADDRESS_SPACE) continue;
+      const isPromised = lowMemoryUnused && addend + offsetOf(access) < LOW_MEMORY_BYTES;
+      const isShown = known > 0 && memoryLimit - known + addend < ADDRESS_SPACE && addend + end <= ADDRESS_SPACE;
+      if (!isPromised && !isShown) continue;
       reach.prove(base, block, addend + end);
       append(foldable, address, access);
     }

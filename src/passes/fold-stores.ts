@@ -84,4 +84,3 @@ export function foldStores(func: Func, goal: Goal): boolean {
   }
   return changed;
 }
-

@@ -75,4 +75,3 @@ export function forwardFields(func: Func): boolean {
   }
   return changed;
 }
-

@@ -104,7 +104,7 @@ function gainOf(tails: readonly Tail[], length: number, goal: Goal): number {
   const jumpBytes = block.terminator.op === Ir.branch ? JUMP_BYTES : 1;
   const ownBlockBytes = BLOCK_BYTES + (copies - 1) * jumpBytes - Math.min(vanishing, copies - 1) * JUMP_BYTES;
   const flowBytes = takesAllEdges ? copies - 1 : ownBlockBytes;
-  const saved = goal === 'raw' ? bytes : bytes * X('tail', SHARE_LEFT_BY_COMPRESSOR);
+  const saved = goal === 'raw' ? bytes : bytes * SHARE_LEFT_BY_COMPRESSOR;
   return (copies - 1) * saved - phiBytes - flowBytes;
 }
 
@@ -192,5 +192,3 @@ export function mergeTails(func: Func, likeness: Likeness, goal: Goal): boolean 
   }
   return merged.size > 0;
 }
-
-import { X } from '../wasm/x.js';

@@ -13,7 +13,7 @@ import { sameInstr } from '../wasm/instr.js';
 
 const MIX = 0x9e3779b1;
 /** A shorter repeat costs the compressor less than a new local does. */
-const MIN_BYTES_TO_SHARE = 14;
+const MIN_BYTES_TO_SHARE = 11;
 
 function hashOf({ op, instr, block }: Value, args: readonly Value[]): number {
   let hash = op === Ir.phi ? (block as Block).id : Math.min(op.id, op.swapped?.id ?? op.id) + 1021 * instr.index;
@@ -56,7 +56,7 @@ export function numberValues(func: Func, goal: Goal): boolean {
       }
       const bytes = value.args.reduce((sum, arg) => sum + operandBytes(arg), instrSize(value.instr));
       const localsInUse = [first, value].filter(({ users }) => users.length > 1).length;
-      const isWorthSharing = goal === 'raw' || bytes + 2 * LOCAL_BYTES * localsInUse >= X('share', MIN_BYTES_TO_SHARE);
+      const isWorthSharing = goal === 'raw' || bytes + 2 * LOCAL_BYTES * localsInUse >= MIN_BYTES_TO_SHARE;
       if (isWorthSharing || value.op === Ir.phi || value.effects !== 0) {
         value.replaceUsesWith(first);
         value.remove();
@@ -68,5 +68,3 @@ export function numberValues(func: Func, goal: Goal): boolean {
   }
   return changed;
 }
-
-import { X } from '../wasm/x.js';

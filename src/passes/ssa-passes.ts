@@ -7,6 +7,8 @@ import { printFunc } from '../ir/print.js';
 import { assertValid } from '../ir/verify.js';
 import { isForSpeed, type Part, type Settings, uses } from '../run/options.js';
 import type { Driver, Inspector, Pass } from '../support/driver.js';
+import type { Allowance } from '../wasm/host-limits.js';
+import { F32, F64, I64, type ValType } from '../wasm/types.js';
 import { removeDeadCode } from './dead-code.js';
 import { foldOffsets } from './fold-offsets.js';
 import { foldStores } from './fold-stores.js';
@@ -27,10 +29,11 @@ import { threadBranches } from './thread-branches.js';
 const MAX_ROUNDS = { fast: 1, normal: 3, max: 6 };
 
 /** A function under optimization. */
-export interface SsaUnit extends Pick<Settings, 'goal' | 'fastMath' | 'trapsNeverHappen'> {
+export interface SsaUnit extends Pick<Settings, 'goal' | 'fastMath' | 'trapsNeverHappen' | 'lowMemoryUnused'> {
   func: Func;
   budget: Budget;
   forSpeed: boolean;
+  barredTypes: ValType[];
   /** Counts each rule that fires, by name. */
   fired: Record<string, number>;
 }
@@ -59,7 +62,7 @@ const PASSES = [
   pass('passes', 'forward-fields', ({ func }) => forwardFields(func)),
   pass('passes', 'fold-stores', ({ func, goal }) => foldStores(func, goal)),
   pass('passes', 'number-values', ({ func, goal }) => numberValues(func, goal)),
-  pass('passes', 'fold-offsets', ({ func }) => foldOffsets(func)),
+  pass('passes', 'fold-offsets', ({ func, lowMemoryUnused }) => foldOffsets(func, lowMemoryUnused)),
   pass('passes', 'forward-loads', ({ func, goal }) => forwardLoads(func, goal)),
   pass('folds', 'merge-branches', ({ func }) => mergeBranches(func)),
   pass('folds', 'combine', ({ func, ...context }) => combine(func, { ...context, features: func.features })),
@@ -78,9 +81,26 @@ const TIDY: Pass<SsaUnit> = { name: 'tidy', run: tidy };
 const INSPECTOR: Inspector<SsaUnit> = { print: ({ func }) => printFunc(func), verify: ({ func }) => assertValid(func) };
 
 /** Gives how often each rule fired. */
-export function optimizeSsa(func: Func, budget: Budget, settings: Settings, driver: Driver): Record<string, number> {
-  const { goal, fastMath, trapsNeverHappen, effort } = settings;
-  const unit = { func, budget, fired: {}, goal, fastMath, trapsNeverHappen, forSpeed: isForSpeed(settings.level) };
+export function optimizeSsa(
+  func: Func,
+  budget: Budget,
+  target: { settings: Settings; allowance: Allowance },
+  driver: Driver,
+): Record<string, number> {
+  const { settings, allowance } = target;
+  const { goal, fastMath, trapsNeverHappen, lowMemoryUnused, effort } = settings;
+  const barredTypes = [...(allowance.floats === 0 ? [F32, F64] : []), ...(allowance.longs === 0 ? [I64] : [])];
+  const unit = {
+    func,
+    budget,
+    fired: {},
+    goal,
+    fastMath,
+    trapsNeverHappen,
+    lowMemoryUnused,
+    barredTypes,
+    forSpeed: isForSpeed(settings.level),
+  };
   driver.run([TIDY], unit, INSPECTOR);
   for (const passes of [PASSES, ...LAST_PASSES.map((each) => [each])]) {
     const inUse = passes.filter(({ part }) => uses(settings, part));

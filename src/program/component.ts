@@ -1,7 +1,8 @@
 /** A component refers to its core modules only through their imports and exports, so each can be optimized alone. */
 import { InputError } from '../support/errors.js';
 import { LIMITS } from '../wasm/limits.js';
-import { MODULE_HEADER, splitSections } from '../wasm/sections.js';
+import { Reader } from '../wasm/reader.js';
+import { MODULE_HEADER, SectionId, splitSections } from '../wasm/sections.js';
 import { Writer } from '../wasm/writer.js';
 import { sniff } from './sniff.js';
 
@@ -9,8 +10,15 @@ export const CORE_MODULE_SECTION = 1;
 export const COMPONENT_SECTION = 4;
 
 type OptimizeOne = (core: Uint8Array) => Promise<Uint8Array>;
+/** Whether a custom section of the component itself stays. */
+type Keeps = (name: string, bytes: number) => boolean;
 
-async function mapAtDepth(bytes: Uint8Array, optimizeOne: OptimizeOne, depth: number): Promise<Uint8Array> {
+async function mapAtDepth(
+  bytes: Uint8Array,
+  optimizeOne: OptimizeOne,
+  keeps: Keeps,
+  depth: number,
+): Promise<Uint8Array> {
   if (depth > LIMITS.componentNesting) {
     throw new InputError(`components nest deeper than the limit of ${LIMITS.componentNesting}`);
   }
@@ -21,16 +29,20 @@ async function mapAtDepth(bytes: Uint8Array, optimizeOne: OptimizeOne, depth: nu
     if (id === CORE_MODULE_SECTION || id === COMPONENT_SECTION) {
       writer.byte(id);
       writer.sized(
-        await (id === COMPONENT_SECTION ? mapAtDepth(content, optimizeOne, depth + 1) : optimizeOne(content)),
+        await (id === COMPONENT_SECTION ? mapAtDepth(content, optimizeOne, keeps, depth + 1) : optimizeOne(content)),
       );
-    } else {
+    } else if (id !== SectionId.custom || keeps(new Reader(content).name(), whole.length)) {
       writer.bytes(whole);
     }
   }
   return writer.finish();
 }
 
-/** The component with each core module replaced, in nested components too. All other sections keep their bytes. */
-export function mapCoreModules(bytes: Uint8Array, optimizeOne: OptimizeOne): Promise<Uint8Array> {
-  return mapAtDepth(bytes, optimizeOne, 1);
+/** The component with each core module replaced, in nested components too. Other sections keep their bytes, or go. */
+export function mapCoreModules(
+  bytes: Uint8Array,
+  optimizeOne: OptimizeOne,
+  keeps: Keeps = () => true,
+): Promise<Uint8Array> {
+  return mapAtDepth(bytes, optimizeOne, keeps, 1);
 }

@@ -8,16 +8,10 @@ import { BUILD_ID, idIn } from './build-id.js';
 /** These point at byte offsets in the code, from inside the module or from a file beside it. */
 const DEBUG_INFO = /^(\.z?debug_.*|sourceMappingURL|external_debug_info)$/s;
 /** Branch hints and the other code annotations, which do so too. */
-const CODE_METADATA = /^metadata\.code\./;
+const CODE_METADATA = /^(metadata\.code|binaryen)\./;
 /** These sign the module's exact bytes. */
 const SIGNATURES = /^signature(_delimiter)?$/;
-const STRIPPED_ON_REQUEST = /^(name|producers)$/;
-/** Binaryen never sees these sections, so its passes that remove them are carried out here. */
-const STRIPPING_PASSES = new Map([
-  ['name', 'strip-debug'],
-  ['producers', 'strip-producers'],
-  ['target_features', 'strip-target-features'],
-]);
+const STRIPPED_ON_REQUEST = /^(name|producers|component-name)$/;
 
 export function hasDebugInfo({ customSections }: Module): boolean {
   return customSections.some(({ name }) => DEBUG_INFO.test(name));
@@ -33,13 +27,26 @@ const STALE_DEBUG_INFO =
   'removed debug information (DWARF or a source map link) that would be stale; -osm or --debug-lines carries its ' +
   'lines over, and --keep-debug-info leaves the module alone';
 
+const STALE_SIGNATURE = 'removed a signature that would no longer match; sign the output instead';
+
 /** The warning for a section that would be stale. */
 function whyStale({ name, bytes }: CustomSection): string | undefined {
   if (DEBUG_INFO.test(name)) return STALE_DEBUG_INFO;
   if (CODE_METADATA.test(name)) return 'removed branch hints or other code annotations that would be stale';
-  if (SIGNATURES.test(name)) return 'removed a signature that would no longer match; sign the output instead';
+  if (SIGNATURES.test(name)) return STALE_SIGNATURE;
   if (name === BUILD_ID && !idIn(bytes)) return 'removed a malformed build_id, which could not be computed anew';
   return undefined;
+}
+
+type StripSettings = Pick<Settings, 'strip' | 'stripSections'>;
+
+function isUnwanted(name: string, { strip, stripSections }: StripSettings): boolean {
+  return (strip && STRIPPED_ON_REQUEST.test(name)) || stripSections.includes(name);
+}
+
+/** Whether one of a component's own sections goes, and the warning for that, if there is one. */
+export function fateInComponent(name: string, settings: StripSettings): { goes: boolean; warning?: string } {
+  return SIGNATURES.test(name) ? { goes: true, warning: STALE_SIGNATURE } : { goes: isUnwanted(name, settings) };
 }
 
 /** As a section's `after`, which is then the id of no section: it stays with the module, and is never encoded. */
@@ -52,15 +59,9 @@ export interface Stripped {
 }
 
 /** For a module whose code is about to change. */
-export function stripSections(
-  module: Module,
-  { strip, firstPasses }: Pick<Settings, 'strip' | 'firstPasses'>,
-  debug: DebugRequest,
-): Stripped {
+export function stripSections(module: Module, settings: StripSettings, debug: DebugRequest): Stripped {
   const goes = (section: CustomSection): boolean =>
-    whyStale(section) !== undefined ||
-    (strip && STRIPPED_ON_REQUEST.test(section.name)) ||
-    firstPasses.some((pass) => pass === STRIPPING_PASSES.get(section.name));
+    whyStale(section) !== undefined || isUnwanted(section.name, settings);
   const removed = module.customSections.filter(goes);
   const kept = module.customSections.filter((section) => !goes(section));
   // The maps need the names, and so these must follow the functions to the end.

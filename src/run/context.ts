@@ -1,6 +1,7 @@
 import type { Measure } from '../support/compress.js';
 import { messageOf } from '../support/errors.js';
 import type { Pool } from '../support/pool.js';
+import type { Allowance } from '../wasm/host-limits.js';
 import type { Feature } from '../wasm/types.js';
 import { type DebugRequest, type Progress, type Settings, uses } from './options.js';
 import type { Fallback, Report, StageName } from './result.js';
@@ -24,6 +25,8 @@ export interface Step extends Run {
 export interface Context extends Step {
   /** The proposals that the input uses, and so the only ones that the output may use. */
   features: ReadonlySet<Feature>;
+  /** The limits of hosts that the input keeps, and so the output must. */
+  allowance: Allowance;
   /** Reports work that the stage gave up. */
   fallBack(reason: string, count: number): void;
 }
@@ -36,7 +39,15 @@ export function during(run: Run, stage: string, from: number, to: number): Step 
 }
 
 export function emptyReport({ goal, effort, outline, compressData }: Settings): Report {
-  const stages: (StageName | false)[] = ['strip', 'binaryen', 'module', 'functions', outline && 'outline', 'pack', compressData && 'compress-data'];
+  const stages: (StageName | false)[] = [
+    'strip',
+    'binaryen',
+    'module',
+    'functions',
+    outline && 'outline',
+    'pack',
+    compressData && 'compress-data',
+  ];
   const none = { raw: 0, gzip: 0, brotli: 0 };
   return {
     kind: 'optimize',
@@ -73,9 +84,7 @@ export function addCounts(totals: Record<string, number>, counts: Readonly<Recor
 }
 
 export function addSaving({ stages }: Report, name: StageName, saved: number): void {
-  const earlier = stages.find((stage) => stage.name === name);
-  if (earlier) earlier.saved += saved;
-  else stages.unshift({ name, saved });
+  for (const stage of stages) if (stage.name === name) stage.saved += saved;
 }
 
 /** The stage that optimizing as a whole goes by: the module passes, unless they are left out. */

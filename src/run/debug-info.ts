@@ -13,14 +13,9 @@ import type { Output } from './result.js';
 
 type Encoded = Pick<Draft, 'program' | 'bytes'>;
 
-function positionsOf(start: Encoded, { settings, debug, report }: Run): Positions {
+function positionsOf(start: Encoded, { debug, report }: Run): Positions {
   if (!wantsPositions(debug)) return NO_POSITIONS;
   const warn = (text: string): void => void report.warnings.push(text);
-  const [pass] = settings.firstPasses;
-  if (pass) {
-    warn(`source positions cannot be followed through --${pass}, so the output has none`);
-    return NO_POSITIONS;
-  }
   const earlierWarnings = report.warnings.length;
   const positions = readPositions(start.program, start.bytes, debug.inputSourceMap, warn);
   if (positions.rows.length === 0 && report.warnings.length === earlierWarnings) {

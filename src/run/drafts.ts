@@ -12,10 +12,9 @@ import type { Fallback, Report, StageName, StageReport } from './result.js';
 
 export type Stage = (program: Program, context: Context) => Program | Promise<Program>;
 
-export interface Draft {
+export interface Draft extends Pick<Context, 'features' | 'allowance'> {
   program: Program;
   bytes: Uint8Array;
-  features: Context['features'];
   /** What the stages so far have to tell. Each draft has its own, so that several can be tried from one. */
   report: Report;
   /** Undefined for the start, which the output must be able to stand in for. */
@@ -30,7 +29,8 @@ export async function advance(earlier: Draft, stage: StageName, run: Stage, cont
   const startTime = performance.now();
   try {
     const fallBack = (reason: string, count: number): void => addFallback(report.fallbacks, { stage, reason, count });
-    const program = await run(earlier.program, { ...context, report, features: earlier.features, fallBack });
+    const { features, allowance } = earlier;
+    const program = await run(earlier.program, { ...context, report, features, allowance, fallBack });
     const isSame = program === earlier.program && earlier.madeBy !== undefined;
     if (isSame) return { ...earlier, report };
     const bytes = renewBuildId(encodeModule(program));
@@ -58,7 +58,7 @@ export async function advanceIfItPays(earlier: Draft, stage: StageName, run: Sta
   if (draft.bytes === earlier.bytes) return draft;
   const [before, after] = await Promise.all([earlier, draft].map((each) => context.measure(bareBytes(each))));
   const saved = before[context.settings.goal] - after[context.settings.goal];
-  if (saved <= 0) {
+  if (saved <= 0 && uses(context.settings, 'keep-smaller')) {
     addFallback(draft.report.fallbacks, { stage, reason: 'it would not pay for its own bytes', count: 1 });
     return { ...earlier, report: { ...earlier.report, fallbacks: draft.report.fallbacks } };
   }
@@ -86,10 +86,7 @@ async function isAcceptable(draft: Draft, stage: StageName, start: Draft, contex
   const { bytes } = draft;
   const sizes = Promise.all([measure(bytes), measure(start.bytes)]);
   try {
-    report.interfaceCheck = await checkOutput(
-      { bytes: start.bytes, module: start.program, features: start.features },
-      bytes,
-    );
+    report.interfaceCheck = await checkOutput({ ...start, module: start.program }, bytes);
   } catch (error) {
     recordFault(settings, report.fallbacks, stage, error);
     return false;

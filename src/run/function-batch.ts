@@ -6,8 +6,11 @@ import { LOCALS_OVER_BUDGET } from '../stack/flow/webs.js';
 import { assignLocals } from '../stack/locals/assign-locals.js';
 import type { StackContext } from '../stack/stack-passes.js';
 import { Driver, type PassLog } from '../support/driver.js';
+import { readLocals } from '../wasm/decode-code.js';
+import { type Allowance, localsAllowed } from '../wasm/host-limits.js';
 import type { Body } from '../wasm/instr.js';
 import { type Declarations, functionType } from '../wasm/module.js';
+import { Reader } from '../wasm/reader.js';
 import type { Feature, Signature } from '../wasm/types.js';
 import { addCounts, addFallback, recordFault } from './context.js';
 import { type Settings, uses } from './options.js';
@@ -23,6 +26,7 @@ export interface BatchFunction extends StoredBody {
 export interface Batch {
   declarations: Declarations;
   features: ReadonlySet<Feature>;
+  allowance: Allowance;
   settings: Settings;
   functions: BatchFunction[];
   /** Why no function is to be lifted, if none is. */
@@ -50,8 +54,8 @@ interface Lowered {
 
 type StackPasses = (body: Body, signature: Signature, context: StackContext) => Body;
 
-function shorter(first: StoredBody, second: StoredBody): StoredBody {
-  return second.bytes.length < first.bytes.length ? second : first;
+export function localCount({ bytes }: Pick<StoredBody, 'bytes'>): number {
+  return readLocals(new Reader(bytes)).length;
 }
 
 export class BatchRun {
@@ -80,16 +84,21 @@ export class BatchRun {
 
   /** `bodies` are the written trees. The earlier body gets the stack passes too, wherever it could win. */
   finishEach(bodies: readonly Body[], passes: StackPasses): BatchResult {
-    const { functions, settings } = this.batch;
+    const { functions, settings, allowance, declarations } = this.batch;
     let next = 0;
     this.result.outcomes = functions.map(({ index, ...earlier }, at): Outcome => {
       const attempt = this.attempts[at];
       const finish = this.finisher(index, passes);
-      const bestEarlier = (): StoredBody => shorter(earlier, finish(loadBody(earlier)));
+      const maxLocals = localsAllowed(allowance, functionType(declarations, index).params.length);
+      const fits = (body: StoredBody): boolean =>
+        body.bytes.length <= allowance.functionBytes && localCount(body) <= maxLocals;
+      const better = (first: StoredBody, second: StoredBody): StoredBody =>
+        (Number(fits(first)) - Number(fits(second)) || second.bytes.length - first.bytes.length) >= 0 ? first : second;
+      const bestEarlier = (): StoredBody => better(earlier, finish(loadBody(earlier)));
       if ('unlifted' in attempt) return { body: bestEarlier(), unlifted: attempt.unlifted, keptEarlier: false };
       const ours = finish(bodies[next++]);
       const isGoodEnough = settings.goal !== 'raw' && ours.bytes.length <= earlier.bytes.length * GROWTH_FOR_ONE_STYLE;
-      const body = isGoodEnough || !uses(settings, 'keep-smaller') ? ours : shorter(ours, bestEarlier());
+      const body = fits(ours) && (isGoodEnough || !uses(settings, 'keep-smaller')) ? ours : better(ours, bestEarlier());
       if (body === ours) addCounts(this.result.rules, attempt.fired);
       return { body, keptEarlier: body !== ours };
     });

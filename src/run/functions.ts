@@ -1,11 +1,11 @@
 /** Shares functions out among the workers. Each is optimized alone, so the sharing never shows. */
 import { factsOf } from '../analysis/module-facts.js';
-import { type Program, storedBody, withBodies } from '../program/program.js';
+import { definedFunctions, type Program, storedBody, withBodies } from '../program/program.js';
 import { mergeLog } from '../support/driver.js';
 import { declarationsOf, type Module } from '../wasm/module.js';
 import { unsignedSize } from '../wasm/writer.js';
 import { addCounts, addFallback, addSaving, type Context } from './context.js';
-import type { Batch, BatchResult, Outcome } from './function-batch.js';
+import { type Batch, type BatchFunction, type BatchResult, localCount, type Outcome } from './function-batch.js';
 import { type Settings, uses } from './options.js';
 
 const BATCH_BYTES = 16_000;
@@ -36,6 +36,26 @@ function inBatches(program: Program, ids: readonly number[]): Batch['functions']
   return batches;
 }
 
+/** Takes back the bodies that gained most locals, until the module has no more than `limit`. */
+function keepLocalsWithin(
+  limit: number,
+  program: Program,
+  changes: { earlier: BatchFunction; outcome: Outcome }[],
+): void {
+  if (limit === Infinity) return;
+  const growths = changes.map((change) => ({
+    change,
+    by: localCount(change.outcome.body) - localCount(change.earlier),
+  }));
+  let total = definedFunctions(program).reduce((sum, id) => sum + localCount(storedBody(program, id)), 0);
+  for (const { by } of growths) total += by;
+  for (const { change, by } of growths.sort((a, b) => b.by - a.by)) {
+    if (total <= limit || by <= 0) return;
+    change.outcome = { ...change.outcome, body: change.earlier, keptEarlier: true };
+    total -= by;
+  }
+}
+
 export type RunBatch = (batch: Batch) => Promise<BatchResult>;
 
 const sizeInFile = ({ length }: Uint8Array): number => unsignedSize(length) + length;
@@ -54,9 +74,9 @@ export class FunctionPasses {
   }
 
   async run(program: Program, ids: readonly number[], progress: Context['progress']): Promise<Program> {
-    const { settings, features, report } = this.context;
+    const { settings, features, allowance, report } = this.context;
     const declarations = { ...declarationsOf(program), facts: factsOf(program, features) };
-    const common = { declarations, features, settings, whyNotLifted: this.whyNotLifted };
+    const common = { declarations, features, allowance, settings, whyNotLifted: this.whyNotLifted };
     const batches = inBatches(program, ids);
     let done = 0;
     const results = await Promise.all(
@@ -66,17 +86,18 @@ export class FunctionPasses {
         return result;
       }),
     );
-    const bodies = results.flatMap(({ outcomes, rules, fallbacks, ...log }, batch) => {
+    const changes = results.flatMap(({ outcomes, rules, fallbacks, ...log }, batch) => {
       mergeLog(report, log);
       addCounts(report.rules, rules);
       for (const fallback of fallbacks) addFallback(report.fallbacks, fallback);
-      return outcomes.map((outcome, at) => {
-        const { index, bytes } = batches[batch][at];
-        this.record(index, bytes, outcome);
-        return [index, outcome.body] as const;
-      });
+      return outcomes.map((outcome, at) => ({ earlier: batches[batch][at], outcome }));
     });
-    return withBodies(program, bodies);
+    keepLocalsWithin(allowance.allLocals, program, changes);
+    for (const { earlier, outcome } of changes) this.record(earlier.index, earlier.bytes, outcome);
+    return withBodies(
+      program,
+      changes.map(({ earlier, outcome }) => [earlier.index, outcome.body]),
+    );
   }
 
   private record(id: number, earlier: Uint8Array, { body, ...outcome }: Outcome): void {

@@ -1,19 +1,14 @@
 /** Reads a module and does what must come before any optimizing. */
 
-import { renewBuildId } from '../program/build-id.js';
 import { hasDebugInfo } from '../program/custom-sections.js';
 import { programOf } from '../program/program.js';
 import { readModule } from '../program/read.js';
-import { InputError, UnknownProposalError } from '../support/errors.js';
-import { decodeModule } from '../wasm/decode-module.js';
-import { encodeModule } from '../wasm/encode-module.js';
-import { addFallback, addSaving, type Run } from './context.js';
+import { UnknownProposalError } from '../support/errors.js';
+import { allowanceOf } from '../wasm/host-limits.js';
+import { addFallback, type Run } from './context.js';
 import type { Draft } from './drafts.js';
-import { runRequestedPasses } from './requested-passes.js';
 
-function leaveAlone({ settings, report }: Run, reason: string): undefined {
-  const [pass] = settings.firstPasses;
-  if (pass) throw new InputError(`cannot run --${pass}, since the module must be left unchanged: ${reason}`);
+function leaveAlone({ report }: Run, reason: string): undefined {
   report.warnings.push(`left unchanged: ${reason}`);
   addFallback(report.fallbacks, { stage: 'read', reason, count: 1 });
 }
@@ -37,11 +32,13 @@ export async function openModule(input: Uint8Array, run: Run): Promise<Draft | u
   }
   if (settings.keepDebugInfo && hasDebugInfo(read.module))
     return leaveAlone(run, 'its debug information is to be kept');
-  const asksForPasses = settings.firstPasses.length > 0;
-  // Nothing can be traced through Binaryen, so origins are then offsets in its result.
-  const bytes = asksForPasses ? renewBuildId(encodeModule(await runRequestedPasses(read.module, context))) : input;
-  if (asksForPasses) addSaving(report, 'requested', input.length - bytes.length);
   // A spare core compresses the input for the check. A fast run's workers leave none until the output is compressed.
-  if (run.pool.threads === 1 || settings.effort !== 'fast') void run.measure(bytes);
-  return { program: programOf(asksForPasses ? decodeModule(bytes) : read.module, bytes), bytes, features, report };
+  if (run.pool.threads === 1 || settings.effort !== 'fast') void run.measure(input);
+  return {
+    program: programOf(read.module, input),
+    bytes: input,
+    features,
+    allowance: allowanceOf(read.module),
+    report,
+  };
 }

@@ -2,13 +2,14 @@
 
 import { optimizeModule } from '../pipeline.js';
 import { mapCoreModules } from '../program/component.js';
+import { fateInComponent } from '../program/custom-sections.js';
 import { sniff } from '../program/sniff.js';
 import { rememberingMeasure } from '../support/compress.js';
 import { inlinePool, type Pool, workerPool } from '../support/pool.js';
-import { addFallback, emptyReport, type Run } from './context.js';
+import { addFallback, addSaving, emptyReport, type Run } from './context.js';
 import { warnOfNoDebugOutput } from './debug-info.js';
 import { type DebugRequest, type Effort, type Progress, type Settings, uses } from './options.js';
-import type { OptimizeResult } from './result.js';
+import type { OptimizeResult, Report } from './result.js';
 import { tuneEngine } from './tune-engine.js';
 
 /** A worker takes about as long to start as this much input takes to optimize. */
@@ -33,16 +34,27 @@ export interface FileJob {
 async function optimizeComponent(input: Uint8Array, run: Run): Promise<Uint8Array> {
   const { settings, report, measure } = run;
   warnOfNoDebugOutput(run, 'the input is a component');
-  const bytes = await mapCoreModules(input, async (core) => (await optimizeModule(core, { ...run, debug: {} })).bytes);
+  const removed: (Report['removedSections'][number] & { warning?: string })[] = [];
+  const bytes = await mapCoreModules(
+    input,
+    async (core) => (await optimizeModule(core, { ...run, debug: {} })).bytes,
+    (name, bytes) => {
+      const { goes, warning } = fateInComponent(name, settings);
+      if (goes) removed.push({ name, bytes, warning });
+      return !goes;
+    },
+  );
+  delete report.hints;
   const [before, after] = await Promise.all([measure(input), measure(bytes)]);
-  if (
-    after[settings.goal] > before[settings.goal] &&
-    uses(settings, 'keep-smaller') &&
-    settings.firstPasses.length === 0
-  ) {
+  if (after[settings.goal] > before[settings.goal] && uses(settings, 'keep-smaller')) {
     addFallback(report.fallbacks, { stage: 'component', reason: 'its result was larger than the input', count: 1 });
     for (const stage of report.stages) stage.saved = 0;
     return input;
+  }
+  for (const { warning, ...section } of removed) {
+    report.removedSections.push(section);
+    addSaving(report, 'strip', section.bytes);
+    if (warning && !report.warnings.includes(warning)) report.warnings.push(warning);
   }
   // Shorter modules have shorter length prefixes.
   const unexplained = report.stages.reduce((rest, { saved }) => rest - saved, input.length - bytes.length);

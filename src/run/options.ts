@@ -66,9 +66,13 @@ export interface Settings
   extends Required<Omit<OptimizeOptions, 'jobs' | 'signal' | 'onProgress' | keyof DebugOptions>> {
   /** Chooses the module passes, and whether they work for size alone or also for speed. */
   level: Level;
-  /** Binaryen passes to run before all else, such as `asyncify`, and their `--pass-arg` values. */
-  firstPasses: string[];
-  passArguments: Record<string, string>;
+  /** Custom sections to remove by name, beside those that `strip` removes. */
+  stripSections: string[];
+  /** What wasm-opt's flags say: the names, with `*` for any text, of functions that must keep their own frames. */
+  noInline: string[];
+  /** That an imported memory starts as zeros, and that no access is to an address below 1024. */
+  zeroFilledMemory: boolean;
+  lowMemoryUnused: boolean;
   /** When false, a fault in a stage throws instead of falling back, and the IR is verified after each pass. */
   fallbacks: boolean;
   without: Part[];
@@ -158,8 +162,10 @@ export function settingsFrom(options: InternalOptions = {}): Settings {
     compressData: options.compressData ?? false,
     outline: options.outline ?? false,
     level: oneOf('level', options.level ?? 'Oz', LEVELS),
-    firstPasses: options.firstPasses ?? [],
-    passArguments: options.passArguments ?? {},
+    stripSections: options.stripSections ?? [],
+    noInline: options.noInline ?? [],
+    zeroFilledMemory: options.zeroFilledMemory ?? false,
+    lowMemoryUnused: options.lowMemoryUnused ?? false,
     fallbacks: options.fallbacks ?? true,
     without: options.without ?? [],
     printIr: options.printIr,

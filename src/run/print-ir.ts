@@ -7,6 +7,7 @@ import { optimizeSsa } from '../passes/ssa-passes.js';
 import { Driver } from '../support/driver.js';
 import { InputError } from '../support/errors.js';
 import { decodeBody } from '../wasm/decode-code.js';
+import { allowanceOf } from '../wasm/host-limits.js';
 import { firstBodyIndex, functionType, type Module } from '../wasm/module.js';
 import { NameKind, readNames } from '../wasm/names.js';
 import type { Context } from './context.js';
@@ -33,7 +34,7 @@ export function printIr(
   try {
     const func = lift(decodeBody(bytes), functionType(module, index), declarations, features, budget);
     const before = printFunc(func);
-    optimizeSsa(func, budget, settings, new Driver(settings));
+    optimizeSsa(func, budget, { settings, allowance: allowanceOf(module) }, new Driver(settings));
     return { before, after: printFunc(func) };
   } catch (error) {
     throw error instanceof Unliftable

@@ -12,7 +12,8 @@ export interface Sizes {
  * passes across functions), `functions` (lift, fold, lower), `outline`, `pack` and `compress-data` are wasmfold's own work. `binaryen` saves 0; in
  * reports of earlier releases it is Binaryen's module passes. `debug` is the line tables and the link that were asked for.
  */
-export type StageName = 'requested' | 'strip' | 'binaryen' | 'module' | 'functions' | 'outline' | 'pack' | 'compress-data' | 'debug';
+export type StageName =
+  'requested' | 'strip' | 'binaryen' | 'module' | 'functions' | 'outline' | 'pack' | 'compress-data' | 'debug';
 
 export interface StageReport {
   name: StageName;

@@ -2,6 +2,7 @@
 import { messageOf } from '../support/errors.js';
 import { decodeModule } from '../wasm/decode-module.js';
 import { featuresOf, withFoundations } from '../wasm/features.js';
+import { type Allowance, limitPassed } from '../wasm/host-limits.js';
 import type { Module } from '../wasm/module.js';
 import { SectionId } from '../wasm/sections.js';
 import type { Feature } from '../wasm/types.js';
@@ -12,6 +13,7 @@ interface Input {
   bytes: Uint8Array;
   module: Module;
   features: ReadonlySet<Feature>;
+  allowance: Allowance;
 }
 
 /** Not an `InputError`, since the fault is ours. */
@@ -40,7 +42,8 @@ export function incompatibility(input: Omit<Input, 'bytes'>, output: Module): st
   if (added.length > 0) return `it needs ${added.join(' and ')}, which the input does not`;
   if (startsWithDylink(input.module) && !startsWithDylink(output)) return 'the dylink section is no longer first';
   const knownTypes = new Map<string, number>();
-  return interfaceChange(interfaceOf(input.module, knownTypes), interfaceOf(output, knownTypes));
+  const change = interfaceChange(interfaceOf(input.module, knownTypes), interfaceOf(output, knownTypes));
+  return change ?? limitPassed(output, input.allowance);
 }
 
 /** Dynamic loaders look for this section at the very start of the file, and nowhere else. */

@@ -3,7 +3,8 @@ import { InputError } from '../support/errors.js';
 /** The largest input that is accepted. All but `nesting` and `componentNesting` are at least what engines agree on. */
 export const LIMITS = {
   fileBytes: 1024 * 1024 * 1024,
-  locals: 50_000,
+  /** Ten times what engines take, since some compilers leave it to an optimizer to share their locals. */
+  locals: 500_000,
   types: 1_000_000,
   /** Parameters, results or fields of one type, and elements of one `array.new_fixed`. */
   operands: 10_000,

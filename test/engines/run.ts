@@ -19,6 +19,12 @@ import { CORPUS, digestInShell, TIMEOUT_MS } from './shell.js';
 /** AssemblyScript with SIMD, Rust, and C++ through Emscripten. */
 const WORKLOADS = ['as-sha256', 'png', 'mozjpeg-dec'];
 
+const FORMS = {
+  default: {},
+  filtered: { compressData: true },
+  raw: { goal: 'raw', outline: true, compressData: true },
+};
+
 function digestOnNode(name: string, file: string): string {
   const runner = fileURLToPath(new URL('run.mjs', CORPUS));
   const printed = execFileSync(process.execPath, [runner, name, file], { stdio: 'pipe', timeout: TIMEOUT_MS });
@@ -39,16 +45,18 @@ for (const name of WORKLOADS) {
   test(name, async (context) => {
     const entry = corpus.find((each) => each.name === name);
     const input = readFileSync(new URL(`node_modules/${entry.package}/${entry.file}`, CORPUS));
-    const { bytes } = await optimizeWith(input, { fallbacks: false });
-    assert.ok(bytes.length < input.length, 'the module was left as it was, so there is nothing to compare');
-    const [shipped, optimized] = ['shipped', 'optimized'].map((form) => join(folder, `${name}.${form}.wasm`));
-    writeFileSync(shipped, input);
-    writeFileSync(optimized, bytes);
-    const expected = digestOnNode(name, shipped);
+    const files = { shipped: join(folder, `${name}.wasm`) };
+    writeFileSync(files.shipped, input);
+    for (const [form, options] of Object.entries(FORMS)) {
+      const { bytes } = await optimizeWith(input, { fallbacks: false, ...options });
+      assert.ok(bytes.length < input.length, 'the module was left as it was, so there is nothing to compare');
+      files[form] = join(folder, `${name}.${form}.wasm`);
+      writeFileSync(files[form], bytes);
+    }
+    const expected = digestOnNode(name, files.shipped);
     for (const [engine, digestOf] of Object.entries(ENGINES)) {
       await context.test(engine, async () => {
-        assert.equal(await digestOf(name, shipped), expected, 'before optimizing');
-        assert.equal(await digestOf(name, optimized), expected, 'after optimizing');
+        for (const [form, file] of Object.entries(files)) assert.equal(await digestOf(name, file), expected, form);
       });
     }
   });

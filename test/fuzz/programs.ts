@@ -28,6 +28,8 @@ export function optionsFor(seed: number): InternalOptions {
     goal: random.pick(['raw', 'raw', 'gzip', 'gzip', 'brotli']),
     effort: random.percent(4) ? 'max' : random.pick(['fast', 'normal', 'normal']),
     level: random.pick(['Oz', 'Oz', 'O1', 'O3']),
+    compressData: random.percent(30),
+    outline: random.percent(30),
     without: PERCENT_WITHOUT.filter(([, chance]) => random.percent(chance)).map(([part]) => part),
   };
 }

@@ -26,14 +26,16 @@ interface Column {
 
 const bytesOf = (code: readonly Instr[]): number => code.reduce((sum, each) => sum + instrSize(each), 0);
 const reads = (count: number): Instr[] => Array.from({ length: count }, (_, param) => indexed(O.localGet, param));
-const keyOf = (code: Instr[], locals: ValType[] = []): string => Buffer.from(encodeBody({ locals, code })).toString('latin1');
+const keyOf = (code: Instr[], locals: ValType[] = []): string =>
+  Buffer.from(encodeBody({ locals, code })).toString('latin1');
 const calleesIn = ({ values }: Column): number[] => [...new Set(values.map(({ index }) => index))];
 
 function shapeOf(editor: Editor, id: number): string {
   const { functions } = editor.program;
   const { locals, code } = editor.body(id);
   const blank = (each: Instr): Instr => {
-    if (isNumberConstant(each.op)) return constInstr(each.op.signature?.results[0] as ValType, typeof each.constant === 'number' ? 0 : 0n);
+    if (isNumberConstant(each.op))
+      return constInstr(each.op.signature?.results[0] as ValType, typeof each.constant === 'number' ? 0 : 0n);
     return each.op === O.call ? instr(O.call, functions[each.index]) : each;
   };
   return `${functions[id]} ${keyOf(code.map(blank), locals)}`;
@@ -54,7 +56,12 @@ function argumentOf(column: Column, member: number): Instr {
 /** Takes the callees' parameters and then the number of one of them, which it calls. */
 function dispatcherCode(editor: Editor, callees: readonly number[]): Instr[] {
   const { params } = editor.signature(callees[0]);
-  const callOf = (callee: number): Instr[] => [plain(O.end), ...reads(params.length), instr(O.call, callee), plain(O.return)];
+  const callOf = (callee: number): Instr[] => [
+    plain(O.end),
+    ...reads(params.length),
+    instr(O.call, callee),
+    plain(O.return),
+  ];
   const table = instr(O.brTable, callees.length - 1, 0, 0, 0, [...callees.keys()].slice(0, -1));
   const code = [...callees.map(() => instr(O.block, VOID)), indexed(O.localGet, params.length), table];
   return [...code, ...callees.flatMap(callOf).slice(0, -1), plain(O.end)];
@@ -115,7 +122,12 @@ function merge(editor: Editor, graph: CallGraph, members: number[], direct: Map<
 export function mergeSimilar(editor: Editor): boolean {
   const graph = new CallGraph(editor);
   const direct = new Map<number, Instr[]>();
-  const groups = [...groupBy(editor.functions(), (id) => shapeOf(editor, id)).values()];
+  const groups = [
+    ...groupBy(
+      editor.functions().filter((id) => !editor.keepFrames.has(id)),
+      (id) => shapeOf(editor, id),
+    ).values(),
+  ];
   const merged = groups.filter((members) => members.length > 1 && merge(editor, graph, members, direct));
   for (const id of direct.size > 0 ? editor.functions() : []) {
     editor.rewrite(id, (each) => {

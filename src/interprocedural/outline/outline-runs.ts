@@ -7,9 +7,9 @@
 import { sortLocals } from '../../stack/locals/assign-locals.js';
 import { append, groupBy } from '../../support/collections.js';
 import { type Instr, instr, withOrigin } from '../../wasm/instr.js';
+import { firstBodyIndex } from '../../wasm/module.js';
 import { O } from '../../wasm/ops.js';
 import { asMerged } from '../../wasm/origin.js';
-import { firstBodyIndex } from '../../wasm/module.js';
 import { CallGraph } from '../call-graph.js';
 import { type Editor, rewriteCode } from '../editor.js';
 import { Run, runAt, sameFunction } from './run.js';
@@ -41,7 +41,10 @@ class ShortIndices {
     const graph = new CallGraph(editor);
     const room = Math.max(0, 0x80 - firstBodyIndex(editor.program));
     const counts = editor.functions().map((id) => graph.sitesOf(id).length);
-    this.calls = [...counts, ...new Array<number>(room).fill(0)].sort((a, b) => b - a).slice(0, room).reverse();
+    this.calls = [...counts, ...new Array<number>(room).fill(0)]
+      .sort((a, b) => b - a)
+      .slice(0, room)
+      .reverse();
   }
 
   gainOf({ sites: { length: count }, siteBytes, ownBytes }: Candidate): number {
@@ -75,7 +78,10 @@ function findCandidates(all: readonly Steps[], indices: ShortIndices): Candidate
   for (const alike of groupBy(places, ({ steps, start }) => steps.hashes[start]).values()) {
     const groups = [alike.map(({ steps, start }) => new Run(steps, start))];
     for (let group = groups.pop(); group; group = groups.pop()) {
-      for (const runs of groupBy(group.filter((run) => run.grow()), ({ hash }) => hash).values()) {
+      for (const runs of groupBy(
+        group.filter((run) => run.grow()),
+        ({ hash }) => hash,
+      ).values()) {
         if (runs.length < 2) continue;
         for (const [ending, whole] of groupBy(runs, (run) => run.ending)) {
           const candidate = ending !== 'unfit' && whole.length > 1 && candidateOf(whole);
@@ -108,7 +114,10 @@ function outline(editor: Editor, { sites, length }: Candidate, edits: Map<Steps,
   // Equal hashes are no proof.
   const equal = runs.filter((run) => sameFunction(shared, run.asFunction()));
   if (equal.length < 2) return;
-  const id = editor.addFunction(editor.typeFor(shared.signature), { ...shared.body, code: shared.body.code.map(asMerged) });
+  const id = editor.addFunction(editor.typeFor(shared.signature), {
+    ...shared.body,
+    code: shared.body.code.map(asMerged),
+  });
   for (const run of equal) {
     const { steps, start, end } = run;
     const origin = steps.code.slice(start, end).find((each) => each.origin !== 0 && each.op.effects !== 0)?.origin ?? 0;
@@ -125,6 +134,7 @@ export function outlineRuns(editor: Editor, hasTypedReferences: boolean): boolea
   const all = editor.functions().flatMap((id) => stepsOf(editor, id, hasTypedReferences) ?? []);
   // A gain only falls as sites are taken, so a queue of buckets by gain is worked from the top.
   const queue = groupBy(findCandidates(all, indices), (candidate) => indices.gainOf(candidate));
+  let room = editor.allowance.functions - editor.functions().length;
   const edits = new Map<Steps, Map<number, Instr[]>>();
   for (let gain = [...queue.keys()].reduce((a, b) => Math.max(a, b), 0); gain > 0; gain--) {
     for (const candidate of queue.get(gain) ?? []) {
@@ -134,6 +144,7 @@ export function outlineRuns(editor: Editor, hasTypedReferences: boolean): boolea
         if (present > 0) append(queue, present, left);
         continue;
       }
+      if (room-- <= 0) break;
       outline(editor, left, edits);
       indices.add(left.sites.length);
     }

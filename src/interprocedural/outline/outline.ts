@@ -3,6 +3,7 @@ import type { Program } from '../../program/program.js';
 import { compact } from '../../program/renumber.js';
 import type { Settings } from '../../run/options.js';
 import { Driver, type Pass, type PassLog } from '../../support/driver.js';
+import type { Allowance } from '../../wasm/host-limits.js';
 import type { Feature } from '../../wasm/types.js';
 import { Editor } from '../editor.js';
 import { REMOVE_UNREACHABLE, runModulePasses } from '../module-passes.js';
@@ -15,11 +16,12 @@ const ROUNDS = { fast: 1, normal: 3, max: 5 };
 export interface OutlineContext {
   settings: Settings;
   features: ReadonlySet<Feature>;
+  allowance: Allowance;
   report: PassLog;
 }
 
-export function outline(program: Program, { settings, features, report }: OutlineContext): Program {
-  const editor = new Editor(program, settings);
+export function outline(program: Program, { settings, features, allowance, report }: OutlineContext): Program {
+  const editor = new Editor(program, settings, allowance);
   const driver = new Driver(settings, report);
   const hasTypedReferences = features.has('function-references') || features.has('gc');
   const similar: Pass<Editor>[] = [{ name: 'merge-similar', run: mergeSimilar }, REMOVE_UNREACHABLE];

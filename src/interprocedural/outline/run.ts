@@ -118,7 +118,12 @@ export class Run {
       },
       body: {
         locals: ownWebs.map((web) => webTypes[web]),
-        code: [...inputs.map((_, param) => indexed(O.localGet, param)), ...moved, ...given.map((web) => indexed(O.localGet, inputs.length + order.indexOf(web))), plain(O.end)],
+        code: [
+          ...inputs.map((_, param) => indexed(O.localGet, param)),
+          ...moved,
+          ...given.map((web) => indexed(O.localGet, inputs.length + order.indexOf(web))),
+          plain(O.end),
+        ],
       },
     };
   }
@@ -133,5 +138,9 @@ export function runAt(steps: Steps, start: number, length: number): Run {
 export function sameFunction(a: ReturnType<Run['asFunction']>, b: ReturnType<Run['asFunction']>): boolean {
   const typesOf = ({ signature, body }: typeof a): string => `${signature.params}>${signature.results}|${body.locals}`;
   const [first, second] = [a.body.code, b.body.code];
-  return typesOf(a) === typesOf(b) && first.length === second.length && first.every((each, at) => sameInstr(each, second[at]));
+  return (
+    typesOf(a) === typesOf(b) &&
+    first.length === second.length &&
+    first.every((each, at) => sameInstr(each, second[at]))
+  );
 }

@@ -66,7 +66,8 @@ export function stepsOf(editor: Editor, id: number, hasTypedReferences: boolean)
   const taken: ValType[][] = [];
   const topAfter: ValType[] = [];
   // Without that proposal, the type that validation gives to `ref.func` cannot be written in a signature.
-  const isUnwritable = (type: ValType): boolean => type === UNKNOWN || (isRef(type) && !hasTypedReferences && !isNullable(type));
+  const isUnwritable = (type: ValType): boolean =>
+    type === UNKNOWN || (isRef(type) && !hasTypedReferences && !isNullable(type));
   // A caller could not pass one that is not set yet.
   const isUnsettable = (web: number): boolean => web >= paramCount && !isNullable(webTypes[web]);
   traceStack(editor, id, (each, at, tracer) => {
@@ -78,12 +79,28 @@ export function stepsOf(editor: Editor, id: number, hasTypedReferences: boolean)
     sizes[at] = instrSize(each);
     const isDead = tracer.wasUnreachable && each.op !== O.end && each.op !== O.else;
     const givesUnwritable = each.op === O.refFunc && isUnwritable(tracer.top);
-    barred[at] = Number(!mayBeOutlined(each) || isDead || givesUnwritable || isUnsettable(web) || taken[at].some(isUnwritable));
+    barred[at] = Number(
+      !mayBeOutlined(each) || isDead || givesUnwritable || isUnsettable(web) || taken[at].some(isUnwritable),
+    );
     if (web >= 0) webLasts[web] = at;
   });
   for (let at = code.length - 1; at >= 0; at--) if (webAt[at] >= 0) webFirsts[webAt[at]] = at;
   for (let web = 0; web < webTypes.length; web++) if (web < paramCount || readsZero[web]) webFirsts[web] = -1;
   if (editor.settings.effort !== 'max') barInnermostLoops(code, barred);
   const hasHandlers = code.some(({ op }) => op === O.try || op === O.tryTable);
-  return { id, code, hasHandlers, taken, topAfter, heights, hashes, sizes, barred, webAt, webTypes, webFirsts, webLasts };
+  return {
+    id,
+    code,
+    hasHandlers,
+    taken,
+    topAfter,
+    heights,
+    hashes,
+    sizes,
+    barred,
+    webAt,
+    webTypes,
+    webFirsts,
+    webLasts,
+  };
 }

@@ -2,11 +2,12 @@
  * Code as the compressor will meet it, with an estimate of what its end costs. Behind the end lies what has been
  * chosen; ahead lies the rest of the original, which may want to copy from it.
  */
-import type { Weights } from '../weights.js';
+
 import { writeInstr } from '../../wasm/encode-code.js';
-import { indexed, type Instr } from '../../wasm/instr.js';
+import { type Instr, indexed } from '../../wasm/instr.js';
 import { Writer } from '../../wasm/writer.js';
 import { copyValues, LiteralModel, NO_COPY } from '../model.js';
+import type { Weights } from '../weights.js';
 
 /** Runs of these many bytes stand for copies. */
 const RUN_LENGTHS = [4, 6, 10];
@@ -90,7 +91,11 @@ export class CostModel {
   private chained = LEAD_IN;
 
   /** The output starts empty, and must never grow longer than the original. */
-  constructor(original: readonly Instr[], private readonly weights: Weights, private readonly ignoresLocals: boolean) {
+  constructor(
+    original: readonly Instr[],
+    private readonly weights: Weights,
+    private readonly ignoresLocals: boolean,
+  ) {
     const { bytes } = this;
     bytes.bytes(new Uint8Array(LEAD_IN));
     for (const each of original) {
@@ -140,7 +145,8 @@ export class CostModel {
       cost -= runs.gain(from, to, this.originalEnds[cursor]);
     }
     this.chained = to;
-    for (let at = from; at < to; at++) cost += this.weights.literals * this.literals.bits(bytes.at(at - 1), bytes.at(at));
+    for (let at = from; at < to; at++)
+      cost += this.weights.literals * this.literals.bits(bytes.at(at - 1), bytes.at(at));
     return cost;
   }
 }

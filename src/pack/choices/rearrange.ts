@@ -4,12 +4,13 @@
  *
  *   get 1; get 0; lt_u; if A else B end   →   get 0; get 1; le_u; if B else A end
  */
-import type { Weights } from '../weights.js';
+
 import { commute } from '../../stack/motion.js';
 import { negationOf } from '../../stack/negation.js';
 import { type Body, type Instr, plain } from '../../wasm/instr.js';
 import type { Declarations } from '../../wasm/module.js';
 import { O, type Op } from '../../wasm/ops.js';
+import type { Weights } from '../weights.js';
 import { CostModel } from './cost-model.js';
 import { twinOf } from './forms.js';
 import { type Subtree, Subtrees } from './subtrees.js';
@@ -154,7 +155,12 @@ class Rearranger {
 }
 
 /** Before locals are chosen, `ignoresLocals` lets near-copies agree in all else. */
-export function rearrange(bodies: readonly Body[], declarations: Declarations, weights: Weights, ignoresLocals = false): Body[] {
+export function rearrange(
+  bodies: readonly Body[],
+  declarations: Declarations,
+  weights: Weights,
+  ignoresLocals = false,
+): Body[] {
   const original: Instr[] = [];
   for (const { code } of bodies) for (const each of code) original.push(each);
   const rearranger = new Rearranger(original, declarations, weights, ignoresLocals);

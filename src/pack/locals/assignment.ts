@@ -1,9 +1,9 @@
 /** The state of the search: which index each web of a shard has, and what each other index would be worth to it. */
 
-import type { Weights } from '../weights.js';
 import { ONE_BYTE_INDICES } from '../../stack/locals/assign-locals.js';
 import { ints } from '../../support/collections.js';
 import { O } from '../../wasm/ops.js';
+import type { Weights } from '../weights.js';
 import { COMMON_SLOTS, type Frame } from './frame.js';
 import { MatchIndex, UNSET } from './match-index.js';
 import { findPatterns } from './patterns.js';
@@ -55,7 +55,11 @@ export class Assignment {
   /** By `KINDS * index + kind`. */
   private readonly frequencyBits = new Float64Array(KINDS * ONE_BYTE_INDICES);
 
-  constructor(frames: readonly Frame[], horizon: number, private readonly weights: Weights) {
+  constructor(
+    frames: readonly Frame[],
+    horizon: number,
+    private readonly weights: Weights,
+  ) {
     let webCount = 0;
     for (const frame of frames) {
       this.functions.push(new FunctionState(frame, webCount));

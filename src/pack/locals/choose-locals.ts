@@ -3,9 +3,10 @@
  *
  *   get 0; load 4; tee 2; br_if 0  …  get 0; load 4; tee 5; br_if 0   →   both with tee 7
  */
-import type { Weights } from '../weights.js';
+
 import type { Body } from '../../wasm/instr.js';
 import type { Signature } from '../../wasm/types.js';
+import type { Weights } from '../weights.js';
 import { assignGreedily } from './assign-greedily.js';
 import { Assignment } from './assignment.js';
 import { checkLocals } from './check-locals.js';
@@ -13,7 +14,7 @@ import { bodyOf, frameOf } from './frame.js';
 import { improveByMoves } from './improve-by-moves.js';
 
 export interface Search {
-  /** Whether to start from nothing, with spare locals added, or from the present indices. */
+  /** Whether to start from nothing, or from the present indices. */
   blank: boolean;
   /** How many times to `assignGreedily`, in how many phases, and then to `improveByMoves`. */
   greedyRounds: number;
@@ -30,7 +31,7 @@ export function chooseLocals(
   search: Search,
   weights: Weights,
 ): (Body | undefined)[] {
-  const frames = bodies.map((body, at) => frameOf(body, signatures[at], !search.blank));
+  const frames = bodies.map((body, at) => frameOf(body, signatures[at]));
   const assignment = new Assignment(
     frames.filter((frame) => frame !== undefined),
     search.horizon,

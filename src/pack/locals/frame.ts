@@ -18,7 +18,6 @@ export interface Frame {
   indices: Int32Array;
 }
 
-/** Spare locals cost no bytes, and leave the search room to agree with other functions. */
 const SPARE_I32S = 5;
 const SPARE_OTHERS = 2;
 /** Each type starts at a multiple of this, so that it starts at the same index in many functions. */
@@ -26,39 +25,42 @@ const GROUP_ALIGNMENT = 4;
 /** Any function that declares an i32 can use the indices below this, whatever parameters it has. */
 export const COMMON_SLOTS = 12;
 
-/** Groups the locals in use by type, with spare ones in each group. Gives the new index of each old one. */
-function layOut({ locals, code }: Body, params: readonly ValType[]): { slots: ValType[]; moved: number[] } {
+/** Groups the locals by type, with spare ones in each group of numbers. Gives the new index of each old one. */
+export function layOut(locals: readonly ValType[], params: readonly ValType[]): { slots: ValType[]; moved: number[] } {
   const types = [...params, ...locals];
-  const used = ints(types.length);
-  for (const { op, index } of code) if (op.space === 'local') used[index] = 1;
   const slots = [...params];
   const moved = [...types.keys()];
-  const declared = moved.filter((local) => local >= params.length && used[local]);
-  for (const type of [...new Set(declared.map((local) => types[local]))].sort((a, b) => b - a)) {
-    for (const local of declared) if (types[local] === type) moved[local] = slots.push(type) - 1;
-    const wanted =
-      type === I32
-        ? Math.max(X('cs', COMMON_SLOTS), slots.length + X('si', SPARE_I32S))
-        : slots.length + (isRef(type) ? 0 : X('so', SPARE_OTHERS));
-    while (slots.length < wanted || slots.length % (isRef(type) ? 1 : X('al', GROUP_ALIGNMENT)) !== 0)
-      slots.push(type);
-    if (slots.length > ONE_BYTE_INDICES) return { slots: types, moved: [...types.keys()] };
+  if (types.length > ONE_BYTE_INDICES) return { slots: types, moved };
+  for (const type of [...new Set(locals)].sort((a, b) => b - a)) {
+    for (let local = params.length; local < types.length; local++)
+      if (types[local] === type) moved[local] = slots.push(type) - 1;
+    // References are of too many types for functions to agree on their places.
+    if (isRef(type)) continue;
+    const wanted = type === I32 ? Math.max(COMMON_SLOTS, slots.length + SPARE_I32S) : slots.length + SPARE_OTHERS;
+    while (slots.length < wanted || slots.length % GROUP_ALIGNMENT !== 0) slots.push(type);
   }
-  return { slots, moved };
+  return slots.length > ONE_BYTE_INDICES ? { slots: types, moved: [...types.keys()] } : { slots, moved };
 }
 
-/** Undefined if the function is too large to analyse. With `keepLayout`, every web starts at its present index. */
-export function frameOf(body: Body, signature: Signature, keepLayout: boolean): Frame | undefined {
+export function withSpareLocals({ locals, code }: Body, { params }: Signature): Body {
+  const { slots, moved } = layOut(locals, params);
+  return {
+    locals: slots.slice(params.length),
+    code: code.map((each) => (each.op.space === 'local' ? indexed(each.op, moved[each.index]) : each)),
+  };
+}
+
+/** Undefined if the function is too large to analyse. Every web starts at its present index. */
+export function frameOf(body: Body, signature: Signature): Frame | undefined {
   const webs = findWebs(body, signature);
   const neighbours = webs && findInterference(body.code, webs, false);
   if (!webs || !neighbours) return undefined;
-  const layout = keepLayout ? undefined : layOut(body, signature.params);
   const indices = ints(webs.types.length);
   for (let param = 0; param < webs.paramCount; param++) indices[param] = param;
   body.code.forEach(({ op, index }, at) => {
-    if (op.space === 'local') indices[webs.webAt[at]] = layout?.moved[index] ?? index;
+    if (op.space === 'local') indices[webs.webAt[at]] = index;
   });
-  return { body, webs, neighbours, slots: layout?.slots ?? [...signature.params, ...body.locals], indices };
+  return { body, webs, neighbours, slots: [...signature.params, ...body.locals], indices };
 }
 
 /** The function with its present indices, and with all its spare locals. */
@@ -74,5 +76,3 @@ export function withoutSpareLocals({ locals, code }: Body, { params }: Signature
   const count = code.reduce((most, { op, index }) => (op.space === 'local' ? Math.max(most, index + 1) : most), 0);
   return { locals: locals.slice(0, Math.max(0, count - params.length)), code };
 }
-
-import { X } from '../../wasm/x.js';

@@ -6,10 +6,10 @@
  * windows scores all indices at once.
  */
 
-import type { Weights } from '../weights.js';
 import { ONE_BYTE_INDICES } from '../../stack/locals/assign-locals.js';
 import type { Lists } from '../../support/lists.js';
 import { copyValues, NO_COPY } from '../model.js';
+import type { Weights } from '../weights.js';
 import { HOLES_PER_WINDOW, type Patterns } from './patterns.js';
 
 /** The index of a web that has none yet. */

@@ -7,10 +7,10 @@
  *   get _; i32.load 8; tee _; br_if 0
  */
 import { ONE_BYTE_INDICES } from '../../stack/locals/assign-locals.js';
+import { mix } from '../../support/hash.js';
 import { type Lists, ListsBuilder } from '../../support/lists.js';
 import { writeInstr } from '../../wasm/encode-code.js';
 import { Writer } from '../../wasm/writer.js';
-import { mix } from '../../support/hash.js';
 import { firstRepeats } from '../hash.js';
 import { HOLE, LiteralModel } from '../model.js';
 import type { Weights } from '../weights.js';
@@ -78,7 +78,10 @@ class GrowingWindows {
   private readonly symbolBits: Float64Array;
   private readonly firstBits: Float64Array;
 
-  constructor(private readonly text: Text, weights: Weights) {
+  constructor(
+    private readonly text: Text,
+    weights: Weights,
+  ) {
     const count = text.offsets.length - 1;
     this.starts = new Int32Array(count);
     for (let start = 0; start < count; start++) this.starts[start] = start;

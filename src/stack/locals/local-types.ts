@@ -51,4 +51,3 @@ export function settleLocalTypes(body: Body, signature: Signature, module: Decla
   });
   return { body: { locals: types.slice(paramCount), code }, widest };
 }
-

@@ -172,4 +172,3 @@ export function formReferenceBranches(code: Code): void {
     forms.some((form) => tryForm(site, form));
   }
 }
-

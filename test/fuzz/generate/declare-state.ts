@@ -1,4 +1,5 @@
 /** Declares a program's globals, memories, tags, tables and segments. The names of imports mean something to the host. */
+
 import { constInstr, type Instr } from '#src/wasm/instr.js';
 import {
   type DataSegment,
@@ -8,6 +9,7 @@ import {
   PAGE_BYTES,
 } from '#src/wasm/module.js';
 import { FUNCREF, heapOf, I32, I64, isNullable, isRef, refType, V128, type ValType } from '#src/wasm/types.js';
+import { generateTables } from '../tables.js';
 import { END, i32, named, zero } from '../tree.js';
 import { initializer, simplest } from './initializers.js';
 import { TABLE_SLOTS } from './tables.js';
@@ -73,7 +75,8 @@ function dataSegment(world: World, isPassive = world.has('bulk-memory') && world
     const zeros = random.percent(35);
     return random.list(1, zeros ? random.pick([14, 14, 60]) : 8, () => (zeros ? 0 : random.below(256)));
   };
-  const bytes = Uint8Array.from(random.list(isPassive ? 3 : 0, 6, run).flat());
+  const isLong = !isPassive && random.percent(15);
+  const bytes = isLong ? generateTables(random, 900) : Uint8Array.from(random.list(isPassive ? 3 : 0, 6, run).flat());
   if (isPassive) return { mode: 'passive', memory: 0, offset: undefined, bytes };
   const memory = random.below(module.memories.length);
   const at = random.percent(85)

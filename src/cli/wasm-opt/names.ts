@@ -1,6 +1,6 @@
 /** Binaryen needs each function name to be unique, and would turn a second `drop` into `drop_1` for good. */
-import type { Module } from '../wasm/module.js';
-import { NameKind, type Names, withNames } from '../wasm/names.js';
+import type { Module } from '../../wasm/module.js';
+import { NameKind, type Names, withNames } from '../../wasm/names.js';
 
 const MARK = '#duplicate#';
 const MARKS = new RegExp(`${MARK}\\d+`, 'g');

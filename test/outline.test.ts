@@ -1,0 +1,57 @@
+/** `--outline` shares code, and changes no behaviour. */
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { optimizeWith } from '#src/run/optimize.js';
+import { decodeModule } from '#src/wasm/decode-module.js';
+import { difference } from './support/behaviour.js';
+import { wat } from './support/wat.js';
+
+const times = (count, make) => Array.from({ length: count }, (_, at) => make(at)).join(' ');
+const HOST = '(import "host" "log" (func $log (param i32))) (import "host" "raise" (func $raise (param i32)))';
+const hash = (operand) => `(i32.rotl (i32.xor (i32.mul ${operand} (i32.const 99991)) (i32.const 77)) (i32.const 5))`;
+const entry = (code) => `(func (export "f") (param $n i32) (local $a i32) (local $b i32) ${code})`;
+
+async function outlined(fields, options = {}) {
+  const input = await wat(`(module ${HOST} ${fields})`);
+  const settings = { outline: true, goal: 'raw', fallbacks: false, skipPasses: ['pool-constants'], ...options };
+  const { bytes, report } = await optimizeWith(input, settings);
+  const calls = [0, 1, 2].map((argument) => ({ name: 'f', args: [argument] }));
+  assert.ifError(await difference(input, bytes, calls));
+  return { saved: report.stages.find(({ name }) => name === 'outline').saved, module: decodeModule(bytes) };
+}
+
+const step = (at) => {
+  const [to, from] = at % 2 ? ['$a', '$b'] : ['$b', '$a'];
+  return `(local.set ${to} ${hash(`(i32.add (local.get ${from}) (local.get $n))`)}) (call $log (local.get ${to}))
+    (if (i32.eq (local.get ${to}) (i32.const ${at})) (then (return)))`;
+};
+
+test('a run is shared between copies that use other locals', async () => {
+  const { saved, module } = await outlined(entry(times(8, step)));
+  assert.ok(saved > 30 && module.bodies.length > 1, `${saved}`);
+});
+
+test('innermost loops are left alone, unless the effort is max', async () => {
+  const loop = entry(
+    `(loop ${times(8, step)} (br_if 0 (i32.lt_u (local.tee $n (i32.add (local.get $n) (i32.const 1))) (i32.const 3))))`,
+  );
+  assert.equal((await outlined(loop)).saved, 0);
+  assert.ok((await outlined(loop, { effort: 'max' })).saved > 30);
+});
+
+test('a handler still sees the write that came before a throw', async () => {
+  const guarded = (at) =>
+    `try (local.set $a ${hash(`(i32.add (local.get $a) (i32.const ${at}))`)}) (call $log (local.get $a)) (call $raise (local.get $n))
+     catch_all (call $log (local.get $a)) end`;
+  assert.ok((await outlined(entry(times(8, guarded)))).saved > 0);
+});
+
+test('functions that differ in a constant and a callee become one, and exported ones stay apart', async () => {
+  const variant = (at) => `(func $v${at} (export "v${at}") (param $n i32)
+    ${times(12, (each) => `(br_if 0 (i32.eq (local.get $n) (i32.const ${each + 5}))) (call $log (i32.const ${each}))`)}
+    (call $log (i32.const ${1000 + at})) (call ${at % 2 ? '$raise' : '$log'} (local.get $n)))`;
+  const fields = times(4, variant) + entry(times(4, (at) => `(call $v${at} (local.get $n))`));
+  const { saved, module } = await outlined(fields, { skipPasses: ['outline-runs'] });
+  assert.ok(saved > 250, `${saved}`);
+  assert.equal(new Set(module.exports.map(({ index }) => index)).size, 5);
+});
