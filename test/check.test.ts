@@ -3,11 +3,12 @@ import { test } from 'node:test';
 import { readModule } from '#src/program/read.js';
 import { checkOutput } from '#src/verify/check-output.js';
 import { independentInterfaceOf } from '#src/verify/independent-interface.js';
+import { UNLIMITED } from '#src/wasm/host-limits.js';
 import { wat } from './support/wat.js';
 
 async function check(before: string, after: string) {
   const bytes = await wat(`(module ${before})`);
-  return checkOutput({ bytes, ...readModule(bytes) }, await wat(`(module ${after})`));
+  return checkOutput({ bytes, allowance: UNLIMITED, ...readModule(bytes) }, await wat(`(module ${after})`));
 }
 
 const F = '(func (export "f") (param i32))';

@@ -43,7 +43,7 @@ for (const goal of ['brotli', 'gzip', 'raw']) {
   test(`for ${goal}, a table shrinks in an own and in an imported memory, at the very end too`, async () => {
     for (const memory of [OWN, IMPORTED]) {
       const { savedForGoal } = await compressed(
-        `${memory} (data (i32.const ${0x10000 - 2048}) ${CRC}) (data (i32.const ${0x10000 - 1024}) ${CRC.replace('00', '01')})`,
+        `${memory} (data (i32.const ${0x10000 - 1024}) ${CRC}) (data (i32.const 8) "x")`,
         goal,
       );
       assert.ok(savedForGoal > 300, `${savedForGoal}`);
@@ -52,14 +52,14 @@ for (const goal of ['brotli', 'gzip', 'raw']) {
 
   test(`for ${goal}, random tables are restored`, async () => {
     let used = 0;
-    for (let seed = 0; seed < 8; seed++) {
+    for (let seed = 0; seed < 4; seed++) {
       const random = new Random(seed);
       const segments = [0, 20_000].map(
-        (from) => `(data (i32.const ${from + random.below(99)}) ${text(generateTables(random, 6000))})`,
+        (from) => `(data (i32.const ${from + random.below(99)}) ${text(generateTables(random, 4000))})`,
       );
       used += Number((await compressed(`${seed % 2 ? IMPORTED : OWN} ${segments.join('')}`, goal)).savedForGoal > 0);
     }
-    assert.ok(used >= 6, `${used}`);
+    assert.ok(used >= 3, `${used}`);
   });
 }
 

@@ -17,6 +17,7 @@ const holding = (count, between = '') =>
 async function optimized(fields, options = {}) {
   const { bytes, report } = await optimizeWith(await wat(`(module ${fields})`), {
     fallbacks: false,
+    without: ['keep-smaller'],
     jobs: 1,
     ...options,
   });
@@ -39,7 +40,7 @@ test('no function gets more than 100 locals, from inlining or from packing', asy
 test('many small functions get at most 10,000 locals in all', async () => {
   const one = (at) =>
     `(func (export "f${at}") ${holding(2, `${times(9, () => `i32.const ${at} call $put`)} (drop (i32.const 1))`)})`;
-  const { locals } = await optimized(HOST + times(1300, one), { effort: 'fast', without: ['ssa'] });
+  const { locals } = await optimized(HOST + times(1300, one), { effort: 'fast', without: ['ssa', 'keep-smaller'] });
   const total = locals.reduce((sum, count) => sum + count, 0);
   assert.ok(total > 2600 && total <= 10_000, `${total}`);
 });

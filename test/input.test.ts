@@ -159,7 +159,7 @@ test('a trap shows the right function names', async () => {
   const names = ['outer', 'middle', 'inner'];
   const step = (name: string, at: number) => `(func $${name} (export "e${at}") (param i32) (result i32)
     (i32.add (call $log (${names[at + 1] ? `call $${names[at + 1]}` : 'i32.div_u (i32.const 7)'} (local.get 0)))
-      (call $log (call $log (i32.const ${at + 1000})))))`;
+      (call $log (i32.const ${at}))))`;
   const input = await moduleWith(
     `(import "env" "log" (func $log (param i32) (result i32))) (func $unused nop) ${names.map(step).join('')}`,
   );

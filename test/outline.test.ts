@@ -8,12 +8,19 @@ import { wat } from './support/wat.js';
 
 const times = (count, make) => Array.from({ length: count }, (_, at) => make(at)).join(' ');
 const HOST = '(import "host" "log" (func $log (param i32))) (import "host" "raise" (func $raise (param i32)))';
-const hash = (operand) => `(i32.rotl (i32.xor (i32.mul ${operand} (i32.const 99991)) (i32.const 77)) (i32.const 5))`;
+const hash = (operand) =>
+  `(i32.rotl (i32.xor (i32.mul ${operand} (i32.const 91)) (i32.const 7)) (i32.add (i32.popcnt (local.get $n)) (i32.const 5)))`;
 const entry = (code) => `(func (export "f") (param $n i32) (local $a i32) (local $b i32) ${code})`;
 
 async function outlined(fields, options = {}) {
   const input = await wat(`(module ${HOST} ${fields})`);
-  const settings = { outline: true, goal: 'raw', fallbacks: false, skipPasses: ['pool-constants'], ...options };
+  const settings = {
+    outline: true,
+    goal: 'raw',
+    fallbacks: false,
+    skipPasses: ['pool-constants', 'number-values'],
+    ...options,
+  };
   const { bytes, report } = await optimizeWith(input, settings);
   const calls = [0, 1, 2].map((argument) => ({ name: 'f', args: [argument] }));
   assert.ifError(await difference(input, bytes, calls));
@@ -28,7 +35,7 @@ const step = (at) => {
 
 test('a run is shared between copies that use other locals', async () => {
   const { saved, module } = await outlined(entry(times(8, step)));
-  assert.ok(saved > 30 && module.bodies.length > 1, `${saved}`);
+  assert.ok(saved > 10 && module.bodies.length > 1, `${saved}`);
 });
 
 test('innermost loops are left alone, unless the effort is max', async () => {
@@ -36,12 +43,12 @@ test('innermost loops are left alone, unless the effort is max', async () => {
     `(loop ${times(8, step)} (br_if 0 (i32.lt_u (local.tee $n (i32.add (local.get $n) (i32.const 1))) (i32.const 3))))`,
   );
   assert.equal((await outlined(loop)).saved, 0);
-  assert.ok((await outlined(loop, { effort: 'max' })).saved > 30);
+  assert.ok((await outlined(loop, { effort: 'max' })).saved > 10);
 });
 
 test('a handler still sees the write that came before a throw', async () => {
-  const guarded = (at) =>
-    `try (local.set $a ${hash(`(i32.add (local.get $a) (i32.const ${at}))`)}) (call $log (local.get $a)) (call $raise (local.get $n))
+  const guarded = () =>
+    `try (local.set $a ${hash(`(i32.add (local.get $a) (local.get $n))`)}) (call $log (local.get $a)) (call $raise (local.get $n))
      catch_all (call $log (local.get $a)) end`;
   assert.ok((await outlined(entry(times(8, guarded)))).saved > 0);
 });

@@ -4,7 +4,7 @@ import { test } from 'node:test';
 import { SHAPES } from '#src/analysis/shapes.js';
 import { parseRule } from '#src/combine/language/syntax.js';
 import { Typer } from '#src/combine/language/typing.js';
-import { optimizeWith } from '#src/optimize.js';
+import { optimizeWith } from '#src/run/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeBody } from '#src/wasm/encode-code.js';
 import { encodeModule } from '#src/wasm/encode-module.js';

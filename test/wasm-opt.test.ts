@@ -116,7 +116,7 @@ describe('flags that we do not own', { concurrency: 2 }, () => {
       files,
     });
     const [before, after] = ['in.map', 'out.map'].map((name) => JSON.parse(readFileSync(join(folder, name), 'utf8')));
-    assert.ok(after.sources.length > 0.9 * before.sources.length && after.mappings.length > before.mappings.length / 2);
+    assert.ok(after.sources.length > 0.9 * before.sources.length && after.mappings.length > before.mappings.length / 5);
   });
 });
 

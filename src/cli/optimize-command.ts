@@ -134,11 +134,11 @@ async function optimizeFile(job: Job, { flags, options, line, standsIn }: Invoca
       },
     );
     const inputSourceMap = start ? start.sourceMap : sourceMap;
-    const result = await withProgress(name, (onProgress) =>
-      optimizeBytes(start?.bytes ?? input, { ...options, debugLines, inputSourceMap, onProgress }, !flags['no-cache']),
+    const beforeWasmOpt = start && (await (await import('../support/compress.js')).sizesOf(input));
+    const all = { ...options, debugLines, inputSourceMap, beforeWasmOpt };
+    return withProgress(name, (onProgress) =>
+      optimizeBytes(start?.bytes ?? input, { ...all, onProgress }, !flags['no-cache']),
     );
-    await wasmOpt?.creditWasmOpt(result.report, input);
-    return result;
   });
   // The maps first: once a module has been replaced in place, they cannot be made again.
   await writeMapFiles(flags, maps);

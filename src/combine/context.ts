@@ -6,7 +6,7 @@ export interface CombineContext {
   goal: Goal;
   /** Leaves out the rules that save bytes and cost time. */
   forSpeed?: boolean;
-  /** The module has no instruction of these, so a host that refuses them may be its target. */
+  /** The module does not use these, so a host that refuses them may be its target. */
   barredTypes?: readonly ValType[];
   fastMath: boolean;
   trapsNeverHappen: boolean;

@@ -14,6 +14,8 @@ const MAX_LOCALS_BEFORE_SHARING = 4000;
 const CALL_BYTES = 3;
 /** A compressor copies a body this short for about what the index of a call costs it. */
 const TINY_BYTES = 16;
+/** The share of the code that copies of those may add in one round, which the other passes are likely to save. */
+const GROWTH_SHARE = 0.02;
 /** How many locals a callee may bring beyond the caller's own: into a recursion, or to a call that may not be reached. */
 const RECURSIVE_FRAME_SLACK = 8;
 const CONDITIONAL_FRAME_SLACK = 16;
@@ -59,6 +61,9 @@ export class InlinePolicy {
   private readonly summaries = new Map<number, Summary>();
   private readonly componentOf = new Map<number, number[]>();
   private readonly recursive = new Set<number>();
+  /** The functions that are inlined although that adds raw bytes, and how many more may be added. */
+  private readonly tiny = new Set<number>();
+  private room: number;
 
   constructor(
     private readonly editor: Editor,
@@ -67,6 +72,7 @@ export class InlinePolicy {
   ) {
     for (const component of components) for (const id of component) this.componentOf.set(id, component);
     for (const id of editor.functions()) this.summaries.set(id, summarize(editor, id));
+    this.room = GROWTH_SHARE * [...this.summaries.values()].reduce((sum, { bytes }) => sum + bytes, 0);
     const successorsOf = (id: number): readonly number[] => {
       if (id === ANY_TARGET) return [...graph.addressTaken];
       return graph.callsIndirectly.has(id) ? [...graph.calleesOf(id), ANY_TARGET] : graph.calleesOf(id);
@@ -105,13 +111,20 @@ export class InlinePolicy {
     return true;
   }
 
-  private savesBytes(callee: number, { bytes }: Summary): boolean {
-    if (bytes <= (this.editor.settings.goal === 'raw' ? CALL_BYTES : TINY_BYTES)) return true;
-    if (!this.graph.isPrivate(callee)) return false;
+  private savesBytes(callee: number, { bytes, calls }: Summary): boolean {
+    if (bytes <= CALL_BYTES || this.tiny.has(callee)) return true;
+    const isPrivate = this.graph.isPrivate(callee);
     const copies = this.graph.sitesOf(callee).length;
-    if (copies === 1) return true;
-    const own = bytes + FUNCTION_BYTES + LOCAL_ACCESS_BYTES * this.editor.signature(callee).params.length;
-    return copies * (bytes - CALL_BYTES) <= own;
+    const own = isPrivate
+      ? bytes + FUNCTION_BYTES + LOCAL_ACCESS_BYTES * this.editor.signature(callee).params.length
+      : 0;
+    const growth = copies * (bytes - CALL_BYTES) - own;
+    if (growth <= 0) return true;
+    const isTiny = this.editor.settings.goal !== 'raw' && bytes <= TINY_BYTES && (isPrivate || calls === 0);
+    if (!isTiny || growth > this.room) return false;
+    this.room -= growth;
+    this.tiny.add(callee);
+    return true;
   }
 
   private savesTime({ bytes, hasLoop, calls }: Summary, site: Nesting): boolean {

@@ -18,6 +18,7 @@ import { packCode } from './pack-code.js';
 import { PLANS, RAW_PLAN } from './plans.js';
 import { shardsOf } from './shards.js';
 import { surveyShard } from './survey.js';
+import { MAX_BYTES_TO_TRY, tryOrders } from './try-orders.js';
 import type { Weights } from './weights.js';
 
 const SURVEY_BYTES = 256_000;
@@ -90,5 +91,7 @@ export async function pack(
   const packed = withAllBodies(ordered, (await Promise.all(bodies)).flat());
 
   const namedCount = functions.reduce((most, each) => Math.max(most, each.namedSegments), 0);
-  return recutData(packed, roomIn(packed), { namedCount, maxSegments: allowance.dataSegments, zeroFilledMemory });
+  const cut = recutData(packed, roomIn(packed), { namedCount, maxSegments: allowance.dataSegments, zeroFilledMemory });
+  const isTiny = sizeWithoutCustomSections(cut) <= MAX_BYTES_TO_TRY && uses(settings, 'keep-smaller');
+  return goal !== 'raw' && isTiny ? tryOrders(cut, goal) : cut;
 }

@@ -76,6 +76,17 @@ export function renumberDeclarations(program: Program, moved: Renumbering): Prog
   });
 }
 
+export function renumber(program: Program, moved: Renumbering): Program {
+  const renumbered = renumberDeclarations(program, moved);
+  const stored = renumbered.bodies.map((bytes, at) => {
+    const earlier = { bytes, origins: renumbered.origins[at] };
+    const body = loadBody(earlier);
+    const result = renumberBody(body, moved);
+    return result === body ? earlier : storeBody(result);
+  });
+  return withAllBodies(renumbered, stored);
+}
+
 /** The program without its removed items, and so fit to encode. The rest keep their order. */
 export function compact(program: Program): Program {
   if (Object.values(program.removed).every(({ size }) => size === 0)) return program;
@@ -85,12 +96,5 @@ export function compact(program: Program): Program {
       program.removed[space].has(id) ? -1 : count++,
     );
   });
-  const renumbered = renumberDeclarations(program, moved);
-  const stored = renumbered.bodies.map((bytes, at) => {
-    const earlier = { bytes, origins: renumbered.origins[at] };
-    const body = loadBody(earlier);
-    const result = renumberBody(body, moved);
-    return result === body ? earlier : storeBody(result);
-  });
-  return withAllBodies(renumbered, stored);
+  return renumber(program, moved);
 }

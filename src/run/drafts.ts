@@ -94,8 +94,11 @@ async function isAcceptable(draft: Draft, stage: StageName, start: Draft, contex
   const [after, before] = await sizes;
   if (!uses(settings, 'keep-smaller')) return true;
   const larger =
-    (['raw', settings.goal] as const).find((goal) => after[goal] > before[goal]) ??
-    (start.program.customSections.length > 0 && (await largerWhenBare(draft, start, settings.goal)));
+    (['raw', settings.goal] as const).find(
+      (goal) => after[goal] > Math.max(before[goal], settings.beforeWasmOpt?.[goal] ?? 0),
+    ) ??
+    ((start.program.customSections.length > 0 || settings.beforeWasmOpt) &&
+      (await largerWhenBare(draft, start, settings.goal)));
   if (!larger) return true;
   addFallback(report.fallbacks, { stage, reason: `its result was larger than the input (${larger})`, count: 1 });
   return false;

@@ -75,6 +75,10 @@ export async function optimizeFile(job: FileJob, onProgress: (progress: Progress
     const output =
       kind === 'component' ? { bytes: await optimizeComponent(input, run) } : await optimizeModule(input, run);
     [report.before, report.after] = await Promise.all([run.measure(input), run.measure(output.bytes)]);
+    if (settings.beforeWasmOpt) {
+      report.stages.unshift({ name: 'requested', saved: settings.beforeWasmOpt.raw - input.length });
+      report.before = settings.beforeWasmOpt;
+    }
     report.rules = Object.fromEntries(Object.entries(report.rules).sort(([a, m], [b, n]) => n - m || (a < b ? -1 : 1)));
     onProgress({ stage: 'done', fraction: 1 });
     return { ...output, report };

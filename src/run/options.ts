@@ -10,6 +10,13 @@ export type Effort = (typeof EFFORTS)[number];
 /** A wasm-opt optimization level. */
 export type Level = (typeof LEVELS)[number];
 
+/** Bytes as they are, after gzip at level 9, and after brotli at quality 11. */
+export interface Sizes {
+  raw: number;
+  gzip: number;
+  brotli: number;
+}
+
 export function isForSpeed(level: Level): boolean {
   return level === 'O2' || level === 'O3' || level === 'O4';
 }
@@ -73,6 +80,8 @@ export interface Settings
   /** That an imported memory starts as zeros, and that no access is to an address below 1024. */
   zeroFilledMemory: boolean;
   lowMemoryUnused: boolean;
+  /** The sizes of the user's file, if the input is what wasm-opt made of it. */
+  beforeWasmOpt: Sizes | undefined;
   /** When false, a fault in a stage throws instead of falling back, and the IR is verified after each pass. */
   fallbacks: boolean;
   without: Part[];
@@ -166,6 +175,7 @@ export function settingsFrom(options: InternalOptions = {}): Settings {
     noInline: options.noInline ?? [],
     zeroFilledMemory: options.zeroFilledMemory ?? false,
     lowMemoryUnused: options.lowMemoryUnused ?? false,
+    beforeWasmOpt: options.beforeWasmOpt,
     fallbacks: options.fallbacks ?? true,
     without: options.without ?? [],
     printIr: options.printIr,

@@ -1,14 +1,9 @@
-import type { Effort, Goal } from './options.js';
+import type { Effort, Goal, Sizes } from './options.js';
 
-/** Bytes as they are, after gzip at level 9, and after brotli at quality 11. */
-export interface Sizes {
-  raw: number;
-  gzip: number;
-  brotli: number;
-}
+export type { Sizes };
 
 /**
- * `requested` is the Binaryen passes that the user asked for, and `strip` is removed custom sections. `module` (the
+ * `requested` is the real wasm-opt, for flags that we do not own, and `strip` is removed custom sections. `module` (the
  * passes across functions), `functions` (lift, fold, lower), `outline`, `pack` and `compress-data` are wasmfold's own work. `binaryen` saves 0; in
  * reports of earlier releases it is Binaryen's module passes. `debug` is the line tables and the link that were asked for.
  */

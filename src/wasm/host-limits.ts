@@ -3,6 +3,7 @@ import { readInstr, readLocals } from './decode-code.js';
 import { firstBodyIndex, functionType, type Module } from './module.js';
 import { O, OPS } from './ops.js';
 import { Reader } from './reader.js';
+import { F32, F64, I64, type ValType } from './types.js';
 
 const COSMWASM = 'cosmwasm-vm, `WasmLimits` in config.rs';
 const WASMI = 'Wasmi, `EnforcedLimits::strict`';
@@ -30,8 +31,8 @@ export const HOST_LIMITS = {
       [100_000, WEB],
     ],
   },
-  floats: { counts: 'float instructions', limits: [[0, 'Soroban, and CosmWasm before 1.5']] },
-  longs: { counts: 'i64 instructions', limits: [[0, "wasm2js, after wasm-opt's --i64-to-i32-lowering"]] },
+  floats: { counts: 'uses of floats', limits: [[0, 'Soroban, and CosmWasm before 1.5']] },
+  longs: { counts: 'uses of i64', limits: [[0, "wasm2js, after wasm-opt's --i64-to-i32-lowering"]] },
 } as const satisfies Record<string, { counts: string; limits: readonly (readonly [most: number, source: string])[] }>;
 
 type Measure = keyof typeof HOST_LIMITS;
@@ -50,9 +51,19 @@ export const UNLIMITED: Allowance = byMeasure(() => Infinity);
 
 function measure(module: Module): Record<Measure, number> {
   const found = { ...byMeasure(() => 0), functions: module.bodies.length, dataSegments: module.data.length };
+  const countTypes = (types: readonly ValType[]): void => {
+    found.floats += Number(types.includes(F32) || types.includes(F64));
+    found.longs += Number(types.includes(I64));
+  };
+  for (const { params, results, fields } of module.types)
+    countTypes([...params, ...results, ...fields.map(({ type }) => type)]);
+  countTypes(module.globals.map(({ type }) => type));
+  countTypes([...module.memories, ...module.tables].map(({ addressType }) => addressType));
   module.bodies.forEach((body, at) => {
     const reader = new Reader(body);
-    const locals = readLocals(reader).length;
+    const declared = readLocals(reader);
+    const locals = declared.length;
+    countTypes(declared);
     found.declaredLocals = Math.max(found.declaredLocals, locals);
     found.allLocals += locals;
     found.frame = Math.max(found.frame, locals + functionType(module, firstBodyIndex(module) + at).params.length);

@@ -11,8 +11,6 @@ import { programOf } from '../../program/program.js';
 import { readModule } from '../../program/read.js';
 import { sniff } from '../../program/sniff.js';
 import { debugRequestFrom, type InternalOptions, wantsPositions } from '../../run/options.js';
-import type { Report } from '../../run/result.js';
-import { sizesOf } from '../../support/compress.js';
 import { InputError, UnknownProposalError } from '../../support/errors.js';
 import { decodeBody } from '../../wasm/decode-code.js';
 import { decodeModule } from '../../wasm/decode-module.js';
@@ -118,10 +116,4 @@ function runOnModule(input: Encoded, run: FirstRun): Encoded {
 export async function runWasmOptFirst(input: Encoded, run: FirstRun): Promise<Encoded> {
   if (sniff(input.bytes) !== 'component') return runOnModule(input, run);
   return { bytes: await mapCoreModules(input.bytes, async (bytes) => runOnModule({ bytes }, run).bytes) };
-}
-
-/** Makes a report on wasm-opt's result into one on its input. */
-export async function creditWasmOpt(report: Report, input: Uint8Array): Promise<void> {
-  report.stages.unshift({ name: 'requested', saved: input.length - report.before.raw });
-  report.before = await sizesOf(input);
 }
