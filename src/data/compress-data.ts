@@ -3,12 +3,11 @@
  *
  *   (data (i32.const 64) "\01\02\03…")   →   (data (i32.const 64) "\01\01\01…") (start $restore)
  */
-import { Editor } from '../interprocedural/editor.js';
+import { type EditContext, Editor } from '../interprocedural/editor.js';
 import type { Program } from '../program/program.js';
 import { compact } from '../program/renumber.js';
 import type { Goal, Settings } from '../run/options.js';
 import { sizeUnderSync } from '../support/compress.js';
-import type { Allowance } from '../wasm/host-limits.js';
 import { constInstr, type Instr, instr, plain } from '../wasm/instr.js';
 import type { Module } from '../wasm/module.js';
 import { NameKind, withNames } from '../wasm/names.js';
@@ -38,9 +37,7 @@ interface Stored {
   calls: Call[];
 }
 
-export interface DataContext {
-  settings: Settings;
-  allowance: Allowance;
+export interface DataContext extends EditContext {
   fallBack(reason: string, count: number): void;
 }
 
@@ -115,7 +112,8 @@ function whyLeft({ base, bytes }: DataRun, goal: Goal): string | undefined {
 }
 
 /** Gives the same program if there is nothing to gain. The caller judges whether the result pays for its decoder. */
-export async function compressData(program: Program, { settings, allowance, fallBack }: DataContext): Promise<Program> {
+export async function compressData(program: Program, context: DataContext): Promise<Program> {
+  const { settings, fallBack } = context;
   const { goal } = settings;
   const passive = program.data.filter(({ offset, bytes }) => !offset && bytes.length > 0).length;
   if (passive > 0) fallBack('code may copy a passive segment at any time', passive);
@@ -130,7 +128,7 @@ export async function compressData(program: Program, { settings, allowance, fall
     return reason ? [] : [store(run, image, goal)].filter(({ calls }) => calls.length > 0);
   });
   if (runs.length === 0) return program;
-  const editor = new Editor(program, settings, allowance);
+  const editor = new Editor(program, context);
   replaceSegments(editor, runs);
   await addStart(
     editor,

@@ -9,7 +9,7 @@ import type { Allowance } from '../wasm/host-limits.js';
 import { type Body, type Instr, plain } from '../wasm/instr.js';
 import { firstBodyIndex, functionType, type TypeDef } from '../wasm/module.js';
 import { O } from '../wasm/ops.js';
-import { type BlockType, heapOf, isRef, type Signature, VOID } from '../wasm/types.js';
+import { type BlockType, type Feature, heapOf, isRef, type Signature, VOID } from '../wasm/types.js';
 import { TypeSystem } from '../wasm/validate/type-system.js';
 
 export const TRAPPING_BODY: Body = { locals: [], code: [plain(O.unreachable), plain(O.end)] };
@@ -18,7 +18,17 @@ function keyOf({ params, results }: Signature): string {
   return `${params}>${results}`;
 }
 
+export interface EditContext {
+  settings: Settings;
+  features: ReadonlySet<Feature>;
+  allowance: Allowance;
+}
+
 export class Editor {
+  readonly settings: Settings;
+  readonly allowance: Allowance;
+  /** Without them, the type that validation gives to `ref.func` cannot be written in a signature. */
+  readonly hasTypedReferences: boolean;
   /** Passes may replace its fields and change its lists. Its `bodies` lag behind `body` until `snapshot`. */
   program: Program;
   /** The functions that the function passes have not seen in their present form. */
@@ -33,11 +43,10 @@ export class Editor {
   private readonly unstored = new Set<number>();
   private readonly plainTypes = new Map<string, number>();
 
-  constructor(
-    program: Program,
-    readonly settings: Pick<Settings, 'goal' | 'level' | 'effort' | 'trapsNeverHappen' | 'noInline'>,
-    readonly allowance: Allowance,
-  ) {
+  constructor(program: Program, { settings, features, allowance }: EditContext) {
+    this.settings = settings;
+    this.allowance = allowance;
+    this.hasTypedReferences = features.has('function-references') || features.has('gc');
     this.program = ownCopy({ ...program, types: [...program.types] });
     this.types = new TypeSystem(this.program.types);
     this.pending = new Set(definedFunctions(program));

@@ -16,7 +16,9 @@ const READ_BYTES = 2;
 const DECLARATION_BYTES = 4;
 
 const keyOf = ({ op, constant }: Instr): string => `${op.id} ${constant}`;
-const isLong = (each: Instr): boolean => isNumberConstant(each.op) && instrSize(each) > READ_BYTES;
+/** The independent parser of the final check cannot read a vector in a global. */
+const isLong = (each: Instr): boolean =>
+  isNumberConstant(each.op) && each.op !== O.v128Const && instrSize(each) > READ_BYTES;
 
 export function poolConstants(editor: Editor): boolean {
   const { globals, removed } = editor.program;

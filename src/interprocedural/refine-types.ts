@@ -72,6 +72,7 @@ function retype(editor: Editor, id: number, params: ValType[], results: ValType[
 }
 
 export function refineSignatures(editor: Editor): boolean {
+  if (!editor.hasTypedReferences) return false;
   const graph = new CallGraph(editor);
   const changes = graph.privateFunctions().flatMap((id) => {
     const [params, results] = [refinedParams(editor, graph, id), refinedResults(editor, graph, id)];

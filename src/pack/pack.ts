@@ -92,6 +92,7 @@ export async function pack(
 
   const namedCount = functions.reduce((most, each) => Math.max(most, each.namedSegments), 0);
   const cut = recutData(packed, roomIn(packed), { namedCount, maxSegments: allowance.dataSegments, zeroFilledMemory });
-  const isTiny = sizeWithoutCustomSections(cut) <= MAX_BYTES_TO_TRY && uses(settings, 'keep-smaller');
-  return goal !== 'raw' && isTiny ? tryOrders(cut, goal) : cut;
+  const isSmall =
+    effort !== 'fast' && sizeWithoutCustomSections(cut) <= MAX_BYTES_TO_TRY && uses(settings, 'keep-smaller');
+  return goal !== 'raw' && isSmall ? tryOrders(cut, goal) : cut;
 }

@@ -1,25 +1,29 @@
 /**
- * In a tiny module, the order of types and functions moves the compressed size by a few bytes that no model predicts.
- * The real compressor is quick there, so it judges a fixed series of exchanges.
+ * In a small module, the order of types and functions moves the compressed size by up to a hundredth in ways that no
+ * model predicts. The real compressor is quick there, so it judges a fixed series of exchanges.
  */
 import type { Program } from '../program/program.js';
 import { renumber } from '../program/renumber.js';
 import type { Goal } from '../run/options.js';
 import { sizeUnderSync } from '../support/compress.js';
-import { encodeModule } from '../wasm/encode-module.js';
+import { encodeModule, sizeWithoutCustomSections } from '../wasm/encode-module.js';
 import { firstBodyIndex } from '../wasm/module.js';
 import { heapOf, isRef } from '../wasm/types.js';
 
-export const MAX_BYTES_TO_TRY = 1000;
-const MAX_TRIALS = 12;
-/** Below this, every index takes one byte wherever it stands. */
-const SHORT_INDICES = 64;
+export const MAX_BYTES_TO_TRY = 48_000;
+/** The bytes that the trials of each kind may compress, and how many bytes a module must have for each trial past the first few. */
+const BUDGET = 600_000;
+const BYTES_PER_TRIAL = 300;
+const LEAST_TRIALS = 12;
+/** Below these, every index takes one byte wherever it stands. */
+const SHORT_INDICES = { func: 128, type: 64 };
 
 /** Neighbours first. */
-function exchanges(first: number, count: number): Int32Array[] {
+function exchanges(space: 'func' | 'type', first: number, count: number, most: number): Int32Array[] {
   const moves: Int32Array[] = [];
-  for (let distance = 1; distance < count - first && count <= SHORT_INDICES; distance++) {
-    for (let a = first; a + distance < count && moves.length < MAX_TRIALS; a++) {
+  const end = Math.min(count, SHORT_INDICES[space]);
+  for (let distance = 1; distance < end - first; distance++) {
+    for (let a = first; a + distance < end && moves.length < most; a++) {
       moves.push(
         Int32Array.from({ length: count }, (_, at) => (at === a ? a + distance : at === a + distance ? a : at)),
       );
@@ -37,9 +41,11 @@ export function tryOrders(program: Program, goal: Exclude<Goal, 'raw'>): Program
       supertypes.length === 0 &&
       ![...params, ...results].some((type) => isRef(type) && heapOf(type) >= 0),
   );
+  const bytes = sizeWithoutCustomSections(program);
+  const most = Math.min(BUDGET / bytes, LEAST_TRIALS + bytes / BYTES_PER_TRIAL);
   const trials = [
-    ...exchanges(firstBodyIndex(program), functions.length).map((func) => ({ func })),
-    ...(standAlone ? exchanges(0, types.length) : []).map((type) => ({ type })),
+    ...exchanges('func', firstBodyIndex(program), functions.length, most).map((func) => ({ func })),
+    ...(standAlone ? exchanges('type', 0, types.length, most) : []).map((type) => ({ type })),
   ];
   const sizeOf = (each: Program): number => sizeUnderSync(goal, encodeModule({ ...each, customSections: [] }));
   let best = { program, size: trials.length > 0 ? sizeOf(program) : 0 };

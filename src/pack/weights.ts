@@ -23,6 +23,8 @@ export interface Weights {
   windows: WindowWeights[];
   /** For `get`, `set` and `tee`: how much the frequency of an index counts. */
   frequencies: number[];
+  /** How much the other bytes of the code count towards that, since without contexts they share one code. */
+  otherBytes: number;
   /** How much of its loss counts against taking the index that an unset neighbour wants. */
   neighbourRegret: number;
   /** For rearranging: the reach of each size of run, and how much the bits of literals count. */

@@ -13,7 +13,7 @@ import { sameInstr } from '../wasm/instr.js';
 
 const MIX = 0x9e3779b1;
 /** A shorter repeat costs the compressor less than a new local does. */
-const MIN_BYTES_TO_SHARE = 11;
+const MIN_BYTES_TO_SHARE = 14;
 
 function hashOf({ op, instr, block }: Value, args: readonly Value[]): number {
   let hash = op === Ir.phi ? (block as Block).id : Math.min(op.id, op.swapped?.id ?? op.id) + 1021 * instr.index;

@@ -22,7 +22,7 @@ export async function optimizeInRounds(program: Program, context: Context, runBa
     return functionPasses.run(program, definedFunctions(program), context.progress);
   }
   const driver = new Driver(settings, report);
-  const editor = new Editor(program, settings, context.allowance);
+  const editor = new Editor(program, context);
   for (let round = 0, from = 0; round < MAX_ROUNDS[settings.effort]; round++) {
     runModulePasses(passesFor(settings), editor, driver);
     if (editor.pending.size === 0 && round > 0) break;

@@ -129,9 +129,9 @@ function outline(editor: Editor, { sites, length }: Candidate, edits: Map<Steps,
   }
 }
 
-export function outlineRuns(editor: Editor, hasTypedReferences: boolean): boolean {
+export function outlineRuns(editor: Editor): boolean {
   const indices = new ShortIndices(editor);
-  const all = editor.functions().flatMap((id) => stepsOf(editor, id, hasTypedReferences) ?? []);
+  const all = editor.functions().flatMap((id) => stepsOf(editor, id) ?? []);
   // A gain only falls as sites are taken, so a queue of buckets by gain is worked from the top.
   const queue = groupBy(findCandidates(all, indices), (candidate) => indices.gainOf(candidate));
   let room = editor.allowance.functions - editor.functions().length;

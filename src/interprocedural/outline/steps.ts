@@ -55,7 +55,7 @@ function hashOf({ op, index, second, lane, constant, list }: Instr): number {
 }
 
 /** Undefined if the body is past the budget for analysing its locals. */
-export function stepsOf(editor: Editor, id: number, hasTypedReferences: boolean): Steps | undefined {
+export function stepsOf(editor: Editor, id: number): Steps | undefined {
   const body = editor.body(id);
   const { code } = body;
   const webs = findWebs(body, editor.signature(id));
@@ -65,9 +65,8 @@ export function stepsOf(editor: Editor, id: number, hasTypedReferences: boolean)
   const [webFirsts, webLasts] = [ints(webTypes.length), ints(webTypes.length)];
   const taken: ValType[][] = [];
   const topAfter: ValType[] = [];
-  // Without that proposal, the type that validation gives to `ref.func` cannot be written in a signature.
   const isUnwritable = (type: ValType): boolean =>
-    type === UNKNOWN || (isRef(type) && !hasTypedReferences && !isNullable(type));
+    type === UNKNOWN || (isRef(type) && !editor.hasTypedReferences && !isNullable(type));
   // A caller could not pass one that is not set yet.
   const isUnsettable = (web: number): boolean => web >= paramCount && !isNullable(webTypes[web]);
   traceStack(editor, id, (each, at, tracer) => {

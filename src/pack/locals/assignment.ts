@@ -51,6 +51,7 @@ export class Assignment {
   /** By index, as `score` left them: the bits saved, and what its present holders would lose (0 if it is free). */
   readonly gains: Float64Array;
   readonly evictionCosts = new Float64Array(ONE_BYTE_INDICES);
+  private readonly byteCounts = new Float64Array(ONE_BYTE_INDICES);
   private readonly matches: MatchIndex;
   /** By `KINDS * index + kind`. */
   private readonly frequencyBits = new Float64Array(KINDS * ONE_BYTE_INDICES);
@@ -65,7 +66,9 @@ export class Assignment {
       this.functions.push(new FunctionState(frame, webCount));
       webCount += frame.indices.length;
     }
-    this.matches = new MatchIndex(findPatterns(frames, weights), webCount, horizon, weights);
+    const patterns = findPatterns(frames, weights);
+    for (const symbol of patterns.text.symbols) if (symbol < ONE_BYTE_INDICES) this.byteCounts[symbol]++;
+    this.matches = new MatchIndex(patterns, webCount, horizon, weights);
     this.gains = this.matches.gains;
     for (const state of this.functions) {
       const { indices } = state.frame;
@@ -82,14 +85,16 @@ export class Assignment {
   }
 
   preferFrequentSlots(): void {
-    const counts = this.frequencyBits.fill(1);
+    const counts = this.frequencyBits.map(
+      (_, at) => 1 + this.weights.otherBytes * this.byteCounts[Math.floor(at / KINDS)],
+    );
     for (const { frame, accesses } of this.functions) {
       for (let at = 0; at < accesses.length; at++) {
         const index = frame.indices[Math.floor(at / KINDS)];
         if (index < ONE_BYTE_INDICES) counts[KINDS * index + (at % KINDS)] += accesses[at];
       }
     }
-    counts.set(counts.map((count, at) => this.weights.frequencies[at % KINDS] * Math.log2(count)));
+    this.frequencyBits.set(counts.map((count, at) => this.weights.frequencies[at % KINDS] * Math.log2(count)));
   }
 
   move({ frame, firstWeb }: FunctionState, web: number, index: number): void {

@@ -4,7 +4,6 @@
  */
 import { isForSpeed, type Level } from '../../run/options.js';
 import { type Allowance, localsAllowed } from '../../wasm/host-limits.js';
-import { X } from '../../wasm/x.js';
 import type { FunctionFacts } from '../survey.js';
 
 /** By function. Where the hosts' limits leave room for only some, those with the most code for each spare local get it. */
@@ -14,8 +13,8 @@ export function grantSpareLocals(functions: readonly FunctionFacts[], allowance:
   let room = functions.reduce((rest, { locals }) => rest - locals, allowance.allLocals);
   const density = (at: number): number => functions[at].size / (functions[at].spareLocals + 1);
   for (const at of [...functions.keys()].sort((a, b) => density(b) - density(a))) {
-    const { size, params, locals, spareLocals } = functions[at];
-    granted[at] = size >= X('sm', 0) && spareLocals <= room && locals + spareLocals <= localsAllowed(allowance, params);
+    const { params, locals, spareLocals } = functions[at];
+    granted[at] = spareLocals <= room && locals + spareLocals <= localsAllowed(allowance, params);
     if (granted[at]) room -= spareLocals;
   }
   return granted;
