@@ -3,6 +3,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { drawChart } from './chart.js';
 import { type Entry, loadCorpus, loadFresh } from './corpus.js';
+import { measureFlags } from './flags.js';
+import { measureRestoring } from './restore.js';
 import { measureKernels, measureRunTime } from './run-time.js';
 import { measureScaling } from './scaling.js';
 import { meanRatio, measureSizes, type SizeResult } from './sizes.js';
@@ -39,6 +41,8 @@ const PARTS: Record<string, (corpus: Entry[], fresh: Entry[]) => Table | Promise
     if (values.write) writeHeadline(results);
     return table;
   },
+  flags: measureFlags,
+  restoring: measureRestoring,
   overheads: measureOverheads,
   scaling: measureScaling,
   'run-time': measureRunTime,

@@ -1,7 +1,8 @@
 /** Whether optimized modules run as fast as the shipped ones, and as fast as wasm-opt's when both aim for speed. */
 import { wasmfold, wasmOpt } from './commands.js';
 import { type Entry, nodeFor } from './corpus.js';
-import { COMPILERS, type Compiler, type Count, countKernels, countWorkload } from './count-instructions.js';
+import { type Compiler, type Count, countKernels, countWorkload } from './count-instructions.js';
+import { SMALLEST_RAW } from './flags.js';
 import { change, geometricMean, Table } from './table.js';
 
 /** Larger modules take too long to compile under Valgrind. */
@@ -15,34 +16,33 @@ function ratioOf(name: string, [before, after]: Count[]): number {
   return after.instructions / before.instructions;
 }
 
+const COLUMNS: [heading: string, compiler: Compiler, flags: string[]][] = [
+  ['Optimizing compiler', 'optimizing', []],
+  ['Baseline compiler', 'baseline', []],
+  ['Baseline, `-O3`', 'baseline', ['-O3']],
+  ['Optimizing, all three for raw', 'optimizing', SMALLEST_RAW],
+];
+
 export async function measureRunTime(corpus: Entry[]): Promise<Table> {
-  const table = new Table(
-    'Module',
-    'Optimizing: shipped',
-    'wasmfold',
-    'Change',
-    'Baseline: shipped',
-    'wasmfold',
-    'Change',
-  );
-  const entries = corpus.filter((entry) => entry.input.code <= MAX_CODE_BYTES && nodeFor(entry));
-  const compilers = Object.keys(COMPILERS) as Compiler[];
-  // All are queued first, so that no core waits for a row to be complete.
-  const pending = entries.map((entry) => {
-    const paths = [entry.path, wasmfold(entry.path).path];
-    return Promise.all(
-      compilers.map((compiler) => Promise.all(paths.map((path) => countWorkload(entry, path, compiler)))),
-    );
-  });
+  const table = new Table('Module', 'Millions, as shipped', ...COLUMNS.map(([heading]) => heading));
   const rows: number[][] = [];
-  for (const [at, { name }] of entries.entries()) {
-    const pairs = await pending[at];
+  for (const entry of corpus.filter((each) => each.input.code <= MAX_CODE_BYTES && nodeFor(each))) {
+    const { name, path } = entry;
+    const shipped = {
+      optimizing: countWorkload(entry, path, 'optimizing'),
+      baseline: countWorkload(entry, path, 'baseline'),
+    };
+    const pairs = await Promise.all(
+      COLUMNS.map(([, compiler, flags]) =>
+        Promise.all([shipped[compiler], countWorkload(entry, wasmfold(path, ...flags).path, compiler)]),
+      ),
+    );
     const ratios = pairs.map((pair) => ratioOf(name, pair));
     rows.push(ratios);
-    table.row(name, ...pairs.flatMap((pair, column) => [...pair.map(millions), change(ratios[column])]));
+    table.row(name, millions(pairs[0][0]), ...ratios.map(change));
   }
-  const means = compilers.map((_, column) => geometricMean(rows.map((row) => row[column])));
-  if (rows.length > 0) table.row('**Mean**', ...means.flatMap((mean) => ['', '', `**${change(mean)}**`]));
+  const means = COLUMNS.map((_, column) => `**${change(geometricMean(rows.map((row) => row[column])))}**`);
+  if (rows.length > 0) table.row('**Mean**', '', ...means);
   return table;
 }
 

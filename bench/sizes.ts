@@ -9,7 +9,11 @@ export interface SizeResult {
   ours: Figures;
 }
 
-function checkDigests(entry: Entry, paths: string[]): string {
+export function reference({ best, input, Oz }: Entry, figure: keyof Figures): number {
+  return best?.[figure] ?? Math.min(input[figure], Oz[figure]);
+}
+
+export function checkDigests(entry: Entry, paths: string[]): string {
   const expected = digestOf(entry, entry.path);
   if (!expected) return `needs Node ${entry.minNode}`;
   if (paths.every((path) => digestOf(entry, path) === expected)) return 'same';
@@ -28,8 +32,7 @@ async function addRow(table: Table, label: string, entry: Entry): Promise<SizeRe
   const raw = best && wasmfold(entry.path, '--goal', 'raw');
   const runs = raw ? [run, raw] : [run];
   const ours = { ...(await figuresOf(run.bytes)), code: codeSize((raw ?? run).bytes) };
-  const against = (figure: keyof Figures): string =>
-    change(ours[figure] / (best?.[figure] ?? Math.min(input[figure], Oz[figure])));
+  const against = (figure: keyof Figures): string => change(ours[figure] / reference(entry, figure));
   const { liftedBytes, totalBytes } = run.report.functions;
   table.row(
     label,

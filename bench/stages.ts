@@ -15,11 +15,11 @@ const PARTS: [Part, string][] = [
   ['ssa', 'Lifting and lowering, with the folds and SSA passes'],
   ['folds', 'The folds'],
   ['passes', 'The SSA passes'],
-  ['stack', 'Polishing stack code'],
+  ['stack', 'The passes on stack code'],
   ['pack', 'Packing'],
 ];
 
-const MAX_BYTES_FOR_STAGES = 1_000_000;
+const MAX_BYTES_FOR_STAGES = 300_000;
 
 /** The pipeline without the compressed sizes of its report, which would take as long as the rest. */
 async function optimized(path: string, options: InternalOptions, pool: Pool): Promise<OptimizeResult> {
@@ -80,7 +80,7 @@ export const measureRoundTrip = withPool(async (corpus, optimize) => {
   const paths = corpus.filter(({ best }) => best).map((entry) => wasmOpt(entry, '-Oz').path);
   const rows: [string, Part[]][] = [
     ['Lifted and lowered', [...off, 'stack']],
-    ['Lifted, lowered and polished', off],
+    ['With the passes on stack code too', off],
   ];
   for (const [label, without] of rows) {
     const ratioOf = async (path: string): Promise<number> =>

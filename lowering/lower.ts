@@ -3,8 +3,9 @@ import { type Budget, Unliftable } from '../src/ir/budget.js';
 import { Dominators } from '../src/ir/dominators.js';
 import { redirect } from '../src/ir/edges.js';
 import { type Func, Ir } from '../src/ir/ir.js';
+import { pruneHandlers } from '../src/passes/prune-handlers.js';
 import { orderAfterChecks, relaxCasts } from '../src/passes/relax-casts.js';
-import { mergeSwitchEdges, removeUnreachableBlocks } from '../src/passes/simplify-flow.js';
+import { mergeSwitchEdges, removeUnreachableBlocks, simplifyFlow } from '../src/passes/simplify-flow.js';
 import { O } from '../src/wasm/ops.js';
 import { coalesce } from './coalesce.js';
 import { Locals } from './locals.js';
@@ -42,6 +43,8 @@ function checkDepth(pieces: readonly Piece[]): void {
 
 /** Uses up `func`. Each variable of the result has a local of its own. */
 export function lower(func: Func, budget: Budget): LoweredFunction {
+  // A handler needs something that throws to it, and the last pass may have made a call safe.
+  while (pruneHandlers(func)) simplifyFlow(func);
   const dominators = new Dominators(func);
   const hasCasts = func.features.has('function-references');
   if (hasCasts) relaxCasts(func, dominators);

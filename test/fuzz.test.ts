@@ -34,8 +34,8 @@ for (const name of readdirSync(new URL('../fixtures/fuzz/found', import.meta.url
   test(`${name} behaves the same once optimized`, async () => {
     const input = await wat(fixture(`fuzz/found/${name}`));
     const calls = [0, 1, 100].map((argument) => ({ name: 'f', args: [argument] }));
-    for (const off of [[], ['module'], ['module', 'ssa']]) {
-      const { bytes } = await optimizeWith(input, { fallbacks: false, without: ['keep-smaller', ...off] });
+    for (const [effort, ...off] of [['normal'], ['fast'], ['normal', 'module'], ['normal', 'module', 'ssa']]) {
+      const { bytes } = await optimizeWith(input, { fallbacks: false, effort, without: ['keep-smaller', ...off] });
       assert.ifError(await difference(input, bytes, calls));
     }
   });

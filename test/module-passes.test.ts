@@ -6,6 +6,7 @@ import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { firstBodyIndex, functionType } from '#src/wasm/module.js';
 import { NameKind, readNames } from '#src/wasm/names.js';
+import { FUNCREF } from '#src/wasm/types.js';
 import { difference } from './support/behaviour.js';
 import { wat } from './support/wat.js';
 
@@ -157,4 +158,16 @@ describe('inlining', () => {
 test('segments of two imported memories keep their order, since the two may be one', async () => {
   await optimized(`(import "host" "memory" (memory 1 2)) (import "again" "memory" (memory 1 2))
     (data (memory 1) (i32.const 4) "first") (data (memory 0) (i32.const 2) "second") ${entry('')}`);
+});
+
+test('a global that is gone stands in for no other', async () => {
+  await optimized(`(table 1 i31ref) (global $gone i32 (i32.const 0x8000000)) (global $kept (export "g") i32 (i32.const 0x8000000))
+    (elem (table 0) (i32.const 0) i31ref (ref.i31 (global.get $gone))) ${entry('(call $log (global.get $kept))')}`);
+});
+
+test('without typed references, a parameter that always gets one function keeps its type', async () => {
+  const { typeOf } = await optimized(`(elem declare func $a $b) (func $a) (func $b (call $log (i32.const 1)))
+    (func $g (param funcref) (call $log (ref.is_null (local.get 0))) ${work('(i32.const 1)')})
+    ${entry('(call $g (ref.func $a)) (call $g (ref.func $b))')}`);
+  assert.deepEqual(typeOf('g').params, [FUNCREF]);
 });

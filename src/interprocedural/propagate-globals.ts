@@ -24,6 +24,7 @@ export function propagateGlobals(editor: Editor): boolean {
   globalUses(editor).forEach(({ isPrivate, readsInCode, readers, otherReads }, id) => {
     const { type, mutable, init } = program.globals[id];
     const reads = readsInCode + readers.length + otherReads;
+    if (program.removed.global.has(id)) return;
     if (mutable || init?.length !== 2 || !isConstant(init[0], program) || reads === 0) return;
     const value = (init[0].op === O.globalGet && replacements.get(init[0].index)) || init[0];
     const size = instrSize(value);

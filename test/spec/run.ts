@@ -1,11 +1,14 @@
-/** `npm run test:spec -- DIR` optimizes every module of the official suite and runs its assertions on the result. */
+/** `npm run test:spec -- DIR [--all-flags]` optimizes every module of the official suite and runs its assertions on the result. */
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { parseArgs } from 'node:util';
 import { messageOf } from '#src/support/errors.js';
 import { type List, parseScript } from './script.js';
 import { Session } from './session.js';
 import { Skip, Tally } from './tally.js';
 import { Values } from './values.js';
+
+const { values, positionals } = parseArgs({ options: { 'all-flags': { type: 'boolean' } }, allowPositionals: true });
 
 /** The suite's `proposals` and `custom` folders test what is not in the standard. */
 function scriptsIn(path: string): string[] {
@@ -22,7 +25,7 @@ function commandsOf(source: string): List[] {
 
 async function runScript(path: string, tally: Tally): Promise<void> {
   const commands = commandsOf(readFileSync(path, 'utf8'));
-  const session = new Session(await Values.of(commands), tally);
+  const session = new Session(await Values.of(commands), tally, values['all-flags'] === true);
   let lastError: unknown;
   for (const command of commands) {
     const isAssertion = command.head.startsWith('assert_');
@@ -42,7 +45,7 @@ async function runScript(path: string, tally: Tally): Promise<void> {
   }
 }
 
-const paths = process.argv.slice(2).map((path) => resolve(process.env.INIT_CWD ?? '.', path));
+const paths = positionals.map((path) => resolve(process.env.INIT_CWD ?? '.', path));
 const scripts = paths.flatMap(scriptsIn);
 if (scripts.length === 0) {
   console.error('usage: npm run test:spec -- DIR, with a checkout of WebAssembly/testsuite or its .wast files');

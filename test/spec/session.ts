@@ -13,6 +13,7 @@ import type { Values } from './values.js';
 
 /** With no fall-back and no keeping of a smaller earlier body, what runs is what was lowered. */
 const OPTIONS = { fallbacks: false, without: ['keep-smaller'], jobs: 1 };
+const WITH_ALL_FLAGS = { goal: 'raw', effort: 'max', outline: true, compressData: true };
 
 const PRINTED = ['i32', 'i64', 'f32', 'f64', 'i32_f32', 'f64_f64'];
 const SPECTEST = await wat(`(module
@@ -65,11 +66,12 @@ export class Session {
   constructor(
     private readonly values: Values,
     private readonly tally: Tally,
+    private readonly hasAllFlags: boolean,
   ) {}
 
   private async optimize(command: List, options = OPTIONS): Promise<Uint8Array> {
     const input = await assemble(command);
-    const { bytes, report } = await optimizeWith(input, options);
+    const { bytes, report } = await optimizeWith(input, { ...options, ...(this.hasAllFlags && WITH_ALL_FLAGS) });
     this.tally.addModule(report);
     if (WebAssembly.validate(input)) return bytes;
     this.missesWrites ||= decodeModule(input).imports.some(({ kind }) => kind === 'memory' || kind === 'table');
