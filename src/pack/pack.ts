@@ -1,4 +1,4 @@
-/** The last stage: makes the choices that the format leaves free, for the goal. `docs/pack.md` has the method. */
+/** Makes the choices that the format leaves free, for the goal. `docs/pack.md` has the method. */
 
 import { type Program, withAllBodies } from '../program/program.js';
 import { movesOf, renumberDeclarations } from '../program/renumber.js';

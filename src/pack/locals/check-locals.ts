@@ -1,5 +1,5 @@
 /**
- * Confirms that renumbering left each `local.get` with the same definitions. It shares nothing with `src/flow`, so that
+ * Confirms that renumbering left each `local.get` with the same definitions. It shares nothing with `src/stack`, so that
  * a fault there cannot hide itself.
  *
  * It runs forward over both bodies at once, and tracks facts of the form "old local a and new local b were last written
