@@ -38,7 +38,7 @@ export async function openModule(input: Uint8Array, run: Run): Promise<Draft | u
     program: programOf(read.module, input),
     bytes: input,
     features,
-    allowance: allowanceOf(read.module),
+    allowance: allowanceOf(read.module, settings.maxDataSegments),
     report,
   };
 }

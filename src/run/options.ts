@@ -80,6 +80,8 @@ export interface Settings
   /** That an imported memory starts as zeros, and that no access is to an address below 1024. */
   zeroFilledMemory: boolean;
   lowMemoryUnused: boolean;
+  /** The count that `--limit-segments` gave. */
+  maxDataSegments: number | undefined;
   /** The sizes of the user's file, if the input is what wasm-opt made of it. */
   beforeWasmOpt: Sizes | undefined;
   /** When false, a fault in a stage throws instead of falling back, and the IR is verified after each pass. */
@@ -175,6 +177,7 @@ export function settingsFrom(options: InternalOptions = {}): Settings {
     noInline: options.noInline ?? [],
     zeroFilledMemory: options.zeroFilledMemory ?? false,
     lowMemoryUnused: options.lowMemoryUnused ?? false,
+    maxDataSegments: options.maxDataSegments,
     beforeWasmOpt: options.beforeWasmOpt,
     fallbacks: options.fallbacks ?? true,
     without: options.without ?? [],

@@ -78,12 +78,14 @@ function measure(module: Module): Record<Measure, number> {
   return found;
 }
 
-/** The lowest limits that the module keeps. */
-export function allowanceOf(module: Module): Allowance {
+/** The lowest limits that the module keeps, among the hosts' and the user's own for data segments. */
+export function allowanceOf(module: Module, maxDataSegments = Infinity): Allowance {
   const found = measure(module);
-  return byMeasure(
-    (each) => HOST_LIMITS[each].limits.map(([most]) => most).find((most) => found[each] <= most) ?? Infinity,
-  );
+  return byMeasure((each) => {
+    const limits: number[] = HOST_LIMITS[each].limits.map(([most]) => most);
+    if (each === 'dataSegments') limits.push(maxDataSegments);
+    return Math.min(...limits.filter((most) => found[each] <= most));
+  });
 }
 
 /** Says which limit the module passes, if any. */

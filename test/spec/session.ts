@@ -113,7 +113,7 @@ export class Session {
     assert.fail(`${action.text} gave ${shown}, not ${patterns.map(({ text }) => text)}`);
   }
 
-  /** The import that should not link is seldom used, so Binaryen's module passes would remove it. */
+  /** The import that should not link is seldom used, so the module passes would remove it. */
   private assertUnlinkable(command: List): Promise<void> {
     const bytes = this.optimize(command, { ...OPTIONS, without: [...OPTIONS.without, 'module'] });
     return expectThrow(this.instantiate(bytes), WebAssembly.LinkError);
