@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { optimizeWith } from '#src/run/optimize.js';
 import { settingsFrom } from '#src/run/options.js';
 import { Driver } from '#src/support/driver.js';
+import { wat } from './support/wat.js';
 
 const step = (name: string, applies: (n: number) => boolean, next: (n: number) => number) => ({
   name,
@@ -38,4 +40,17 @@ test('a pass can be timed, and printed after', () => {
 test('without fall-backs, a pass that leaves a bad unit is named', () => {
   assert.deepEqual(drive(6), { n: 1 });
   assert.throws(() => drive(6, { fallbacks: false }), /after halve: three/);
+});
+
+test('a pass of any list can be printed by its name, and another name is refused', async () => {
+  const input = await wat('(module (func) (func (export "f") (result i32) (i32.add (i32.const 1) (i32.const 2))))');
+  const { report } = await optimizeWith(input, { printAfter: ['remove-unreachable', 'combine'] });
+  assert.deepEqual(
+    report.dumps.map(({ pass }) => pass),
+    ['remove-unreachable', 'combine'],
+  );
+  await assert.rejects(
+    optimizeWith(input, { skipPasses: ['inlining'] }),
+    /no pass is named "inlining"; there are .*inline/,
+  );
 });

@@ -76,3 +76,7 @@ const INSPECTOR: Inspector<Editor> = {
 export function runModulePasses(passes: readonly Pass<Editor>[], editor: Editor, driver: Driver): boolean {
   return driver.run(passes, editor, INSPECTOR);
 }
+
+export const MODULE_PASS_NAMES = [...passesFor({ level: 'O3' }), ...lastPassesFor({ level: 'Oz', goal: 'raw' })].map(
+  ({ name }) => name,
+);

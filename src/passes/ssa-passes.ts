@@ -108,3 +108,5 @@ export function optimizeSsa(
   }
   return unit.fired;
 }
+
+export const SSA_PASS_NAMES = [TIDY, ...PASSES, ...LAST_PASSES].map(({ name }) => name);

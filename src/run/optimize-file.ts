@@ -9,6 +9,7 @@ import { inlinePool, type Pool, workerPool } from '../support/pool.js';
 import { addFallback, addSaving, emptyReport, type Run } from './context.js';
 import { warnOfNoDebugOutput } from './debug-info.js';
 import { type DebugRequest, type Effort, type Progress, type Settings, uses } from './options.js';
+import { refuseUnknownPasses } from './pass-names.js';
 import type { OptimizeResult, Report } from './result.js';
 import { tuneEngine } from './tune-engine.js';
 
@@ -67,6 +68,7 @@ export async function optimizeFile(job: FileJob, onProgress: (progress: Progress
   const { input, settings, debug } = job;
   // No sooner, since Node cannot use its precompiled modules under other flags.
   if (job.ownsProcess) tuneEngine();
+  refuseUnknownPasses(settings);
   const kind = sniff(input);
   const pool = await poolFor(job);
   const report = emptyReport(settings);

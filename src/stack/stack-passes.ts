@@ -76,3 +76,5 @@ export function optimizeStackCode(body: Body, signature: Signature, context: Sta
   const result = driver.time('assign-locals', () => assignLocals(unlink(code), signature, module, onOverBudget));
   return goal === 'raw' ? driver.time('share-constants', () => shareConstants(result, signature)) : result;
 }
+
+export const STACK_PASS_NAMES = [...CONTROL_PASSES, ...VALUE_PASSES, ...LAST_PASSES].map(({ name }) => name);

@@ -3,7 +3,7 @@ import { messageOf } from '../support/errors.js';
 import { decodeModule } from '../wasm/decode-module.js';
 import { featuresOf, withFoundations } from '../wasm/features.js';
 import { type Allowance, limitPassed } from '../wasm/host-limits.js';
-import type { Module } from '../wasm/module.js';
+import { importCount, type Module } from '../wasm/module.js';
 import { SectionId } from '../wasm/sections.js';
 import type { Feature } from '../wasm/types.js';
 import { validateModule } from '../wasm/validate/validate-module.js';
@@ -57,6 +57,12 @@ async function checkIndependently(input: Input, output: Uint8Array): Promise<str
   const unread = 'the independent parser cannot read the input: ';
   // On these it would print a warning and then lose its place.
   if (input.module.exports.some(({ kind }) => kind === 'tag')) return `${unread}it exports a tag`;
+  // It leaves imported tables out when it counts, so it would miss an export that has only moved.
+  const { tables, exports } = input.module;
+  const imported = importCount(input.module, 'table');
+  if (imported > 0 && tables.length > imported && exports.some(({ kind }) => kind === 'table')) {
+    return `${unread}it has both imported tables and its own`;
+  }
   let before: Interface;
   try {
     before = independentInterfaceOf(input.bytes);

@@ -12,7 +12,7 @@ import { O } from '../../wasm/ops.js';
 import { asMerged } from '../../wasm/origin.js';
 import { CallGraph } from '../call-graph.js';
 import { type Editor, rewriteCode } from '../editor.js';
-import { Run, runAt, sameFunction } from './run.js';
+import { Run, runAt, type Site, sameFunction } from './run.js';
 import { type Steps, stepsOf } from './steps.js';
 
 const MAX_LENGTH = 120;
@@ -25,7 +25,7 @@ const LONG_CALL_BYTES = 3;
 
 interface Candidate {
   /** In the order of the code. */
-  sites: { steps: Steps; start: number }[];
+  sites: Site[];
   length: number;
   /** What one site saves before its `call`, and what the function takes. */
   siteBytes: number;
@@ -64,7 +64,7 @@ function candidateOf(runs: readonly Run[]): Candidate {
   const [{ bytes, start, end, passedWebs, inputCount, ending }] = runs;
   const stores = Number(ending !== 'no web');
   return {
-    sites: runs.map(({ steps, start }) => ({ steps, start })),
+    sites: runs.map(({ site }) => site),
     length: end - start,
     siteBytes: bytes - LOCAL_ACCESS_BYTES * (passedWebs.length + stores),
     ownBytes: bytes + LOCAL_ACCESS_BYTES * (inputCount + stores) + FUNCTION_BYTES,
@@ -76,7 +76,7 @@ function findCandidates(all: readonly Steps[], indices: ShortIndices): Candidate
   const candidates: Candidate[] = [];
   const places = all.flatMap((steps) => steps.code.map((_, start) => ({ steps, start })));
   for (const alike of groupBy(places, ({ steps, start }) => steps.hashes[start]).values()) {
-    const groups = [alike.map(({ steps, start }) => new Run(steps, start))];
+    const groups = [alike.map((site) => new Run(site))];
     for (let group = groups.pop(); group; group = groups.pop()) {
       for (const runs of groupBy(
         group.filter((run) => run.grow()),
@@ -97,7 +97,7 @@ function findCandidates(all: readonly Steps[], indices: ShortIndices): Candidate
 /** Leaves out the sites that overlap each other, or a run that is taken already. */
 function withFreeSites(candidate: Candidate): Candidate {
   const { length } = candidate;
-  let last: Candidate['sites'][number] | undefined;
+  let last: Site | undefined;
   const sites = candidate.sites.filter((site) => {
     const { steps, start } = site;
     if (last?.steps === steps && start < last.start + length) return false;
@@ -109,7 +109,7 @@ function withFreeSites(candidate: Candidate): Candidate {
 }
 
 function outline(editor: Editor, { sites, length }: Candidate, edits: Map<Steps, Map<number, Instr[]>>): void {
-  const runs = sites.map(({ steps, start }) => runAt(steps, start, length));
+  const runs = sites.map((site) => runAt(site, length));
   const shared = runs[0].asFunction();
   // Equal hashes are no proof.
   const equal = runs.filter((run) => sameFunction(shared, run.asFunction()));

@@ -10,13 +10,15 @@ import { outlineRuns } from './outline-runs.js';
 /** A later round finds runs that hold the calls of an earlier one. */
 const ROUNDS = { fast: 1, normal: 3, max: 5 };
 
+const MERGE_SIMILAR: Pass<Editor> = { name: 'merge-similar', run: mergeSimilar };
+const OUTLINE_RUNS: Pass<Editor> = { name: 'outline-runs', run: outlineRuns };
+export const OUTLINE_PASS_NAMES = [MERGE_SIMILAR.name, OUTLINE_RUNS.name];
+
 export function outline(program: Program, context: EditContext & { report: PassLog }): Program {
   const { settings, report } = context;
   const editor = new Editor(program, context);
   const driver = new Driver(settings, report);
-  const similar: Pass<Editor>[] = [{ name: 'merge-similar', run: mergeSimilar }, REMOVE_UNREACHABLE];
-  const runs: Pass<Editor>[] = [{ name: 'outline-runs', run: outlineRuns }];
-  runModulePasses(similar, editor, driver);
-  for (let round = 0; round < ROUNDS[settings.effort] && runModulePasses(runs, editor, driver); ) round++;
+  runModulePasses([MERGE_SIMILAR, REMOVE_UNREACHABLE], editor, driver);
+  for (let round = 0; round < ROUNDS[settings.effort] && runModulePasses([OUTLINE_RUNS], editor, driver); ) round++;
   return compact(editor.snapshot());
 }

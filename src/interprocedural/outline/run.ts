@@ -7,7 +7,14 @@ import type { Steps } from './steps.js';
 
 const MAX_WEBS = 24;
 
+export interface Site {
+  steps: Steps;
+  start: number;
+}
+
 export class Run {
+  readonly steps: Steps;
+  readonly start: number;
   end: number;
   bytes = 0;
   /** Equal for runs that differ only in which locals they use. */
@@ -25,10 +32,10 @@ export class Run {
   /** The height of the stack beneath those. */
   private floor: number;
 
-  constructor(
-    readonly steps: Steps,
-    readonly start: number,
-  ) {
+  constructor(readonly site: Site) {
+    const { steps, start } = site;
+    this.steps = steps;
+    this.start = start;
     this.end = start;
     this.floor = start > 0 ? steps.heights[start - 1] : 0;
   }
@@ -129,8 +136,8 @@ export class Run {
   }
 }
 
-export function runAt(steps: Steps, start: number, length: number): Run {
-  const run = new Run(steps, start);
+export function runAt(site: Site, length: number): Run {
+  const run = new Run(site);
   for (let count = 0; count < length; count++) run.grow();
   return run;
 }
