@@ -39,7 +39,7 @@ export async function measureRunTime(corpus: Entry[]): Promise<Table> {
     );
     const ratios = pairs.map((pair) => ratioOf(name, pair));
     rows.push(ratios);
-    table.row(name, millions(pairs[0][0]), ...ratios.map(change));
+    table.row(name, millions(pairs[0][0]), ...ratios.map((ratio) => change(ratio)));
   }
   const means = COLUMNS.map((_, column) => `**${change(geometricMean(rows.map((row) => row[column])))}**`);
   if (rows.length > 0) table.row('**Mean**', '', ...means);
