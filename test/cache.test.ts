@@ -6,7 +6,7 @@ import { beforeEach, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { optimizeCached } from '#src/run/cache.js';
-import { CHECKOUT, project, sample, writeFiles } from './support/projects.js';
+import { CHECKOUT, linkPackages, project, sample, writeFiles } from './support/projects.js';
 
 const [one, two] = [await sample(1), await sample(2)];
 let folder: string;
@@ -44,7 +44,9 @@ test('a hit needs no dependency, and another version or other code is a miss', a
   assert.equal(isHit(), true);
 
   // A stand-in for the optimizer keeps the misses quick.
-  writeFiles(copy, { 'dist/src/run/optimize.js': 'export const optimizeWith = (bytes) => ({ bytes, report: {} });' });
+  writeFiles(copy, {
+    'dist/src/run/optimize.js': 'export const optimizeWith = (bytes) => ({ bytes, report: { fallbacks: [] } });',
+  });
   assert.deepEqual([isHit(), isHit()], [false, true]);
   const manifest = JSON.parse(readFileSync(join(copy, 'package.json'), 'utf8'));
   writeFiles(copy, { 'package.json': JSON.stringify({ ...manifest, version: '99.0.0' }) });
@@ -102,4 +104,13 @@ test('a full cache drops what was used longest ago, and only its own files', asy
 test('an aborted call rejects, even on a hit', async () => {
   await optimizeCached(one);
   await assert.rejects(optimizeCached(one, { signal: AbortSignal.abort() }), { name: 'AbortError' });
+});
+
+test('the result of a run in which a stage threw is not kept', () => {
+  const copy = project();
+  for (const name of ['dist', 'package.json']) cpSync(join(CHECKOUT, name), join(copy, name), { recursive: true });
+  linkPackages(copy, Object.keys(JSON.parse(readFileSync(join(copy, 'package.json'), 'utf8')).dependencies));
+  writeFiles(copy, { 'dist/src/pack/pack.js': 'export function pack() { throw new RangeError("out of memory"); }' });
+  const isHit = () => JSON.parse(execFileSync(process.execPath, lookUp(copy), { encoding: 'utf8' }));
+  assert.deepEqual([isHit(), isHit()], [false, false]);
 });

@@ -29,12 +29,25 @@ export const DELEGATE_TO_CALLER = '__binaryen_delegate_caller_target';
 
 interface Unwrapped {
   _BinaryenPop(module: number, type: number): Expression;
+  _BinaryenBlockAppendChild(block: Expression, child: Expression): number;
   _BinaryenHeapTypeIsBottom(heap: number): number;
 }
 
 /** Stands for a value that is on the stack already, and is written as nothing. */
 export function pop(binaryen: Binaryen, module: BinaryenModule, type: number): Expression {
   return (binaryen as unknown as Unwrapped)._BinaryenPop(module.ptr, type);
+}
+
+/** A void block that some branch names. Given its children at once, Binaryen would search them all for that branch. */
+export function targetBlock(
+  binaryen: Binaryen,
+  module: BinaryenModule,
+  name: string,
+  children: readonly Expression[],
+): Expression {
+  const block = module.block(name, [], binaryen.none);
+  for (const child of children) (binaryen as unknown as Unwrapped)._BinaryenBlockAppendChild(block, child);
+  return block;
 }
 
 export function canOnlyBeNull(binaryen: Binaryen, reference: Expression): boolean {

@@ -11,7 +11,15 @@ import { O } from '../../src/wasm/ops.js';
 import { Reader } from '../../src/wasm/reader.js';
 import { SectionId, splitSections } from '../../src/wasm/sections.js';
 import type { Label, LoweredFunction, Piece, Tree } from '../tree.js';
-import { type Binaryen, DELEGATE_TO_CALLER, type Expression, pop, withModule, writerFeatures } from './load.js';
+import {
+  type Binaryen,
+  DELEGATE_TO_CALLER,
+  type Expression,
+  pop,
+  targetBlock,
+  withModule,
+  writerFeatures,
+} from './load.js';
 import { restore } from './restore.js';
 import { ScratchModule } from './scratch-module.js';
 
@@ -132,7 +140,11 @@ class FunctionBuilder {
     const name = this.nameOf((opener as Opener).label);
     this.built.push(plain(delegate ? O.delegate : O.end));
     if (op === O.block || op === O.tryTable) {
-      this.emit(module.block(name, statements, binaryen.none));
+      this.emit(
+        op === O.block
+          ? targetBlock(binaryen, module, name, statements)
+          : module.block(name, statements, binaryen.none),
+      );
       return;
     }
     const [first, ...others] = [...arms, this.sequence(statements)];

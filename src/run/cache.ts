@@ -35,6 +35,8 @@ export async function optimizeCached(
   if (hit) return { ...hit, cached: true };
 
   const result = await optimizeAfresh(input, options);
+  // Such a result may follow from this machine, and not from the input and the options.
+  if (result.report.fallbacks.some(({ fault }) => fault)) return { ...result, cached: false };
   try {
     writeEntry(path, result);
     evictOldest(folder);

@@ -67,16 +67,17 @@ export function emptyReport({ goal, effort, outline, compressData }: Settings): 
   };
 }
 
-export function addFallback(fallbacks: Fallback[], { stage, reason, count }: Fallback): void {
+export function addFallback(fallbacks: Fallback[], fallback: Fallback): void {
+  const { stage, reason, count } = fallback;
   const same = fallbacks.find((each) => each.stage === stage && each.reason === reason);
   if (same) same.count += count;
-  else fallbacks.push({ stage, reason, count });
+  else fallbacks.push({ ...fallback });
 }
 
 /** Records a fault that the run goes on without. With fall-backs off, it is thrown instead. */
 export function recordFault(settings: Settings, fallbacks: Fallback[], stage: string, fault: unknown): void {
   if (!settings.fallbacks) throw fault;
-  addFallback(fallbacks, { stage, reason: messageOf(fault), count: 1 });
+  addFallback(fallbacks, { stage, reason: messageOf(fault), count: 1, fault: true });
 }
 
 export function addCounts(totals: Record<string, number>, counts: Readonly<Record<string, number>>): void {

@@ -21,7 +21,8 @@ const WARM_UP_BYTES: Readonly<Record<Effort, number>> = { fast: 750_000, normal:
 async function poolFor({ input, settings, jobs }: FileJob): Promise<Pool> {
   const usable = input.length < WARM_UP_BYTES[settings.effort] ? jobs / 2 : jobs;
   const workers = Math.floor(Math.min(usable, input.length / BYTES_PER_WORKER));
-  return workers > 1 ? workerPool(workers) : inlinePool;
+  // Deno has threads, but the pool never hears back from them.
+  return workers > 1 && !process.versions.deno ? workerPool(workers) : inlinePool;
 }
 
 export interface FileJob {

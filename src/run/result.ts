@@ -34,6 +34,8 @@ export interface Fallback {
   stage: string;
   reason: string;
   count: number;
+  /** Set if a stage threw, as when it runs out of memory. Another run may not meet that. */
+  fault?: true;
 }
 
 export interface Report {
