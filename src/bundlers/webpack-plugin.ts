@@ -6,7 +6,7 @@ import { Core, NAME, WASM_FILE } from './core.js';
 import type { PluginOptions } from './options.js';
 import type { SourceMapSetting } from './source-maps.js';
 
-const LOADER = fileURLToPath(new URL('./webpack-loader.js', import.meta.url));
+const LOADER = fileURLToPath(new URL('./webpack-loader.cjs', import.meta.url));
 
 export function webpackPlugin(options: PluginOptions): { apply(compiler: unknown): void } {
   // One plugin may be given to several compilers. Each reports its own modules.
@@ -66,9 +66,20 @@ function attach(compiler: Compiler, core: Core): void {
   });
 }
 
+/** Early releases of Rspack 1 mark no copy. There, it is an asset that no module made, in a build that copies. */
+function isCopy({ copied, sourceFilename }: Asset['info'], compilation: Compilation): boolean {
+  if (copied || sourceFilename) return Boolean(copied);
+  const { webpack, options } = compilation.compiler;
+  return (
+    /^1\./.test(Reflect.get(webpack, 'rspackVersion')) &&
+    options.plugins.some((plugin) => Object(plugin).name === 'CopyRspackPlugin') &&
+    !compilation.getAssets().some(({ info }) => info.copied)
+  );
+}
+
 /** Copied files pass through no loader. One can take new bytes if its name has no hash, or one that will be redone. */
 function isReplaceableCopy({ name, info }: Asset, compilation: Compilation): boolean {
-  if (!info.copied) return false;
+  if (!isCopy(info, compilation)) return false;
   if (info.contenthash?.length) return compilation.options.optimization.realContentHash === true;
   // Rspack does not record the hash in a copy's name.
   const hexRuns = basename(name).match(/[0-9a-f]{5,}/g) ?? [];

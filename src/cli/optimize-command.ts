@@ -10,7 +10,10 @@ import { inputName, readInput, STANDARD_STREAM, writeOutput } from './files.js';
 import { isBatch, type Job, planJobs } from './jobs.js';
 import { checkMapFiles, MAP_FLAGS, readInputMap, writeMapFiles } from './map-files.js';
 import { concerning, fail, say, withProgress } from './terminal.js';
-import { sortFlags, type WasmOptLine } from './wasm-opt/flags.js';
+import { flagAgainstFolds } from './wasm-opt/bindings.js';
+import { optionsOfLine, sortFlags, type WasmOptLine } from './wasm-opt/flags.js';
+import { handOver, versionOfChosenWasmOpt } from './wasm-opt/process.js';
+import { isForWasmOptAlone, refuseUnknownFlags } from './wasm-opt/route.js';
 
 interface FileReport extends Report, Job {
   cached: boolean;
@@ -62,16 +65,15 @@ type Flags = Values<typeof COMMAND.flags>;
 function version(standsIn: boolean): string {
   const own = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));
   if (!standsIn) return own.version;
-  return `wasm-opt version ${Number.parseInt(own.dependencies.binaryen, 10)} (wasmfold ${own.version})`;
+  const binaryen = versionOfChosenWasmOpt() ?? Number.parseInt(own.dependencies.binaryen, 10);
+  return `wasm-opt version ${binaryen} (wasmfold ${own.version})`;
 }
 
-function optionsFrom(flags: Flags, { options, keepsNames }: WasmOptLine, standsIn: boolean): InternalOptions {
+function optionsFrom(flags: Flags, line: WasmOptLine, standsIn: boolean): InternalOptions {
   return {
-    ...options,
+    ...optionsOfLine(line, standsIn),
     goal: flags.goal,
     effort: flags.effort,
-    // wasm-opt drops the names unless it is given -g, and a build that calls it counts on that.
-    stripSections: [...options.stripSections, ...(standsIn && !keepsNames ? ['name'] : [])],
     strip: flags.strip,
     keepDebugInfo: flags['keep-debug-info'],
     outputSourceMap: flags['output-source-map'] !== undefined,
@@ -114,28 +116,23 @@ async function optimizeFile(job: Job, { flags, options, line, standsIn }: Invoca
     throw new InputError('standard output is a terminal; redirect it, or add -o FILE');
   }
   const input = await concerning(name, () => readInput(job.input));
-  // Under -g, wasm-opt keeps DWARF true. We can do that for its lines.
-  const keepsLines =
-    standsIn &&
-    line.keepsNames &&
-    !line.stripsDwarf &&
-    Buffer.from(input.buffer, input.byteOffset, input.length).includes('\x0b.debug_line');
-  const debugLines = options.debugLines || keepsLines;
   const { sourceMap, warnings } = await readInputMap(flags, input, job.input);
+  const warn = (text: string): void => void warnings.push(text);
   const { bytes, report, cached, ...maps } = await concerning(name, async () => {
+    const forInput = standsIn
+      ? (await import('./wasm-opt/implied-debug.js')).withImpliedDebugOptions(input, options, warn)
+      : options;
     const wasmOpt = line.foreign.length > 0 ? await import('./wasm-opt/run-first.js') : undefined;
+    const stdout = job.output === STANDARD_STREAM || flags.json ? process.stderr : process.stdout;
     const start = await wasmOpt?.runWasmOptFirst(
       { bytes: input, sourceMap },
-      {
-        args: line.forwarded,
-        options: { ...options, debugLines },
-        stdout: job.output === STANDARD_STREAM || flags.json ? process.stderr : process.stdout,
-        warn: (text) => warnings.push(text),
-      },
+      { args: line.forwarded, options: forInput, stdout, warn },
     );
+    const lowering = flagAgainstFolds(line.foreign);
+    if (lowering) warn(`left out the folds, which could undo ${lowering}`);
     const inputSourceMap = start ? start.sourceMap : sourceMap;
     const beforeWasmOpt = start && (await (await import('../support/compress.js')).sizesOf(input));
-    const all = { ...options, debugLines, inputSourceMap, beforeWasmOpt };
+    const all = { ...forInput, inputSourceMap, beforeWasmOpt };
     return withProgress(name, (onProgress) =>
       optimizeBytes(start?.bytes ?? input, { ...all, onProgress }, !flags['no-cache']),
     );
@@ -153,37 +150,14 @@ function titleOf({ input, output, cached }: FileReport): string {
   return `${inputName(input)}${destination}${cached ? ' (cached)' : ''}`;
 }
 
-/** These make it write something other than a module. */
-const WRITES_TEXT = ['-S', '--emit-text'];
-
-/** Whether a line for the stand-in is wasm-opt's alone: it asks for no optimized module, or its input is text. */
-function isForWasmOptAlone({ asksToOptimize, foreign, rest }: WasmOptLine): boolean {
-  if (rest.includes('--version')) return false;
-  const hasOutput = rest.some((arg) => /^(-o|--output|--in-place)(=|$)/.test(arg));
-  return (
-    !asksToOptimize ||
-    !hasOutput ||
-    foreign.some((flag) => WRITES_TEXT.includes(flag)) ||
-    rest.some((arg) => /\.wa(s)?t$/.test(arg))
-  );
-}
-
-async function refuseUnknownFlags({ foreign }: WasmOptLine): Promise<void> {
-  for (const flag of foreign) {
-    const { isKnownToWasmOpt } = await import('./wasm-opt/process.js');
-    if (!isKnownToWasmOpt(flag)) throw new InputError(`unknown option '${flag}'; see --help`);
-    if (WRITES_TEXT.includes(flag)) throw new InputError(`${flag} asks for text, and wasmfold writes only modules`);
-  }
-}
-
 /** With `standsIn`, the caller is a build tool that takes us for wasm-opt. */
 export async function optimize(args: string[], standsIn: boolean): Promise<void> {
   const line = sortFlags(args, { ...COMMAND.flags, help: HELP_FLAG }, standsIn);
   if (standsIn && isForWasmOptAlone(line)) {
-    process.exitCode = (await import('./wasm-opt/process.js')).handOver(args);
+    process.exitCode = handOver(args);
     return;
   }
-  await refuseUnknownFlags(line);
+  refuseUnknownFlags(line);
   const parsed = parseCommand(COMMAND, line.rest);
   if (!parsed) return;
   const { flags, paths } = parsed;

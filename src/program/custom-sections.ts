@@ -38,7 +38,7 @@ function whyStale({ name, bytes }: CustomSection): string | undefined {
   return undefined;
 }
 
-type StripSettings = Pick<Settings, 'strip' | 'stripSections'>;
+type StripSettings = Pick<Settings, 'strip' | 'stripSections' | 'noInline'>;
 
 function isUnwanted(name: string, { strip, stripSections }: StripSettings): boolean {
   return (strip && STRIPPED_ON_REQUEST.test(name)) || stripSections.includes(name);
@@ -64,11 +64,12 @@ export function stripSections(module: Module, settings: StripSettings, debug: De
     whyStale(section) !== undefined || isUnwanted(section.name, settings);
   const removed = module.customSections.filter(goes);
   const kept = module.customSections.filter((section) => !goes(section));
-  // The maps need the names, and so these must follow the functions to the end.
+  // The maps and `--no-inline` need the names, and so these must follow the functions to the end.
   const names = removed.find(({ name }) => name === 'name');
-  if (names && (wantsPositions(debug) || debug.symbolMap)) kept.push({ ...names, after: NOWHERE });
+  if (names && (wantsPositions(debug) || debug.symbolMap || settings.noInline.length > 0))
+    kept.push({ ...names, after: NOWHERE });
   const warnings = new Set(removed.flatMap((section) => whyStale(section) ?? []));
-  if (wantsPositions(debug)) warnings.delete(STALE_DEBUG_INFO);
+  if (wantsPositions(debug) || isUnwanted('.debug_info', settings)) warnings.delete(STALE_DEBUG_INFO);
   return {
     module: { ...module, customSections: kept },
     removed: removed.map((section) => ({ name: section.name, bytes: encodedSize(section) })),

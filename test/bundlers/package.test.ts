@@ -1,30 +1,16 @@
 /** The package as users get it: installed outside the checkout, from a tarball and from git. It needs the registry. */
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { before, describe, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { appEmitting, wasmIn } from '../support/bundlers.js';
+import { run, tarball } from '../support/installs.js';
 import { CHECKOUT, linkPackages, optimized, project, readFiles, sample, writeFiles } from '../support/projects.js';
 
 const BUNDLERS = { vite: 'vite', rollup: 'rollup', webpack: 'webpack', rspack: '@rspack/core', esbuild: 'esbuild' };
 const one = await sample(1);
 const small = await optimized(one);
-
-function run(cwd: string, command: string, ...args: string[]): string {
-  try {
-    return execFileSync(command, args, { cwd, encoding: 'utf8', stdio: 'pipe' });
-  } catch (error) {
-    throw new Error(`${error.message}${error.stdout}`);
-  }
-}
-
-function tarball(): string {
-  const folder = project();
-  const [{ filename }] = JSON.parse(run(CHECKOUT, 'npm', 'pack', '--json', '--pack-destination', folder));
-  return join(folder, filename);
-}
 
 /** A repository of its own, so that uncommitted work is tested too. */
 function gitUrl(): string {

@@ -46,11 +46,12 @@ const UNFINISHED = [
 export function withFeatureFlags(args: readonly string[], features: ReadonlySet<Feature>): string[] {
   const needed = NEEDS.flatMap(([pattern, more]) => (args.some((arg) => pattern.test(arg)) ? more : []));
   const names = new Set([...features, ...needed].flatMap((feature) => NAMES[feature]));
-  const given = args.flatMap((arg) => {
-    if (arg === '-all' || arg === '--all-features') return [arg, ...UNFINISHED.map((name) => `--disable-${name}`)];
-    return arg.startsWith('--enable-') && !isKnownToWasmOpt(arg) ? [] : [arg];
-  });
+  const given = args.flatMap((arg) =>
+    arg === '-all' || arg === '--all-features' ? [arg, ...UNFINISHED.map((name) => `--disable-${name}`)] : [arg],
+  );
   // It takes this one for granted.
   const unused = features.has('sign-ext') ? [] : ['--disable-sign-ext'];
-  return [...unused, ...[...names].map((name) => `--enable-${name}`), ...given];
+  const all = [...unused, ...[...names].map((name) => `--enable-${name}`), ...given];
+  // Each release of Binaryen has its own list of features.
+  return all.filter((arg) => !/^--(en|dis)able-/.test(arg) || isKnownToWasmOpt(arg));
 }

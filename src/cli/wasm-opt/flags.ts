@@ -2,17 +2,21 @@
  * Sorts a command line into what is ours and what is wasm-opt's. Its flags, such as `-Oz` and `-tnh`, fit no usual
  * parser, so this comes first. If any is not ours, the line goes to the real wasm-opt, in order, before we run.
  */
-import { type InternalOptions, LEVELS } from '../../run/options.js';
+import { type InternalOptions, LEVELS, type Level, type Part } from '../../run/options.js';
+import { bindingsOf, type ForeignFlag, flagAgainstFolds, levelInNumbers } from './bindings.js';
 
 export interface WasmOptLine {
-  /** What the flags say that binds our own stages. */
-  options: InternalOptions & Required<Pick<InternalOptions, 'stripSections' | 'noInline'>>;
-  keepsNames: boolean;
-  stripsDwarf: boolean;
-  /** Whether it has an `-O` other than `-O0`, or a flag that only we have. */
+  /** The last `-O`. */
+  level?: Level | 'O0';
+  /** Whether it has `-g`. */
+  keepsDebugInfo: boolean;
+  /** The custom sections that `--strip-*` flags name. */
+  stripSections: string[];
+  /** Whether it has an `-O` other than `-O0`, or another flag that optimizes. */
   asksToOptimize: boolean;
-  /** The flags that we do not own, without their values. */
-  foreign: string[];
+  /** Whether it has a flag that wasm-opt would refuse. */
+  needsWasmfold: boolean;
+  foreign: ForeignFlag[];
   /** All that wasm-opt is to be given, if there are any of those. */
   forwarded: string[];
   /** The arguments that are left for our own parser. */
@@ -34,9 +38,11 @@ const ASSUMPTIONS = ['traps-never-happen', 'fast-math'];
 const SHARED = /^(output.*|input-source-map|symbolmap|strip|quiet|version|help)$/;
 /** Features are found in the module itself, so these have no effect on our own stages. */
 const FEATURE_FLAG = /^(--enable-[\w-]+|--all-features|-all|--detect-features)$/;
+/** This one stands for all the sections of DWARF. */
+export const DWARF = '.debug_info';
 const STRIPPED_SECTIONS = new Map([
-  ['--strip-debug', ['name']],
-  ['--strip-dwarf', []],
+  ['--strip-debug', ['name', DWARF]],
+  ['--strip-dwarf', [DWARF]],
   ['--strip-producers', ['producers']],
   ['--strip-target-features', ['target_features']],
 ]);
@@ -49,21 +55,13 @@ function splitValue(arg: string): [flag: string, value: string | undefined] {
   return at === -1 ? [arg, undefined] : [arg.slice(0, at), arg.slice(at + 1)];
 }
 
-function noteForeign({ options }: WasmOptLine, flag: string, value: string | undefined): void {
-  const [key, argument] = flag === '--pass-arg' || flag === '-pa' ? `--${value}`.split(/@(.*)/s) : [flag, value];
-  if ((key === '--no-inline' || key === '--no-full-inline') && argument) options.noInline.push(argument);
-  if (flag === '--zero-filled-memory' || flag === '-uim') options.zeroFilledMemory = true;
-  if (flag === '--low-memory-unused' || flag === '-lmu') options.lowMemoryUnused = true;
-}
-
 /** With `standsIn`, a flag that means one thing to each means what it does to wasm-opt. */
 export function sortFlags(args: readonly string[], own: OwnFlags, standsIn: boolean): WasmOptLine {
-  const options: WasmOptLine['options'] = { stripSections: [], noInline: [] };
   const line: WasmOptLine = {
-    options,
-    keepsNames: false,
-    stripsDwarf: false,
+    keepsDebugInfo: false,
+    stripSections: [],
     asksToOptimize: false,
+    needsWasmfold: false,
     foreign: [],
     forwarded: [],
     rest: [],
@@ -74,36 +72,55 @@ export function sortFlags(args: readonly string[], own: OwnFlags, standsIn: bool
     const [given, value] = splitValue(arg);
     const flag = OWN_SPELLINGS.get(given) ?? given;
     const name = Object.keys(own).find((each) => flag === `--${each}` || flag === `-${own[each].short}`);
-    const level = LEVELS.find((each) => arg === `-${each}`);
+    const level = [...LEVELS, 'O0' as const].find((each) => arg === `-${each}`);
     const stripped = STRIPPED_SECTIONS.get(standsIn && arg === '--strip' ? '--strip-debug' : arg);
     if (arg === '--') {
       rest.push(arg, ...queue.splice(0));
-    } else if (!/^-./.test(arg) || /^-j\d+$/.test(arg)) {
+    } else if (!/^-./.test(arg)) {
       rest.push(arg);
-    } else if (level || arg === '-O0') {
-      Object.assign(options, { level, without: level ? [] : ['module'] });
-      line.asksToOptimize ||= level !== undefined;
+    } else if (/^-j\d+$/.test(arg)) {
+      rest.push(arg);
+      line.needsWasmfold = true;
+    } else if (level) {
+      line.level = level;
+      line.asksToOptimize ||= level !== 'O0';
       forwarded.push(arg);
     } else if (arg === '-g' || arg === '--debuginfo') {
-      line.keepsNames = true;
+      line.keepsDebugInfo = true;
     } else if (stripped) {
-      options.stripSections.push(...stripped);
-      line.stripsDwarf ||= stripped.length === 0 || stripped.includes('name');
+      line.stripSections.push(...stripped);
     } else if (FEATURE_FLAG.test(arg)) {
       forwarded.push(arg);
     } else if (name === 'symbolmap' && value === undefined && (standsIn || given !== flag)) {
       rest.push('--symbolmap=-');
     } else if (name && !(standsIn && name === 'skip-pass')) {
-      rest.push(value === undefined ? flag : `--${name}=${value}`);
+      rest.push(value === undefined ? `--${name}` : `--${name}=${value}`);
       if (own[name].value && value === undefined) rest.push(...queue.splice(0, 1));
       if (ASSUMPTIONS.includes(name)) forwarded.push(arg);
-      else line.asksToOptimize ||= !SHARED.test(name);
+      else line.needsWasmfold ||= !SHARED.test(name);
     } else {
       const next = value === undefined && TAKES_A_VALUE.test(flag) ? queue.splice(0, 1) : [];
-      noteForeign(line, flag, value ?? next[0]);
-      line.foreign.push(flag);
+      line.foreign.push({ flag, value: value ?? next[0] });
+      // Emscripten's last line has no `-O`, and rewrites every function.
+      line.asksToOptimize ||= flag === '--optimize-stack-ir';
       forwarded.push(arg, ...next);
     }
   }
   return line;
+}
+
+/** What wasm-opt's flags ask of our own stages. */
+export function optionsOfLine(line: WasmOptLine, standsIn: boolean): InternalOptions {
+  const { level, foreign } = line;
+  const without: Part[] = [];
+  if (level === 'O0') without.push('module');
+  if (flagAgainstFolds(foreign)) without.push('ssa');
+  // wasm-opt drops these unless it is given -g, and a build that calls it counts on that.
+  const dropped = standsIn && !line.keepsDebugInfo ? ['name', DWARF] : [];
+  return {
+    ...bindingsOf(foreign),
+    level: level === 'O0' ? undefined : (level ?? levelInNumbers(foreign)),
+    without,
+    stripSections: [...line.stripSections, ...dropped],
+  };
 }

@@ -1,37 +1,44 @@
-/** Starts the real wasm-opt, which the `binaryen` package ships as a Node script. */
-import { spawnSync } from 'node:child_process';
+/** Starts the real wasm-opt: the Node script that the `binaryen` package ships, unless `WASMFOLD_WASM_OPT` names another. */
+import { type SpawnSyncReturns, type StdioOptions, spawnSync } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { stripVTControlCharacters } from 'node:util';
 import { InputError } from '../../support/errors.js';
 
-const script = (): string => createRequire(import.meta.url).resolve('binaryen/bin/wasm-opt');
 const MAX_MESSAGE_LENGTH = 300;
+
+function start(args: readonly string[], stdio: StdioOptions): SpawnSyncReturns<string> {
+  // Should it name a stand-in, that one must not call itself in turn.
+  const { WASMFOLD_WASM_OPT: chosen, ...env } = process.env;
+  const [file, ...first] = chosen
+    ? [chosen]
+    : [process.execPath, createRequire(import.meta.url).resolve('binaryen/bin/wasm-opt')];
+  const result = spawnSync(file, [...first, ...args], { stdio, env, encoding: 'utf8', maxBuffer: Infinity });
+  if (result.error) throw new InputError(`cannot start ${file} (${(result.error as NodeJS.ErrnoException).code})`);
+  return result;
+}
 
 /** Lets it have the command line and the standard streams, and gives its exit status. */
 export function handOver(args: readonly string[]): number {
-  return spawnSync(process.execPath, [script(), ...args], { stdio: 'inherit' }).status ?? 1;
+  return start(args, 'inherit').status ?? 1;
+}
+
+/** Undefined for the one that ships with us, whose version needs no process. */
+export function versionOfChosenWasmOpt(): string | undefined {
+  return process.env.WASMFOLD_WASM_OPT ? /version (\d+)/.exec(start(['--version'], 'pipe').stdout)?.[1] : undefined;
 }
 
 let knownFlags: Set<string> | undefined;
 
 export function isKnownToWasmOpt(flag: string): boolean {
-  if (!knownFlags) {
-    const help = stripVTControlCharacters(
-      spawnSync(process.execPath, [script(), '--help'], { encoding: 'utf8' }).stdout,
-    );
-    knownFlags = new Set(help.match(/(?<=^ {2}(--[\w-]+,)?)-[\w-]+/gm));
-  }
+  knownFlags ??= new Set(
+    stripVTControlCharacters(start(['--help'], 'pipe').stdout).match(/(?<=^ {2}(--[\w-]+,)?)-[\w-]+/gm),
+  );
   return knownFlags.has(flag);
 }
 
 /** Gives the lines of its standard error. If it fails, the one that tells the cause becomes the error. */
 export function runWasmOpt(args: readonly string[], stdout: NodeJS.WriteStream & { fd: number }): string[] {
-  const { status, signal, stderr, error } = spawnSync(process.execPath, [script(), ...args], {
-    stdio: ['ignore', stdout.fd, 'pipe'],
-    encoding: 'utf8',
-    maxBuffer: Infinity,
-  });
-  if (error) throw error;
+  const { status, signal, stderr } = start(args, ['ignore', stdout.fd, 'pipe']);
   const lines = stripVTControlCharacters(stderr)
     .split(/\r?\n/)
     .filter((line) => line.trim() !== '');

@@ -92,10 +92,20 @@ function moveMap(from: Encoded, module: Module, file: Uint8Array, warn: FirstRun
   return writeMaps(programOf(module, from.bytes), file, positions, { outputSourceMap: true }).sourceMap;
 }
 
+/** For a module that we cannot read, wasm-opt must do the stripping too. */
+function sectionFlags({ strip, stripSections = [] }: InternalOptions): string[] {
+  const goes = (name: string): boolean => stripSections.includes(name) || (name !== 'target_features' && !!strip);
+  return [
+    ...(goes('name') ? [] : ['-g']),
+    ...(goes('producers') ? ['--strip-producers'] : []),
+    ...(goes('target_features') ? ['--strip-target-features'] : []),
+  ];
+}
+
 function runOnModule(input: Encoded, run: FirstRun): Encoded {
   const { args, options, warn } = run;
   const read = unlessUnknown(() => readModule(input.bytes));
-  if (!read) return throughFiles(input, ['-g', ...args], run);
+  if (!read) return throughFiles(input, [...args, ...sectionFlags(options)], run);
   const { module, features } = read;
   if (options.keepDebugInfo && hasDebugInfo(module)) {
     throw new InputError(
