@@ -74,6 +74,14 @@ describe('flags that we do not own', () => {
     assert.match(stderr, /left out the folds, which could undo --remove-non-js-ops/);
   });
 
+  test('data is cut into no more segments than --limit-segments says', async () => {
+    const data = `\\01${'\\00'.repeat(31)}`.repeat(200);
+    const input = await wat(`(module (memory (export "m") 1) (data (i32.const 0) "${data}"))`);
+    const { module, bytes } = await run(input, '--limit-segments=10 --goal raw');
+    assert.equal(module.data.length, 10);
+    assert.deepEqual(exportsOf(bytes).m.buffer, exportsOf(input).m.buffer);
+  });
+
   test("a component's modules each go through wasm-opt, in a file that is its own output", async () => {
     const input = binary('faults/component_sections.wasm');
     const folder = folderWith({ 'my part.wasm': input });

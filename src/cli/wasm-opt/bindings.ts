@@ -33,7 +33,9 @@ export function flagAgainstFolds(foreign: readonly ForeignFlag[]): string | unde
 
 export function bindingsOf(foreign: readonly ForeignFlag[]): InternalOptions {
   const has = (...flags: string[]): boolean => foreign.some(({ flag }) => flags.includes(flag));
+  const segmentLimits = valuesOf(foreign, '--limit-segments').map(Number).filter(Number.isInteger);
   return {
+    maxDataSegments: segmentLimits.length > 0 ? Math.min(...segmentLimits) : undefined,
     noInline: valuesOf(foreign, '--no-inline', '--no-full-inline'),
     zeroFilledMemory: has('--zero-filled-memory', '-uim'),
     lowMemoryUnused: has('--low-memory-unused', '-lmu'),
