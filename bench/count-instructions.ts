@@ -25,7 +25,7 @@ async function valgrind(flags: string[], command: string[]): Promise<string> {
   if (freeCores-- <= 0) await new Promise<void>((resolve) => waiting.push(resolve));
   try {
     const args = [...VALGRIND_FLAGS, ...flags, ...command];
-    return (await promisify(execFile)('valgrind', args, { env: ENVIRONMENT })).stdout;
+    return (await promisify(execFile)('valgrind', args, { env: ENVIRONMENT, maxBuffer: Infinity })).stdout;
   } finally {
     freeCores++;
     waiting.shift()?.();
