@@ -11,21 +11,21 @@ const secondsPerMegabyte = (entry: Entry): number => wasmfold(entry.path).second
 
 export async function measureSpeed(corpus: Entry[]): Promise<Table> {
   const table = new Table(
-    ...['Module', '`-Oz`', '`--converge`', 'Default', '`fast`'],
-    ...['Default ÷ `--converge`', '`fast` ÷ `-Oz`', 'Brotli of `fast` against `-Oz`'],
+    ...['Module', '`-Oz`', 'Default', '`fast`'],
+    ...['Default ÷ `-Oz`', '`fast` ÷ `-Oz`', 'Brotli of `fast` against `-Oz`'],
   );
   const rows: number[][] = [];
   for (const entry of corpus.filter(({ input }) => input.raw >= TIMED_BYTES.least && input.raw <= TIMED_BYTES.most)) {
     const fast = wasmfold(entry.path, '--effort', 'fast');
-    const runs = [wasmOpt(entry, '-Oz'), wasmOpt(entry, '-Oz', '--converge'), wasmfold(entry.path), fast];
+    const runs = [wasmOpt(entry, '-Oz'), wasmfold(entry.path), fast];
     const times = runs.map((run) => run.seconds);
-    const ratios = [times[2] / times[1], times[3] / times[0], (await figuresOf(fast.bytes)).brotli / entry.Oz.brotli];
+    const ratios = [times[1] / times[0], times[2] / times[0], (await figuresOf(fast.bytes)).brotli / entry.Oz.brotli];
     rows.push(ratios);
     table.row(entry.name, ...times.map(seconds), ratios[0].toFixed(2), ratios[1].toFixed(2), change(ratios[2]));
   }
   if (rows.length === 0) return table;
   const [normal, fast, size] = rows[0].map((_, column) => geometricMean(rows.map((row) => row[column])));
-  table.row('**Mean**', '', '', '', '', `**${normal.toFixed(2)}**`, `**${fast.toFixed(2)}**`, `**${change(size)}**`);
+  table.row('**Mean**', '', '', '', `**${normal.toFixed(2)}**`, `**${fast.toFixed(2)}**`, `**${change(size)}**`);
   return table;
 }
 
