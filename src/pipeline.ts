@@ -11,6 +11,11 @@ import { lower } from '../lowering/lower.js';
 import { compressData } from './data/compress-data.js';
 import { outline } from './interprocedural/outline/outline.js';
 import { Budget } from './ir/budget.js';
+import type { Func } from './ir/ir.js';
+import type { Trail } from './run/check-bodies.js';
+import { checkedPasses, withNumberingChecked } from './run/check-module.js';
+import { Driver } from './support/driver.js';
+import { formOfSsa } from './verify/check-function.js';
 import { lift } from './lift/lift.js';
 import { pack } from './pack/pack.js';
 import { optimizeSsa } from './passes/ssa-passes.js';
@@ -35,17 +40,26 @@ import { optimizeStackCode } from './stack/stack-passes.js';
 import { sizeWithoutCustomSections } from './wasm/encode-module.js';
 import { functionType } from './wasm/module.js';
 
+type Fired = Record<string, number>;
+
 /** Runs on a worker. */
 export async function optimizeFunctions(batch: Batch): Promise<BatchResult> {
   const { declarations, features } = batch;
   const run = new BatchRun(batch);
   const { driver } = run;
   const lowered = run.liftEach((each) => {
-    const budget = new Budget(each.bytes.length);
     const signature = functionType(declarations, each.index);
-    const func = driver.time('lift', () => lift(loadBody(each), signature, declarations, features, budget));
-    const fired = optimizeSsa(func, budget, batch, driver);
-    return { trees: driver.time('lower', () => lower(func, budget)), fired };
+    const throughPasses = (driver: Driver, budget: Budget, onChange?: (func: Func) => void): [Func, Fired] => {
+      const func = driver.time('lift', () => lift(loadBody(each), signature, declarations, features, budget));
+      return [func, optimizeSsa(func, budget, batch, driver, onChange)];
+    };
+    const budget = new Budget(each.bytes.length);
+    const [func, fired] = throughPasses(driver, budget);
+    const trail: Trail = {
+      optimized: driver.time('check-function', () => formOfSsa(func, declarations)),
+      replay: (onChange) => throughPasses(new Driver(batch.settings), new Budget(each.bytes.length), onChange),
+    };
+    return { trees: driver.time('lower', () => lower(func, budget)), fired, trail };
   });
   const binaryen = lowered.length > 0 && (await loadBinaryen());
   const bodies = binaryen ? driver.time('write-bodies', () => writeBodies(binaryen, lowered, declarations)) : [];
@@ -55,13 +69,16 @@ export async function optimizeFunctions(batch: Batch): Promise<BatchResult> {
 async function runStages(start: Draft, run: Run): Promise<Draft> {
   const optimize: Stage = (program, context) =>
     optimizeInRounds(program, context, (batch) => context.pool.run(import.meta.url, optimizeFunctions, batch));
+  // The final check starts from what outlining leaves, so the numbering up to here needs one of its own.
+  const outlineChecked: Stage = async (program, context) =>
+    outline(await withNumberingChecked(program, program, context), context, checkedPasses(context));
   // Custom sections have no say in the room for packing, so that `--strip` changes no code.
   const packWithinInput: Stage = (program, context) => pack(program, context, sizeWithoutCustomSections(start.program));
 
   const { settings } = run;
   let draft = await advance(start, 'strip', strip, during(run, 'reading', 0, 0.05));
   draft = await advance(draft, optimizingStage(settings), optimize, during(run, 'optimizing', 0.05, 0.5));
-  if (settings.outline) draft = await advance(draft, 'outline', outline, during(run, 'outlining', 0.5, 0.5));
+  if (settings.outline) draft = await advance(draft, 'outline', outlineChecked, during(run, 'outlining', 0.5, 0.5));
   draft = await advance(draft, 'pack', packWithinInput, during(run, 'packing', 0.5, 0.9));
   if (settings.compressData) {
     draft = await advanceIfItPays(draft, 'compress-data', compressData, during(run, 'compressing data', 0.9, 0.9));

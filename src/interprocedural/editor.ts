@@ -5,6 +5,7 @@ import { definedFunctions, type ItemSpace, type Program, storedBody, withBodies 
 import { type Redirect, redirectCode } from '../program/references.js';
 import { loadBody, storeBody } from '../program/stored-body.js';
 import type { Settings } from '../run/options.js';
+import { Claims } from '../verify/claims.js';
 import type { Allowance } from '../wasm/host-limits.js';
 import { type Body, type Instr, plain } from '../wasm/instr.js';
 import { firstBodyIndex, functionType, type TypeDef } from '../wasm/module.js';
@@ -39,6 +40,9 @@ export class Editor {
   readonly types: TypeSystem;
   /** The functions that the user wants in stack traces. They are never inlined or merged. */
   readonly keepFrames: ReadonlySet<number>;
+  /** What the current pass says that it did, for the checker, and each function that it gave the code of another. */
+  claims = new Claims();
+  copied: [to: number, from: number][] = [];
   private readonly decoded = new Map<number, Body>();
   private readonly unstored = new Set<number>();
   private readonly plainTypes = new Map<string, number>();
@@ -57,6 +61,12 @@ export class Editor {
       const namesItself = [...type.params, ...type.results].some((each) => isRef(each) && heapOf(each) === id);
       if (isPlain && !namesItself && !this.plainTypes.has(keyOf(type))) this.plainTypes.set(keyOf(type), id);
     });
+  }
+
+  startPass(): Claims {
+    this.copied = [];
+    this.claims = new Claims();
+    return this.claims;
   }
 
   functions(): number[] {
@@ -161,6 +171,15 @@ export class Editor {
     const program = withBodies(this.program, stored);
     this.program = ownCopy(program);
     return program;
+  }
+
+  /** Takes back all since a snapshot. */
+  restore(program: Program): void {
+    this.decoded.clear();
+    this.unstored.clear();
+    this.program = ownCopy(program);
+    this.pending.clear();
+    for (const id of this.functions()) this.pending.add(id);
   }
 
   /** Goes on from the last snapshot, with the bodies that the function passes made of the pending functions. */

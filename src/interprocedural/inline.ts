@@ -4,6 +4,7 @@
  *
  *   call $f   →   local.set $argument; block …the code of $f, with `br` for `return`… end
  */
+import type { InlinedCalls } from '../verify/claims.js';
 import { type Body, constInstr, type Instr, indexed, instr, plain, withFields, zeroBits } from '../wasm/instr.js';
 import { O, op } from '../wasm/ops.js';
 import { isNullable, type ValType } from '../wasm/types.js';
@@ -45,7 +46,8 @@ function inlineInto(editor: Editor, caller: number, policy: InlinePolicy): Body 
   /** Every copy of one callee uses the same locals, as no two of them overlap. */
   const bases = new Map<number, number>();
   const nesting = new Nesting();
-  for (const each of body.code) {
+  const inlined = new Map<number, InlinedCalls | undefined>();
+  for (const [at, each] of body.code.entries()) {
     nesting.step(each);
     if (!isDirectCall(each) || !policy.accept(caller, each, nesting, locals.length)) {
       code.push(each);
@@ -54,8 +56,11 @@ function inlineInto(editor: Editor, caller: number, policy: InlinePolicy): Body 
     const base = bases.get(each.index) ?? editor.signature(caller).params.length + locals.length;
     if (!bases.has(each.index)) locals.push(...editor.signature(each.index).params, ...editor.body(each.index).locals);
     bases.set(each.index, base);
+    inlined.set(at, editor.claims.inlined.get(each.index));
+    editor.copied.push([caller, each.index]);
     for (const copied of expansion(editor, each, base)) code.push(copied);
   }
+  if (inlined.size > 0) editor.claims.inlined.set(caller, inlined);
   return bases.size > 0 ? { locals, code } : undefined;
 }
 

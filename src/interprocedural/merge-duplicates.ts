@@ -67,6 +67,7 @@ export function mergeDuplicates(editor: Editor): boolean {
   for (const id of new Set([...duplicates.replaced].map((each) => duplicates.toSurvivor('func', each)))) {
     if (editor.hasBody(id)) editor.setBodyQuietly(id, { ...editor.body(id), code: editor.body(id).code.map(asMerged) });
   }
+  for (const id of duplicates.replaced) editor.claims.merged.set(id, duplicates.toSurvivor('func', id));
   editor.redirectBodies(duplicates.toSurvivor);
   editor.program = redirectDeclarations(editor.program, duplicates.toSurvivor);
   return true;

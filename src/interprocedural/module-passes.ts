@@ -73,6 +73,9 @@ const INSPECTOR: Inspector<Editor> = {
   verify: (editor) => validateModule(compact(editor.snapshot())),
 };
 
+/** Says whether any of the passes changed something. */
+export type RunPasses = (passes: readonly Pass<Editor>[], editor: Editor) => boolean;
+
 export function runModulePasses(passes: readonly Pass<Editor>[], editor: Editor, driver: Driver): boolean {
   return driver.run(passes, editor, INSPECTOR);
 }

@@ -12,18 +12,20 @@ import { argumentReads } from './stack-code.js';
 
 export function propagateArguments(editor: Editor): boolean {
   const graph = new CallGraph(editor);
-  const prologues = new Map<number, Instr[]>();
+  const found = new Map<number, Map<number, Instr>>();
   for (const id of graph.privateFunctions()) {
     const calls = graph.sitesOf(id).map(({ caller, at }) => operandsAt(editor, caller, at));
-    const prologue = editor.signature(id).params.flatMap((_, param) => {
+    const constants = editor.signature(id).params.flatMap((_, param): [number, Instr][] => {
       const constant = commonConstant(calls.map((operands) => operands[param]));
-      return constant && argumentReads(editor, id)?.[param].reads.length ? [constant, indexed(O.localSet, param)] : [];
+      return constant && argumentReads(editor, id)?.[param].reads.length ? [[param, constant]] : [];
     });
-    if (prologue.length > 0) prologues.set(id, prologue);
+    if (constants.length > 0) found.set(id, new Map(constants));
   }
-  for (const [id, prologue] of prologues) {
+  for (const [id, constants] of found) {
     const { locals, code } = editor.body(id);
+    const prologue = [...constants].flatMap(([param, constant]) => [constant, indexed(O.localSet, param)]);
     editor.setBody(id, { locals, code: prologue.concat(code) });
+    editor.claims.signatures.push({ before: id, after: id, constants });
   }
-  return prologues.size > 0;
+  return found.size > 0;
 }

@@ -50,6 +50,7 @@ function demoteParameters(editor: Editor, id: number, stays: readonly boolean[])
   const order = [...params.keys()].sort((a, b) => Number(stays[b]) - Number(stays[a]));
   const places = new Map(order.map((param, place) => [param, place]));
   editor.program.functions[id] = editor.typeFor({ params: params.filter((_, param) => stays[param]), results });
+  editor.claims.signatures.push({ before: id, after: id, params: order.filter((param) => stays[param]) });
   editor.setBody(id, {
     locals: [...params.filter((_, param) => !stays[param]), ...locals],
     code: mapLocals(code, (local) => places.get(local) ?? local),

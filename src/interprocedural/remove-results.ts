@@ -13,44 +13,51 @@ import type { Editor } from './editor.js';
 import { commonConstant, operandsIn } from './operands.js';
 import { asBlock, drops, hasTailCall } from './stack-code.js';
 
-/** What stands in for the results after each call, or undefined if they must stay. */
-function standIns(editor: Editor, graph: CallGraph, id: number): Instr[] | 'dropped' | undefined {
+interface StandIn {
+  /** What follows each call in the place of the results. Undefined if the `drop` there goes instead. */
+  code: Instr[] | undefined;
+  result: 'unused' | Instr;
+}
+
+/** Undefined if the results must stay. */
+function standIns(editor: Editor, graph: CallGraph, id: number): StandIn | undefined {
   const { results } = editor.signature(id);
   const sites = graph.sitesOf(id);
   const isTailCalled = sites.some(({ caller, at }) => editor.body(caller).code[at].op.ends);
   if (results.length === 0 || isTailCalled || hasTailCall(editor.body(id))) return undefined;
   const uses = sites.filter(({ caller, at }) => operandsIn(editor, caller).usedCalls.has(at)).length;
   if (uses === 0) {
-    if (results.every(isNullable)) return results.map((type) => constInstr(type, zeroBits(type)));
+    if (results.every(isNullable)) return { code: results.map((type) => constInstr(type, zeroBits(type))), result: 'unused' };
     const isDropped = sites.every(({ caller, at }) => editor.body(caller).code[at + 1].op === O.drop);
-    return isDropped && results.length === 1 ? 'dropped' : undefined;
+    return isDropped && results.length === 1 ? { code: undefined, result: 'unused' } : undefined;
   }
   const { returned } = operandsIn(editor, id);
   const constant = results.length === 1 && returned ? commonConstant(returned.flat()) : undefined;
   if (!constant || !returned) return undefined;
   // Each exit loses the constant, and each other call its `drop`.
   const growth = (uses - returned.length) * instrSize(constant) - (sites.length - uses);
-  return growth <= 2 * uses ? [constant] : undefined;
+  return growth <= 2 * uses ? { code: [constant], result: constant } : undefined;
 }
 
 export function removeResults(editor: Editor): boolean {
   const graph = new CallGraph(editor);
-  const removed = new Map<number, Instr[] | 'dropped'>();
+  const removed = new Map<number, StandIn>();
   for (const id of graph.privateFunctions()) {
     const standIn = standIns(editor, graph, id);
     if (standIn) removed.set(id, standIn);
   }
   for (const caller of new Set([...removed.keys()].flatMap((id) => graph.sitesOf(id).map((site) => site.caller)))) {
     const { code } = editor.body(caller);
-    const after = (each: Instr | undefined): Instr[] | 'dropped' | undefined =>
+    const after = (each: Instr | undefined): StandIn | undefined =>
       each?.op === O.call ? removed.get(each.index) : undefined;
     editor.rewrite(caller, (each, at) => {
-      if (after(code[at - 1]) === 'dropped') return [];
-      const standIn = after(each);
-      return Array.isArray(standIn) ? [each, ...standIn] : undefined;
+      const [last, own] = [after(code[at - 1]), after(each)];
+      if (last && !last.code) return [];
+      return own?.code && [each, ...own.code];
     });
   }
-  for (const id of removed.keys()) {
+  for (const [id, { result }] of removed) {
+    editor.claims.signatures.push({ before: id, after: id, result });
     const { params, results } = editor.signature(id);
     const code = asBlock(editor, id).concat(drops(results.length), plain(O.end));
     editor.program.functions[id] = editor.typeFor({ params, results: [] });

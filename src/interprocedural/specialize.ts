@@ -86,6 +86,8 @@ export function specialize(editor: Editor): boolean {
     const copy = editor.addFunction(editor.program.functions[callee], { ...body, code });
     copies.set(key, copy);
     originals.set(copy, callee);
+    editor.claims.signatures.push({ before: callee, after: copy, constants: new Map(constants) });
+    editor.copied.push([copy, callee]);
     work.push(copy);
     return copy;
   };

@@ -80,12 +80,13 @@ const LAST_PASSES = [
 const TIDY: Pass<SsaUnit> = { name: 'tidy', run: tidy };
 const INSPECTOR: Inspector<SsaUnit> = { print: ({ func }) => printFunc(func), verify: ({ func }) => assertValid(func) };
 
-/** Gives how often each rule fired. */
+/** Gives how often each rule fired. `onChange` sees the function after each pass that changed it. */
 export function optimizeSsa(
   func: Func,
   budget: Budget,
   target: { settings: Settings; allowance: Allowance },
   driver: Driver,
+  onChange?: (func: Func) => void,
 ): Record<string, number> {
   const { settings, allowance } = target;
   const { goal, fastMath, trapsNeverHappen, lowMemoryUnused, effort } = settings;
@@ -101,10 +102,11 @@ export function optimizeSsa(
     barredTypes,
     forSpeed: isForSpeed(settings.level),
   };
-  driver.run([TIDY], unit, INSPECTOR);
+  const inspector = { ...INSPECTOR, onChange: () => onChange?.(func) };
+  driver.run([TIDY], unit, inspector);
   for (const passes of [PASSES, ...LAST_PASSES.map((each) => [each])]) {
     const inUse = passes.filter(({ part }) => uses(settings, part));
-    driver.repeat(inUse, unit, INSPECTOR, MAX_ROUNDS[effort]);
+    driver.repeat(inUse, unit, inspector, MAX_ROUNDS[effort]);
   }
   return unit.fired;
 }

@@ -30,6 +30,8 @@ export interface Program extends Module {
   inlined: InlinedOrigins;
   /** Nothing that is left refers to these. */
   removed: Record<ItemSpace, ReadonlySet<number>>;
+  /** The program before its indices first changed, and where its items are now, or -1. The checker starts from there. */
+  renumbered?: { from: Program; moved: Partial<Record<ItemSpace, Int32Array>> };
 }
 
 /** `module` is the decoded `file`, so its bodies are views of it. */

@@ -48,6 +48,16 @@ function moveNames<T>(maps: Map<number, Map<number, T>>, kind: number, moves: In
   maps.set(kind, new Map(entries.map(([id, value]) => [moves[id], value])));
 }
 
+function afterMoves(program: Program, moves: Renumbering): Program['renumbered'] {
+  const { from, moved } = program.renumbered ?? { from: program, moved: {} };
+  const follow = (space: ItemSpace): Int32Array =>
+    new Int32Array(from[ITEM_SPACES[space]].length).map((_, id) => {
+      const index = moved[space]?.[id] ?? id;
+      return moves[space]?.[index] ?? index;
+    });
+  return { from, moved: bySpace(follow) };
+}
+
 /** The bodies change places, but their content is left to `renumberBody`, which may run on the workers. */
 export function renumberDeclarations(program: Program, moved: Renumbering): Program {
   const imports = program.imports
@@ -67,6 +77,7 @@ export function renumberDeclarations(program: Program, moved: Renumbering): Prog
     elements: permuted(program.elements, moved.elem),
     data: permuted(program.data, moved.data),
     removed: bySpace(() => new Set()),
+    renumbered: afterMoves(program, moved),
   };
   const redirected = redirectDeclarations(placed, following(moved));
   return withNames(moved.type ? moveTypes(redirected, moved.type) : redirected, ({ direct, indirect }) => {

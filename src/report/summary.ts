@@ -43,6 +43,21 @@ function liftedLine({ total, lifted, unlifted }: FunctionCounts, rules: Report['
   return ['lifted', `${grouped(lifted)} of ${plural(total, 'function')}, ${folds}${left}`];
 }
 
+function verifiedLine({ verified, functions: { totalBytes } }: Report): string[] {
+  const { checks, loweringBytes, wholeBytes, different, undecided } = verified;
+  if (checks === 'none') return ['verified', 'no function, since none was lifted; --verify checks them all the same'];
+  // Rounded down, so that only all of the code reads as 100%.
+  const share = (bytes: number): string => `${totalBytes === 0 ? 100 : Math.floor((1000 * bytes) / totalBytes) / 10}%`;
+  const lowering = `${share(loweringBytes)} ${checks === 'whole' ? '' : 'of the code '}from its optimized form on`;
+  const open = sum(Object.values(undecided), Number);
+  const parts = [
+    checks === 'whole' ? `${share(wholeBytes)} of the code from the input on, ${lowering}` : lowering,
+    ...(open > 0 ? [`${plural(open, 'function')} not decided`] : []),
+    ...(different > 0 ? [`${grouped(different)} found different`] : []),
+  ];
+  return ['verified', parts.join('; ')];
+}
+
 const FLAGS = { compressData: '--compress-data', outline: '--outline', strip: '--strip' };
 
 function hintLines({ hints = [] }: Report): string[][] {
@@ -55,6 +70,7 @@ export function summary(title: string, report: Report): string {
     ...sizeLines(report),
     ...stageLines(report),
     liftedLine(report.functions, report.rules),
+    verifiedLine(report),
     ...report.fallbacks.map(({ stage, reason, count }) => ['fell back', `${stage}: ${reason} (${grouped(count)})`]),
     ...hintLines(report),
   ];

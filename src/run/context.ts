@@ -3,6 +3,7 @@ import { messageOf } from '../support/errors.js';
 import type { Pool } from '../support/pool.js';
 import type { Allowance } from '../wasm/host-limits.js';
 import type { Feature } from '../wasm/types.js';
+import type { Ledger } from './ledger.js';
 import { type DebugRequest, type Progress, type Settings, uses } from './options.js';
 import type { Fallback, Report, StageName } from './result.js';
 
@@ -27,6 +28,7 @@ export interface Context extends Step {
   features: ReadonlySet<Feature>;
   /** The limits of hosts that the input keeps, and so the output must. */
   allowance: Allowance;
+  ledger: Ledger;
   /** Reports work that the stage gave up. */
   fallBack(reason: string, count: number): void;
 }
@@ -59,6 +61,7 @@ export function emptyReport({ goal, effort, outline, compressData }: Settings): 
     stages: stages.flatMap((name) => (name ? [{ name, saved: 0 }] : [])),
     features: [],
     functions: { total: 0, lifted: 0, keptEarlier: 0, totalBytes: 0, liftedBytes: 0, unlifted: {} },
+    verified: { checks: 'none', loweringBytes: 0, wholeBytes: 0, different: 0, undecided: {} },
     rules: {},
     removedSections: [],
     interfaceCheck: 'the module is unchanged',

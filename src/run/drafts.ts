@@ -5,14 +5,17 @@ import type { Program } from '../program/program.js';
 import { sizeUnder } from '../support/compress.js';
 import { mergeLog } from '../support/driver.js';
 import { checkOutput } from '../verify/check-output.js';
+import { decodeModule } from '../wasm/decode-module.js';
 import { encodeModule } from '../wasm/encode-module.js';
+import { withNumberingChecked } from './check-module.js';
+import { addVerified } from './ledger.js';
 import { addFallback, addSaving, type Context, optimizingStage, type Run, recordFault, type Step } from './context.js';
 import { type Goal, uses } from './options.js';
 import type { Fallback, Report, StageName, StageReport } from './result.js';
 
 export type Stage = (program: Program, context: Context) => Program | Promise<Program>;
 
-export interface Draft extends Pick<Context, 'features' | 'allowance'> {
+export interface Draft extends Pick<Context, 'features' | 'allowance' | 'ledger'> {
   program: Program;
   bytes: Uint8Array;
   /** What the stages so far have to tell. Each draft has its own, so that several can be tried from one. */
@@ -25,21 +28,21 @@ const totalSaved = ({ stages }: Report): number => stages.reduce((sum, { saved }
 
 /** Runs a stage. It gets the saving that it does not credit to another. If it fails, the run goes on without it. */
 export async function advance(earlier: Draft, stage: StageName, run: Stage, context: Step): Promise<Draft> {
-  const report = structuredClone(earlier.report);
+  const { report, ledger } = structuredClone({ report: earlier.report, ledger: earlier.ledger });
   const startTime = performance.now();
   try {
     const fallBack = (reason: string, count: number): void => addFallback(report.fallbacks, { stage, reason, count });
     const { features, allowance } = earlier;
-    const program = await run(earlier.program, { ...context, report, features, allowance, fallBack });
+    const program = await run(earlier.program, { ...context, report, features, allowance, ledger, fallBack });
     const isSame = program === earlier.program && earlier.madeBy !== undefined;
-    if (isSame) return { ...earlier, report };
+    if (isSame) return { ...earlier, report, ledger };
     const bytes = renewBuildId(encodeModule(program));
     const credited = totalSaved(report) - totalSaved(earlier.report);
     // Stripping counts the sections that it removes. Shorter encodings and lost names of locals are no part of that.
     const rest = stage === 'strip' ? optimizingStage(context.settings) : stage;
     addSaving(report, rest, earlier.bytes.length - bytes.length - credited);
     if (context.settings.timings) mergeLog(report, { timings: { [`stage ${stage}`]: performance.now() - startTime } });
-    return { ...earlier, program, bytes, report, madeBy: { stage, earlier } };
+    return { ...earlier, program, bytes, report, ledger, madeBy: { stage, earlier } };
   } catch (error) {
     const unchanged = { ...earlier, report: structuredClone(earlier.report) };
     recordFault(context.settings, unchanged.report.fallbacks, stage, error);
@@ -81,36 +84,57 @@ async function largerWhenBare(draft: Draft, start: Draft, goal: Goal): Promise<G
   return (await ratioUnder('gzip')) > CLEARLY_SMALLER && (await ratioUnder(goal)) > 1 ? goal : undefined;
 }
 
-async function isAcceptable(draft: Draft, stage: StageName, start: Draft, context: Step): Promise<boolean> {
+/** The draft once the checker has seen its final bytes. */
+async function withCodeChecked(draft: Draft, stage: StageName, context: Step): Promise<Draft> {
+  if (!draft.ledger.isOn) return draft;
+  const { report, ledger } = structuredClone({ report: draft.report, ledger: draft.ledger });
+  const program = await withNumberingChecked(draft.program, decodeModule(draft.bytes), { ...context, ledger });
+  if (program.bodies === draft.program.bodies) return { ...draft, ledger };
+  const bytes = renewBuildId(encodeModule(program));
+  addSaving(report, stage, draft.bytes.length - bytes.length);
+  return { ...draft, program, bytes, report, ledger };
+}
+
+/** The draft as it may be handed out, or undefined. */
+async function accept(unchecked: Draft, stage: StageName, start: Draft, context: Step): Promise<Draft | undefined> {
   const { settings, report, measure } = context;
-  const { bytes } = draft;
-  const sizes = Promise.all([measure(bytes), measure(start.bytes)]);
+  // The compressors run meanwhile.
+  const firstSizes = Promise.all([measure(unchecked.bytes), measure(start.bytes)]);
+  const input = { ...start, module: start.program };
+  let draft: Draft;
   try {
-    report.interfaceCheck = await checkOutput({ ...start, module: start.program }, bytes);
+    report.interfaceCheck = await checkOutput(input, unchecked.bytes);
+    draft = await withCodeChecked(unchecked, stage, context);
+    if (draft.bytes !== unchecked.bytes) await checkOutput(input, draft.bytes);
   } catch (error) {
     recordFault(settings, report.fallbacks, stage, error);
-    return false;
+    return undefined;
   }
-  const [after, before] = await sizes;
-  if (!uses(settings, 'keep-smaller')) return true;
+  const [[, before], after] = await Promise.all([firstSizes, measure(draft.bytes)]);
+  if (!uses(settings, 'keep-smaller')) return draft;
   const larger =
     (['raw', settings.goal] as const).find(
       (goal) => after[goal] > Math.max(before[goal], settings.beforeWasmOpt?.[goal] ?? 0),
     ) ??
     ((start.program.customSections.length > 0 || settings.beforeWasmOpt) &&
       (await largerWhenBare(draft, start, settings.goal)));
-  if (!larger) return true;
+  if (!larger) return draft;
   addFallback(report.fallbacks, { stage, reason: `its result was larger than the input (${larger})`, count: 1 });
-  return false;
+  return undefined;
 }
 
 /** The latest draft that passes the check and is no larger than the start, or else the start, with the whole report. */
 export async function latestAcceptable(last: Draft, start: Draft, context: Step): Promise<Draft> {
   const report = structuredClone(last.report);
   let draft = last;
-  while (draft.madeBy && !(await isAcceptable(draft, draft.madeBy.stage, start, { ...context, report }))) {
-    draft = draft.madeBy.earlier;
+  for (; draft.madeBy; draft = draft.madeBy.earlier) {
+    const accepted = await accept(draft, draft.madeBy.stage, start, { ...context, report });
+    if (!accepted) continue;
+    draft = accepted;
+    break;
   }
+  const isOn = last.ledger.isOn;
+  addVerified(report, { ...draft.ledger, isOn }, report.functions.totalBytes - start.report.functions.totalBytes, context.settings);
   // What was given up did not happen.
   const { stages, rules, removedSections, warnings } = draft.report;
   return { ...draft, report: { ...report, stages, rules, removedSections, warnings } };

@@ -12,6 +12,9 @@ import type { Body } from '../wasm/instr.js';
 import { type Declarations, functionType } from '../wasm/module.js';
 import { Reader } from '../wasm/reader.js';
 import type { Feature, Signature } from '../wasm/types.js';
+import type { Change } from '../verify/change.js';
+import { BodyCheck, type Trail } from './check-bodies.js';
+import { type Check, isRefused, noteRefusal } from './ledger.js';
 import { addCounts, addFallback, recordFault } from './context.js';
 import { type Settings, uses } from './options.js';
 import type { Fallback } from './result.js';
@@ -31,6 +34,8 @@ export interface Batch {
   functions: BatchFunction[];
   /** Why no function is to be lifted, if none is. */
   whyNotLifted: string | undefined;
+  /** The module as the checker sees it, unless nothing is to be checked. */
+  change: Change | undefined;
 }
 
 export interface Outcome {
@@ -38,6 +43,7 @@ export interface Outcome {
   /** Why the function was not lifted. */
   unlifted?: string;
   keptEarlier: boolean;
+  undecided?: { check: Check; reason: string };
 }
 
 export interface BatchResult extends PassLog {
@@ -50,6 +56,7 @@ interface Lowered {
   trees: LoweredFunction;
   /** How often each rule fired. */
   fired: Record<string, number>;
+  trail: Trail;
 }
 
 type StackPasses = (body: Body, signature: Signature, context: StackContext) => Body;
@@ -95,14 +102,30 @@ export class BatchRun {
       const better = (first: StoredBody, second: StoredBody): StoredBody =>
         (Number(fits(first)) - Number(fits(second)) || second.bytes.length - first.bytes.length) >= 0 ? first : second;
       const bestEarlier = (): StoredBody => better(earlier, finish(loadBody(earlier)));
-      if ('unlifted' in attempt) return { body: bestEarlier(), unlifted: attempt.unlifted, keptEarlier: false };
+      const checked = this.checker(index, earlier);
+      const orEarlier = (body: StoredBody): Pick<Outcome, 'body' | 'undecided'> => checked(body) ?? { body: earlier };
+      if ('unlifted' in attempt) return { ...orEarlier(bestEarlier()), unlifted: attempt.unlifted, keptEarlier: false };
       const ours = finish(bodies[next++]);
       const isGoodEnough = settings.goal !== 'raw' && ours.bytes.length <= earlier.bytes.length * GROWTH_FOR_ONE_STYLE;
       const body = fits(ours) && (isGoodEnough || !uses(settings, 'keep-smaller')) ? ours : better(ours, bestEarlier());
-      if (body === ours) addCounts(this.result.rules, attempt.fired);
-      return { body, keptEarlier: body !== ours };
+      const passed = body === ours ? checked(ours, attempt.trail) : undefined;
+      if (passed) addCounts(this.result.rules, attempt.fired);
+      return { ...(passed ?? orEarlier(body === ours ? bestEarlier() : body)), keptEarlier: !passed };
     });
     return this.result;
+  }
+
+  /** Its result gives undefined for a body that must not stand. */
+  private checker(index: number, earlier: StoredBody): (body: StoredBody, trail?: Trail) => Pick<Outcome, 'body' | 'undecided'> | undefined {
+    const { change, settings } = this.batch;
+    return (body, trail) => {
+      if (!change) return { body };
+      const found = this.driver.time('check-function', () => new BodyCheck(change, index, earlier.bytes, settings).doubtOf(body.bytes, trail));
+      if (!found) return { body };
+      if (!isRefused(found, `function ${index}, in the ${found.check} check`, settings)) return { body, undecided: found };
+      noteRefusal(this.result.fallbacks, 'functions', found);
+      return undefined;
+    };
   }
 
   private finisher(index: number, passes: StackPasses): (body: Body) => StoredBody {

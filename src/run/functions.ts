@@ -2,10 +2,12 @@
 import { factsOf } from '../analysis/module-facts.js';
 import { definedFunctions, type Program, storedBody, withBodies } from '../program/program.js';
 import { mergeLog } from '../support/driver.js';
+import { withinModule } from '../verify/module/sides.js';
 import { declarationsOf, type Module } from '../wasm/module.js';
 import { unsignedSize } from '../wasm/writer.js';
 import { addCounts, addFallback, addSaving, type Context } from './context.js';
 import { type Batch, type BatchFunction, type BatchResult, localCount, type Outcome } from './function-batch.js';
+import { noteUndecided } from './ledger.js';
 import { type Settings, uses } from './options.js';
 
 const BATCH_BYTES = 16_000;
@@ -51,7 +53,7 @@ function keepLocalsWithin(
   for (const { by } of growths) total += by;
   for (const { change, by } of growths.sort((a, b) => b.by - a.by)) {
     if (total <= limit || by <= 0) return;
-    change.outcome = { ...change.outcome, body: change.earlier, keptEarlier: true };
+    change.outcome = { ...change.outcome, body: change.earlier, keptEarlier: true, undecided: undefined };
     total -= by;
   }
 }
@@ -71,12 +73,14 @@ export class FunctionPasses {
     private readonly runBatch: RunBatch,
   ) {
     this.whyNotLifted = whyNotLift(input, context.settings);
+    context.ledger.isOn = context.settings.verify || !this.whyNotLifted;
   }
 
   async run(program: Program, ids: readonly number[], progress: Context['progress']): Promise<Program> {
-    const { settings, features, allowance, report } = this.context;
+    const { settings, features, allowance, report, ledger } = this.context;
     const declarations = { ...declarationsOf(program), facts: factsOf(program, features) };
-    const common = { declarations, features, allowance, settings, whyNotLifted: this.whyNotLifted };
+    const change = ledger.isOn ? withinModule(program, declarations, features, settings.verify) : undefined;
+    const common = { declarations, features, allowance, settings, whyNotLifted: this.whyNotLifted, change };
     const batches = inBatches(program, ids);
     let done = 0;
     const results = await Promise.all(
@@ -100,12 +104,15 @@ export class FunctionPasses {
     );
   }
 
-  private record(id: number, earlier: Uint8Array, { body, ...outcome }: Outcome): void {
+  private record(id: number, earlier: Uint8Array, { body, undecided, ...outcome }: Outcome): void {
+    const { ledger } = this.context;
+    if (undecided) noteUndecided(ledger, undecided.check, id, undecided.reason);
     addSaving(this.context.report, 'functions', sizeInFile(earlier) - sizeInFile(body.bytes));
     const last = this.seen.get(id);
     const firstBytes = last?.firstBytes ?? earlier.length;
     if (last) this.count(firstBytes, last, -1);
     this.count(firstBytes, outcome, 1);
+    ledger.bytes.set(id, firstBytes);
     this.seen.set(id, { firstBytes, ...outcome });
   }
 

@@ -7,6 +7,7 @@ import { UnknownProposalError } from '../support/errors.js';
 import { allowanceOf } from '../wasm/host-limits.js';
 import { addFallback, type Run } from './context.js';
 import type { Draft } from './drafts.js';
+import { emptyLedger } from './ledger.js';
 
 function leaveAlone({ report }: Run, reason: string): undefined {
   report.warnings.push(`left unchanged: ${reason}`);
@@ -36,6 +37,7 @@ export async function openModule(input: Uint8Array, run: Run): Promise<Draft | u
   if (run.pool.threads === 1 || settings.effort !== 'fast') void run.measure(input);
   return {
     program: programOf(read.module, input),
+    ledger: emptyLedger(),
     bytes: input,
     features,
     allowance: allowanceOf(read.module, settings.maxDataSegments),

@@ -57,6 +57,10 @@ export interface OptimizeOptions extends DebugOptions {
   compressData?: boolean;
   /** Move repeated code into functions, which saves raw bytes and costs run time. */
   outline?: boolean;
+  /** Check each function from the input's code to the final bytes, and not only from its optimized form on. */
+  verify?: boolean;
+  /** As `verify`, and make no change to a function that is not shown to keep what it does. */
+  onlyVerified?: boolean;
   /** Put the time that each stage and pass took in the report. */
   timings?: boolean;
   /** The most threads to work on. Default: one for each core. It never changes the output. */
@@ -130,6 +134,8 @@ export function publicOptions(options: OptimizeOptions): OptimizeOptions {
     keepDebugInfo,
     compressData: options.compressData,
     outline: options.outline,
+    verify: options.verify,
+    onlyVerified: options.onlyVerified,
     timings,
     jobs,
     signal,
@@ -172,6 +178,8 @@ export function settingsFrom(options: InternalOptions = {}): Settings {
     keepDebugInfo: options.keepDebugInfo ?? false,
     compressData: options.compressData ?? false,
     outline: options.outline ?? false,
+    verify: Boolean(options.verify || options.onlyVerified),
+    onlyVerified: options.onlyVerified ?? false,
     level: oneOf('level', options.level ?? 'Oz', LEVELS),
     stripSections: options.stripSections ?? [],
     noInline: options.noInline ?? [],

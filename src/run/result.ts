@@ -29,6 +29,20 @@ export interface FunctionCounts {
   unlifted: Record<string, number>;
 }
 
+/** What the checker showed. Bytes are counted as in `FunctionCounts.totalBytes`. */
+export interface Verified {
+  /** `whole` with the option `verify`, and otherwise `lowering` if the run lifts. */
+  checks: 'none' | 'lowering' | 'whole';
+  /** Shown equal from the optimized SSA to the final bytes. */
+  loweringBytes: number;
+  /** Shown equal from the input to the final bytes. */
+  wholeBytes: number;
+  /** How often a function was found different. It then kept earlier code, which `fallbacks` lists. */
+  different: number;
+  /** How many functions were neither, for each reason. */
+  undecided: Record<string, number>;
+}
+
 /** Work that was given up, so that the output would still be right. */
 export interface Fallback {
   stage: string;
@@ -50,6 +64,7 @@ export interface Report {
   /** The proposals that the input uses. */
   features: string[];
   functions: FunctionCounts;
+  verified: Verified;
   /** How often each rule fired. */
   rules: Record<string, number>;
   /** Custom sections that were removed, with their raw sizes. */

@@ -4,10 +4,11 @@
  */
 
 import { Editor } from '../interprocedural/editor.js';
-import { lastPassesFor, passesFor, runModulePasses } from '../interprocedural/module-passes.js';
+import { lastPassesFor, passesFor } from '../interprocedural/module-passes.js';
 import { definedFunctions, type Program } from '../program/program.js';
 import { compact } from '../program/renumber.js';
 import { Driver } from '../support/driver.js';
+import { checkedPasses } from './check-module.js';
 import { type Context, optimizingStage } from './context.js';
 import { FunctionPasses, type RunBatch } from './functions.js';
 
@@ -21,16 +22,16 @@ export async function optimizeInRounds(program: Program, context: Context, runBa
   if (optimizingStage(settings) === 'functions') {
     return functionPasses.run(program, definedFunctions(program), context.progress);
   }
-  const driver = new Driver(settings, report);
+  const runPasses = checkedPasses(context);
   const editor = new Editor(program, context);
   for (let round = 0, from = 0; round < MAX_ROUNDS[settings.effort]; round++) {
-    runModulePasses(passesFor(settings), editor, driver);
+    runPasses(passesFor(settings), editor);
     if (editor.pending.size === 0 && round > 0) break;
     const share = FIRST_ROUND_SHARE * (1 - from);
     const progress = (fraction: number): void => context.progress(from + fraction * share);
     editor.resume(await functionPasses.run(editor.snapshot(), [...editor.pending], progress));
     from += share;
   }
-  runModulePasses(lastPassesFor(settings), editor, driver);
-  return driver.time('renumber', () => compact(editor.snapshot()));
+  runPasses(lastPassesFor(settings), editor);
+  return new Driver(settings, report).time('renumber', () => compact(editor.snapshot()));
 }

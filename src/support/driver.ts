@@ -20,6 +20,7 @@ export interface Inspector<Unit> {
   print(unit: Unit): string;
   /** Throws unless the unit is well formed. */
   verify(unit: Unit): void;
+  onChange?(): void;
 }
 
 /** What a driver has seen. It is plain data, so that a worker can send it back. */
@@ -80,6 +81,7 @@ export class Driver {
     } catch (cause) {
       throw new Error(`after ${name}: ${messageOf(cause)}`, { cause });
     }
+    inspector.onChange?.();
     return true;
   }
 }

@@ -113,6 +113,8 @@ function merge(editor: Editor, graph: CallGraph, members: number[], direct: Map<
   const shared = addShared(editor, model, columns);
   for (const { id, args, isDirect } of plans) {
     editor.setBody(id, { locals: [], code: [...reads(params.length), ...args, instr(call, shared), plain(O.end)] });
+    editor.claims.signatures.push({ before: id, after: shared, params: [...params.keys(), ...args] });
+    editor.claims.thunks.add(id);
     if (isDirect) direct.set(id, [...args, instr(call, shared)]);
   }
   return true;

@@ -1,0 +1,62 @@
+/** Checks what the function passes made of one function, on the worker that ran them. */
+import type { Func } from '../ir/ir.js';
+import type { Change } from '../verify/change.js';
+import { type Doubt, type Form, FunctionCheck, formOfCode, formOfSsa } from '../verify/check-function.js';
+import type { Check } from './ledger.js';
+import type { Settings } from './options.js';
+
+/** The optimized SSA, read before lowering uses it up, and a way to make it again and see it after each pass. */
+export interface Trail {
+  optimized: Form;
+  replay(onChange: (func: Func) => void): void;
+}
+
+export class BodyCheck {
+  private readonly check: FunctionCheck;
+
+  constructor(
+    private readonly change: Change,
+    private readonly func: number,
+    private readonly earlier: Uint8Array,
+    private readonly settings: Settings,
+  ) {
+    this.check = new FunctionCheck(change, { before: func, after: func });
+  }
+
+  /** Without a trail, `body` is what the stack passes made of the earlier one. */
+  doubtOf(body: Uint8Array, trail: Trail | undefined): (Doubt & { check: Check }) | undefined {
+    if (body === this.earlier) return undefined;
+    const lowering = this.check.compare(trail?.optimized ?? this.read(this.earlier), this.read(body), 'rewritten');
+    const whole = trail && this.settings.verify && !lowering?.isDifferent ? this.upTo(trail) : undefined;
+    return lowering && !whole?.isDifferent ? { ...lowering, check: 'lowering' } : whole && { ...whole, check: 'whole' };
+  }
+
+  private read(body: Uint8Array): Form {
+    return formOfCode(body, this.func, this.change.before.declarations);
+  }
+
+  /** In one step if that works, and otherwise by halves of the passes. */
+  private upTo({ optimized, replay }: Trail): Doubt | undefined {
+    const forms = [this.read(this.earlier)];
+    if (!this.check.whyNotShown(forms[0], optimized, 'optimized', true)) return undefined;
+    replay((func) => forms.push(formOfSsa(func, this.change.before.declarations)));
+    forms[forms.length - 1] = optimized;
+    const within = (from: number, to: number): Doubt | undefined => {
+      const middle = (from + to) >> 1;
+      return middle === from ? between(from, to) : (between(from, middle) ?? between(middle, to));
+    };
+    const between = (from: number, to: number): Doubt | undefined => {
+      const isOneStep = to === from + 1;
+      const reason = this.check.whyNotShown(forms[from], forms[to], 'optimized', !isOneStep);
+      if (reason === undefined) return undefined;
+      return isOneStep ? this.judge(forms[from], forms[to], reason) : within(from, to);
+    };
+    return within(0, forms.length - 1);
+  }
+
+  private judge(before: Form, after: Form, reason: string): Doubt {
+    const { fastMath, trapsNeverHappen, lowMemoryUnused } = this.settings;
+    const mayDiffer = fastMath || trapsNeverHappen || lowMemoryUnused;
+    return mayDiffer ? { isDifferent: false, reason: `${reason}, which a flag may change` } : this.check.doubtOf(before, after, reason);
+  }
+}

@@ -1,0 +1,118 @@
+/** The check of one function against an earlier form of it. */
+import { decodeBody } from '../wasm/decode-code.js';
+import type { Declarations } from '../wasm/module.js';
+import type { Change } from './change.js';
+import type { SignatureChange } from './claims.js';
+import { Lessons } from './compare/loops.js';
+import type { Setting } from './compare/machine.js';
+import { type Mismatch, type Pair, Product } from './compare/product.js';
+import { findDifference } from './compare/witness.js';
+import type { Flow } from './flow/flow.js';
+import { type Code, flowOfCode } from './flow/from-code.js';
+import { flowOfSsa, type Ssa } from './flow/from-ssa.js';
+import { Steps, Undecided } from './steps.js';
+import { Terms } from './terms/terms.js';
+
+/** Why a function is not shown equal. It is found different only if a run was made up on which it differs. */
+export interface Doubt {
+  isDifferent: boolean;
+  reason: string;
+}
+
+/** A function as the checker has read it, or why it could not. */
+export type Form = Flow | Undecided;
+
+/** `rewritten` is for a change that keeps the computation and only writes it in another way, as lowering does. */
+export type Distance = 'rewritten' | 'optimized';
+
+interface Strategy {
+  joins: Setting['joins'];
+  forwards: boolean;
+  isHopeful: boolean;
+}
+
+const PLAIN: Strategy = { joins: 'always', forwards: false, isHopeful: false };
+const FORWARDING: Strategy = { joins: 'undecided', forwards: true, isHopeful: false };
+const HOPEFUL: Strategy = { joins: 'never', forwards: true, isHopeful: true };
+const STRATEGIES: Readonly<Record<Distance, readonly Strategy[]>> = {
+  rewritten: [PLAIN, HOPEFUL],
+  optimized: [FORWARDING, HOPEFUL],
+};
+
+/** For each strategy: a base, and so many steps for each block and step of the two flows. */
+const BASE_STEPS = 60_000;
+const STEPS_PER_SIZE = 60;
+const STEPS_TO_READ = 20_000_000;
+const STEPS_FOR_A_WITNESS = 400_000;
+const READ_SPAN = 96;
+
+const REASONS: Readonly<Record<Mismatch['what'], string>> = {
+  traps: 'its traps',
+  effects: 'its effects',
+  operands: 'the operands of an effect',
+  results: 'its results',
+  loops: 'its loops',
+};
+
+function attempt<Result>(action: () => Result): Result | Undecided {
+  try {
+    return action();
+  } catch (error) {
+    if (error instanceof Undecided) return error;
+    throw error;
+  }
+}
+
+export function formOfCode(code: Code | Uint8Array, func: number, declarations: Declarations): Form {
+  const whole = code instanceof Uint8Array ? { body: decodeBody(code) } : code;
+  return attempt(() => flowOfCode(whole, func, declarations, new Steps(STEPS_TO_READ)));
+}
+
+export function formOfSsa(ssa: Ssa, declarations: Declarations): Form {
+  return attempt(() => flowOfSsa(ssa, declarations, new Steps(STEPS_TO_READ)));
+}
+
+function firstMismatch(pair: Pair, change: Change, { joins, forwards, isHopeful }: Strategy): Mismatch | undefined {
+  const size = pair.left.size + pair.right.size;
+  const steps = new Steps(BASE_STEPS + STEPS_PER_SIZE * size);
+  const lessons = new Lessons(isHopeful);
+  for (;;) {
+    lessons.areNew = false;
+    const mismatch = new Product(pair, new Terms(change, forwards ? READ_SPAN : 0, size / 2, steps), joins, lessons).run();
+    if (!lessons.areNew) return mismatch;
+  }
+}
+
+export class FunctionCheck {
+  constructor(
+    private readonly change: Change,
+    private readonly signature: SignatureChange,
+  ) {}
+
+  /** Why the two could not be shown equal, or undefined if they were. */
+  whyNotShown(left: Form, right: Form, distance: Distance, isBrief = false): string | undefined {
+    if (left instanceof Undecided) return left.message;
+    if (right instanceof Undecided) return right.message;
+    let reason: string | undefined;
+    for (const strategy of STRATEGIES[distance].slice(0, isBrief ? 1 : undefined)) {
+      const result = attempt(() => firstMismatch({ left, right, signature: this.signature }, this.change, strategy));
+      (globalThis as any).DEBUG?.(result, strategy, left, right, this.signature);
+      if (!result) return undefined;
+      reason ??= result instanceof Undecided ? result.message : `no proof for ${REASONS[result.what]}`;
+    }
+    return reason;
+  }
+
+  /** For two that are not shown equal. */
+  doubtOf(left: Form, right: Form, reason: string): Doubt {
+    const isRead = !(left instanceof Undecided || right instanceof Undecided);
+    const found = isRead && findDifference({ left, right, signature: this.signature }, this.change, STEPS_FOR_A_WITNESS);
+    (globalThis as any).DOUBT?.((globalThis as any).WHERE ?? '', this.signature, left, right, found ? 'DIFFERENT' : '');
+    return found ? { isDifferent: true, reason: `it differs in ${REASONS[found.what]}` } : { isDifferent: false, reason };
+  }
+
+  compare(left: Form, right: Form, distance: Distance): Doubt | undefined {
+    const reason = this.whyNotShown(left, right, distance);
+    return reason === undefined ? undefined : this.doubtOf(left, right, reason);
+  }
+}

@@ -1,0 +1,122 @@
+/** Takes a state in which at least one side is about to branch to the states that may follow. */
+import type { Block } from '../flow/flow.js';
+import { QUICK, THOROUGH } from '../prove/prover.js';
+import { K, type Term } from '../terms/term.js';
+import type { Terms } from '../terms/terms.js';
+import type { Cursor, Machine } from './machine.js';
+import type { State, Tools } from './state.js';
+
+/** Where each side goes, if it moves, and the condition for that. */
+export interface Way {
+  left?: Block;
+  right?: Block;
+  when?: Term;
+}
+
+export const isBranching = ({ block }: Cursor): boolean => block.exit === 'branch' || block.exit === 'switch';
+
+/** Whether the arms of a branch meet again without an effect, as those of a select do. */
+function onlyChooses({ exit, next }: Block): boolean {
+  const endOf = (arm: Block): Block => {
+    let block = arm;
+    while (block.exit === 'jump' && !block.stop && block.next[0].rank > block.rank) [block] = block.next;
+    return block;
+  };
+  return exit === 'branch' && endOf(next[0]) === endOf(next[1]);
+}
+
+/** Whether an index is among `values`, which ascend. `from` also takes all that are at least so large. */
+function isAmong(terms: Terms, index: Term, values: readonly number[], from: number | undefined): Term {
+  let tests = from === undefined ? [] : [terms.not(terms.less(K.lt_u, index, terms.i32(from)))];
+  for (let start = 0, end = 1; start < values.length; start = end++) {
+    while (values[end] === values[end - 1] + 1) end++;
+    if (end - start <= 4) for (const value of values.slice(start, end)) tests.push(terms.eq(index, terms.i32(value)));
+    else tests.push(terms.less(K.lt_u, terms.binary(K.sub, index, terms.i32(values[start])), terms.i32(end - start)));
+  }
+  while (tests.length > 1) {
+    tests = tests.flatMap((test, at, all) => (at % 2 === 1 ? [] : terms.binary(K.or, test, all[at + 1] ?? terms.zero)));
+  }
+  return terms.truth(tests[0]);
+}
+
+/** The ways on for switches on one index: the left's, the right's, or both. */
+function switchWays(terms: Terms, index: Term, left: Block | undefined, right: Block | undefined): Way[] {
+  const last = Math.max(left?.cases.length ?? 0, right?.cases.length ?? 0) - 1;
+  const ways = new Map<string, Way & { values: number[] }>();
+  terms.steps.spend(last / 4);
+  for (let value = 0; value <= last; value++) {
+    const [ours, theirs] = [left, right].map((block) => block?.next[block.cases[Math.min(value, block.cases.length - 1)]]);
+    const key = `${ours?.rank} ${theirs?.rank}`;
+    if (!ways.get(key)?.values.push(value)) ways.set(key, { left: ours, right: theirs, values: [value] });
+  }
+  return [...ways.values()].map(({ values, ...way }) => {
+    const takesRest = values.at(-1) === last;
+    return { ...way, when: isAmong(terms, index, takesRest ? values.slice(0, -1) : values, takesRest ? last : undefined) };
+  });
+}
+
+export class Branches {
+  constructor(
+    private readonly tools: Tools,
+    private readonly machines: Record<'left' | 'right', Machine>,
+  ) {}
+
+  waysFrom(state: State): Way[] {
+    const sides = (['left', 'right'] as const).filter((side) => isBranching(state[side]));
+    const together = sides.length === 2 ? this.together(state, 0) : undefined;
+    if (together) return together;
+    for (const side of sides) {
+      const { block, values } = state[side];
+      const next = this.machines[side].decided(block, this.tools.prover.simplify(values[0]));
+      if (next) return [{ [side]: next }];
+    }
+    const choosing = sides.filter((side) => onlyChooses(state[side].block));
+    if (choosing.length === 1) return (sides.length === 2 && this.together(state, QUICK)) || this.alone(state, choosing[0]);
+    for (const effort of [QUICK, THOROUGH / 4]) {
+      const ways = (sides.length === 2 && this.together(state, effort)) || this.decided(state, sides, effort);
+      if (ways) return ways;
+    }
+    return this.alone(state, sides[0]);
+  }
+
+  /** If both test the same. */
+  private together({ left, right }: State, effort: number): Way[] | undefined {
+    const { terms, prover } = this.tools;
+    const areEqual = (a: Term, b: Term): boolean => a === b || (effort > 0 && prover.equal(a, b, effort));
+    const [[ours], [theirs]] = [left.values, right.values];
+    if (left.block.exit !== right.block.exit) return undefined;
+    if (left.block.exit === 'switch') return areEqual(ours, theirs) ? switchWays(terms, ours, left.block, right.block) : undefined;
+    const [condition, other] = [terms.truth(ours), terms.truth(theirs)];
+    const opposite = terms.not(other);
+    const isSame = condition !== opposite && areEqual(condition, other);
+    if (!isSame && !areEqual(condition, opposite)) return undefined;
+    const [yes, no] = isSame ? right.block.next : right.block.next.toReversed();
+    return [
+      { left: left.block.next[0], right: yes, when: condition },
+      { left: left.block.next[1], right: no, when: terms.not(condition) },
+    ];
+  }
+
+  /** If a branch can be shown to go only one way. */
+  private decided(state: State, sides: readonly ('left' | 'right')[], effort: number): Way[] | undefined {
+    for (const side of sides.filter((each) => state[each].block.exit === 'branch')) {
+      const way = this.alone(state, side).find(({ when }) => this.tools.prover.holds(when as Term, effort));
+      if (way) return [way];
+    }
+    return undefined;
+  }
+
+  private alone(state: State, side: 'left' | 'right'): Way[] {
+    const { terms, prover } = this.tools;
+    const { block, values } = state[side];
+    if (block.exit === 'switch') {
+      const ways = side === 'left' ? switchWays(terms, values[0], block, undefined) : switchWays(terms, values[0], undefined, block);
+      return ways.filter(({ when }) => !prover.holds(terms.not(when as Term), QUICK));
+    }
+    const condition = terms.truth(values[0]);
+    return [
+      { [side]: block.next[0], when: condition },
+      { [side]: block.next[1], when: terms.not(condition) },
+    ];
+  }
+}

@@ -1,0 +1,71 @@
+/** The values of globals. One that never changes is what its initializer gives. */
+import { readExpression } from '../../wasm/decode-code.js';
+import type { Instr } from '../../wasm/instr.js';
+import { isNumberConstant } from '../../wasm/ops.js';
+import { Reader } from '../../wasm/reader.js';
+import { signatureOf } from '../../wasm/signature.js';
+import type { Signature } from '../../wasm/types.js';
+import { nameOf } from '../change.js';
+import { Undecided } from '../steps.js';
+import { type Birth, K, type Term } from '../terms/term.js';
+import { Question } from '../terms/terms.js';
+import type { Machine } from './machine.js';
+import { meaningOf } from './meanings.js';
+
+const MAX_DEPTH = 500;
+
+export class Globals {
+  private readonly values = new Map<number, Term>();
+  private depth = 0;
+
+  /** `idle` gives a machine of one side that is used for nothing else. */
+  constructor(private readonly idle: (isBefore: boolean) => Machine) {}
+
+  read(machine: Machine, index: number): Term {
+    const { terms, side } = machine;
+    const name = nameOf(side, 'global', index);
+    const { before } = terms.change;
+    const isOld = name < before.declarations.globals.length;
+    const [owner, place] = isOld ? [before, name] : [side, index];
+    const start = owner.initializerStarts[place] ?? -1;
+    if (start < 0) {
+      const { type, mutable } = owner.declarations.globals[place];
+      return terms.lookUp(K.read, terms.types.of(owner, type), Question.global, mutable ? machine.world[1] : terms.zero, terms.i32(name));
+    }
+    const value = this.values.get(name) ?? this.evaluate(this.idle(isOld), owner.initializers.subarray(start));
+    this.values.set(name, value);
+    return value;
+  }
+
+  /** A global that nothing reads takes any write unseen. One that is taken as unchanging must be written its own value. */
+  absorbsWrite(machine: Machine, index: number, value: Term): boolean {
+    const { terms, side } = machine;
+    const { before, known } = terms.change;
+    const name = nameOf(side, 'global', index);
+    if (known.unreadGlobals.has(name)) return true;
+    if (!(before.initializerStarts[name] >= 0)) return false;
+    const own = this.read(machine, index);
+    machine.require(value.kind === K.private ? terms.zero : terms.eq(value, own));
+    return true;
+  }
+
+  private evaluate(machine: Machine, bytes: Uint8Array): Term {
+    if (++this.depth > MAX_DEPTH) throw new Undecided('initializers are nested too deeply');
+    const stack: Term[] = [];
+    for (const each of readExpression(new Reader(bytes)).slice(0, -1)) stack.push(this.apply(machine, each, stack));
+    this.depth--;
+    return stack[0];
+  }
+
+  private apply(machine: Machine, each: Instr, stack: Term[]): Term {
+    const { terms, side } = machine;
+    terms.steps.spend(1);
+    if (isNumberConstant(each.op)) return machine.constant(each);
+    const { length } = (signatureOf(each, side.declarations) as Signature).params;
+    const value = meaningOf(each.op)(machine, stack.splice(stack.length - length, length), each);
+    if (value.kind !== K.private) return value;
+    const object = terms.unique(K.symbol, value.type);
+    object.birth = value.birth as Birth;
+    return object;
+  }
+}

@@ -1,0 +1,107 @@
+/** Makes one state of those that have come to the same pair of places. Slots with the same values get the same phi. */
+import { groupBy } from '../../support/collections.js';
+import { isRef, type ValType } from '../../wasm/types.js';
+import { commonPath } from '../prove/facts.js';
+import { QUICK } from '../prove/prover.js';
+import { NOTHING } from '../terms/reference-types.js';
+import { type Join, K, type Path, type Term } from '../terms/term.js';
+import { Escape } from './objects.js';
+import { Layout, type State, type Tools } from './state.js';
+
+const MAX_CHOICES = 16;
+
+export function withTwinsMatched({ terms, facts, prover }: Tools, state: State): State {
+  const { left, right, world } = state;
+  if (left.objects.size === 0 && right.objects.size === 0) return state;
+  facts.enter(state.path);
+  const twins = new Escape(terms, prover, left, right, world[2]);
+  twins.matchTwins(QUICK);
+  return { left: twins.after(left), right: twins.after(right), world, path: facts.path };
+}
+
+export class Joins {
+  private count = 0;
+
+  constructor(private readonly tools: Tools) {}
+
+  /** States stay apart if they differ in their private objects or their open checks. */
+  merge(arrivals: readonly State[]): State[] {
+    const layouts = arrivals.map((state) => new Layout(withTwinsMatched(this.tools, state)));
+    const keyOf = ({ shape, state: { left, right } }: Layout): string =>
+      `${shape} ${left.checks.map(({ id }) => id)} ${right.checks.map(({ id }) => id)}`;
+    return [...groupBy(layouts, keyOf).values()].map((alike) => {
+      const choices = [...groupBy(alike, ({ state }) => state.right.values).values()];
+      return this.withPhis(choices.map((each) => (each.length > 1 ? new Layout(this.withPhis(each, true)) : each[0])), false);
+    });
+  }
+
+  private withPhis(layouts: readonly Layout[], maySelect: boolean): State {
+    const [first] = layouts;
+    if (layouts.length === 1) return first.state;
+    const { terms, facts } = this.tools;
+    const arrivals = layouts.map(({ state }) => state.path);
+    terms.steps.spend((layouts.length * first.values.length) / 4);
+    const types = this.typesOf(layouts);
+    const common = arrivals.reduce(commonPath);
+    facts.enter(common);
+    const join: Join = { order: this.count++, arrivals, path: common };
+    join.path = facts.add(undefined, undefined, join);
+    const phis = new Map<string, Term>();
+    const values = first.values.map((value, slot) => {
+      let term = value;
+      if (value.kind !== K.private && layouts.some((each) => each.values[slot] !== value)) {
+        const arms = layouts.map((each) => each.values[slot]);
+        const key = arms.map(({ id }) => id).join();
+        const chosen = maySelect && !types[slot] && arms.length <= MAX_CHOICES && this.select(arms, arrivals);
+        term = phis.get(key) ?? (chosen || this.phi(join, arms, types[slot] ?? value.type));
+        phis.set(key, term);
+      } else if (types[slot] && !terms.types.isWithin(facts.typeOf(value), types[slot])) facts.add(terms.isA(value, types[slot]));
+      return term;
+    });
+    const { left, right, world } = first.with(values, common);
+    const least = (side: 'left' | 'right'): number => layouts.reduce((min, { state }) => Math.min(min, state[side].movedAt), Infinity);
+    return { left: { ...left, movedAt: least('left') }, right: { ...right, movedAt: least('right') }, world, path: facts.path };
+  }
+
+  private phi(join: Join, arms: readonly Term[], type: ValType): Term {
+    const phi = this.tools.terms.unique(K.phi, type);
+    phi.join = join;
+    phi.arms = arms;
+    return phi;
+  }
+
+  /** By slot: the type that a reference has on every arrival. */
+  private typesOf(layouts: readonly Layout[]): ValType[] {
+    const { terms, facts } = this.tools;
+    const types: ValType[] = [];
+    for (const { state, values } of layouts) {
+      values.forEach((value, slot) => {
+        if (!isRef(value.type) || value.kind === K.private) return;
+        facts.enter(state.path);
+        types[slot] = terms.types.join(types[slot] ?? NOTHING, facts.typeOf(value));
+      });
+    }
+    return types;
+  }
+
+  /** Where the right side did not branch, it has a select in the place of the phi: one for each fork of the paths. */
+  private select(arms: readonly Term[], paths: readonly Path[]): Term | undefined {
+    const { terms } = this.tools;
+    if (arms.every((arm) => arm === arms[0])) return arms[0];
+    const fork = paths.reduce(commonPath);
+    const conditions = paths.map((path) => {
+      let condition: Term | undefined;
+      for (let at = path; at !== fork; at = at.before as Path) condition = at.holds ?? condition;
+      return condition;
+    });
+    const [condition] = conditions;
+    if (!condition) return undefined;
+    const opposite = terms.not(condition);
+    if (!conditions.includes(opposite) || conditions.some((each) => each !== condition && each !== opposite)) return undefined;
+    const [yes, no] = [condition, opposite].map((side) => {
+      const isTaken = (_: unknown, at: number): boolean => conditions[at] === side;
+      return this.select(arms.filter(isTaken), paths.filter(isTaken));
+    });
+    return yes && no && terms.select(condition, yes, no);
+  }
+}

@@ -1,0 +1,196 @@
+/** Runs one side's flow on terms, from one place where the comparison stands to the next. */
+import type { Instr } from '../../wasm/instr.js';
+import { O } from '../../wasm/ops.js';
+import { I32, I64, V128 } from '../../wasm/types.js';
+import { nameOf, type Side } from '../change.js';
+import type { Block, Flow, Step } from '../flow/flow.js';
+import type { Facts } from '../prove/facts.js';
+import { K, type Term } from '../terms/term.js';
+import { Question, type Terms } from '../terms/terms.js';
+import type { Globals } from './globals.js';
+import { meaningOf, packed } from './meanings.js';
+
+/** The states of the memories, the globals and the heap. Effects are matched one by one, so both sides share them. */
+export type World = readonly [memory: Term, globals: Term, heap: Term];
+
+/** Where one side stands: before the exit of a block. */
+export interface Cursor {
+  block: Block;
+  /** Of the exit's arguments, and then of the block's live registers. */
+  values: readonly Term[];
+  /** The side traps unless all these hold. Two traps have no order, so that need not be settled before the next effect. */
+  checks: readonly Term[];
+  /** The fields of the objects that nothing outside has seen yet. */
+  objects: ReadonlyMap<Term, readonly Term[]>;
+  /** The visit of the comparison at which it last moved. */
+  movedAt: number;
+}
+
+export interface Setting {
+  terms: Terms;
+  facts: Facts;
+  globals: Globals;
+  /** Whether to stop at joins: never, always, or unless the branch after the join is already decided. */
+  joins: 'never' | 'always' | 'undecided';
+}
+
+const NONE: readonly never[] = [];
+
+export class Machine {
+  readonly terms: Terms;
+  world!: World;
+  private readonly registers: Term[];
+  private readonly constants: Term[];
+  private checks: readonly Term[] = NONE;
+  private objects: ReadonlyMap<Term, readonly Term[]> = new Map();
+  private ownsObjects = false;
+
+  constructor(
+    readonly flow: Flow,
+    readonly side: Side,
+    readonly setting: Setting,
+  ) {
+    this.terms = setting.terms;
+    this.registers = new Array(flow.registers).fill(this.terms.zero);
+    this.constants = flow.constants.map((each) => this.constant(each));
+  }
+
+  constant(each: Instr): Term {
+    const { op, constant } = each;
+    if (op.immediate === 'i32' || op.immediate === 'f32') return this.terms.constant(I32, BigInt(constant));
+    if (op === O.refNull) return this.terms.null;
+    if (typeof constant === 'bigint') return this.terms.constant(op === O.v128Const ? V128 : I64, constant);
+    return meaningOf(op)(this, NONE, each);
+  }
+
+  start(world: World, params: readonly Term[]): Cursor {
+    const { entry } = this.flow;
+    const from = { block: entry, values: NONE, checks: NONE, objects: this.objects, movedAt: 0 };
+    return this.advance(from, entry.next[0], world, 0, params);
+  }
+
+  readonly require = (condition: Term): void => {
+    if (this.setting.facts.decide(condition) === true || this.checks.includes(condition)) return;
+    this.terms.steps.spend(this.checks.length / 32);
+    this.checks = [...this.checks, condition];
+  };
+
+  fieldsOf(object: Term): readonly Term[] {
+    return this.objects.get(object) as readonly Term[];
+  }
+
+  setFields(object: Term, fields: readonly Term[]): Term {
+    if (!this.ownsObjects) {
+      this.terms.steps.spend(this.objects.size / 4);
+      this.objects = new Map(this.objects);
+      this.ownsObjects = true;
+    }
+    (this.objects as Map<Term, readonly Term[]>).set(object, fields);
+    return object;
+  }
+
+  /** The checks of a cursor, with those that `more` requires. */
+  withChecks<Result>(cursor: Cursor, world: World, more: () => Result): [Cursor, Result] {
+    this.checks = cursor.checks;
+    this.world = world;
+    const result = more();
+    return [this.checks === cursor.checks ? cursor : { ...cursor, checks: this.checks }, result];
+  }
+
+  /** Leaves the cursor's block for `to`, and goes on to the next exit that needs the other side. */
+  advance(from: Cursor, to: Block, world: World, visit: number, received: readonly Term[] = NONE): Cursor {
+    const { registers } = this;
+    const { live, args } = from.block;
+    for (let at = 0; at < live.length; at++) registers[live[at]] = from.values[args.length + at];
+    this.world = world;
+    this.checks = from.checks;
+    this.objects = from.objects;
+    this.ownsObjects = false;
+    const { joins } = this.setting;
+    let atJoin: Cursor | undefined;
+    for (let block = to; ; ) {
+      this.terms.steps.spend(1 + block.steps.length / 2);
+      for (const step of block.steps) this.run(step, received);
+      if (block.stop === 'header') return atJoin ?? this.stand(block, visit);
+      if (block.stop && joins === 'always') return this.stand(block, visit);
+      if (block.stop && joins === 'undecided') atJoin = this.stand(block, visit);
+      const next = this.nextAfter(block);
+      if (!next) return atJoin ?? this.stand(block, visit);
+      if (block.exit !== 'jump') atJoin = undefined;
+      block = next;
+    }
+  }
+
+  private value(register: number): Term {
+    return register < 0 ? this.constants[~register] : this.registers[register];
+  }
+
+  private values(registers: readonly number[]): Term[] {
+    const values = new Array<Term>(registers.length);
+    for (let at = 0; at < registers.length; at++) values[at] = this.value(registers[at]);
+    return values;
+  }
+
+  private stand(block: Block, visit: number): Cursor {
+    const values = this.values(block.args);
+    for (const register of block.live) values.push(this.registers[register]);
+    this.terms.steps.spend(values.length / 8);
+    this.ownsObjects = false;
+    return { block, values, checks: this.checks, objects: this.objects, movedAt: visit };
+  }
+
+  private run({ kind, instr, args, outs }: Step, received: readonly Term[]): void {
+    const { registers, terms } = this;
+    if (kind === 'move' && outs.length === 1) registers[outs[0]] = this.value(args[0]);
+    else if (kind === 'apply') registers[outs[0]] = meaningOf((instr as Instr).op)(this, this.values(args), instr as Instr);
+    else if (kind === 'has-tag') {
+      const tag = terms.tag(nameOf(this.side, 'tag', (instr as Instr).index));
+      registers[outs[0]] = terms.eq(terms.measure(this.value(args[0])), tag);
+    } else {
+      const values = kind === 'move' ? this.values(args) : kind === 'receive' ? received : this.payload(args, instr as Instr);
+      for (let at = 0; at < outs.length; at++) registers[outs[at]] = values[at];
+    }
+  }
+
+  private payload([register]: readonly number[], { index }: Instr): readonly Term[] {
+    const { terms, side } = this;
+    const exception = this.value(register);
+    const { params } = side.declarations.types[side.declarations.tags[index]];
+    const types = params.map((type) => terms.types.of(side, type));
+    const fields = exception.kind === K.private ? this.fieldsOf(exception) : exception.birth?.fields;
+    if (fields?.length === types.length) return fields;
+    return types.map((type, at) => terms.lookUp(K.read, type, Question.payload, fields ? terms.zero : exception, terms.i32(at)));
+  }
+
+  /** The block that comes next, unless that depends on what is not known, or the other side must do the same. */
+  private nextAfter(block: Block): Block | undefined {
+    const { exit, next, args, instr } = block;
+    if (exit === 'jump') return next[0];
+    if (exit === 'branch' || exit === 'switch') return this.decided(block, this.value(args[0]));
+    return exit === 'effect' && this.runsUnseen(instr as Instr, args) ? next[0] : undefined;
+  }
+
+  /** Where a branch or a switch goes on this value, if that is plain to see. */
+  decided({ exit, next, cases }: Block, value: Term): Block | undefined {
+    const { facts } = this.setting;
+    if (exit === 'branch') {
+      const answer = facts.decide(this.terms.truth(value));
+      return answer === undefined ? undefined : next[answer ? 0 : 1];
+    }
+    const index = facts.find(value);
+    if (next.length === 1) return next[0];
+    return index.isConstant ? next[cases[Math.min(index.number >>> 0, cases.length - 1)]] : undefined;
+  }
+
+  /** Does a write that nothing else can see. */
+  private runsUnseen(each: Instr, args: readonly number[]): boolean {
+    if (each.op === O.globalSet) return this.setting.globals.absorbsWrite(this, each.index, this.value(args[0]));
+    const object = each.op === O.structSet ? this.value(args[0]) : undefined;
+    if (object?.kind !== K.private) return false;
+    const fields = this.fieldsOf(object);
+    const field = this.side.declarations.types[each.index].fields[each.second];
+    // Otherwise a cast of it has failed.
+    if (each.second < fields.length) this.setFields(object, fields.with(each.second, packed(this.terms, field, this.value(args[1]))));
+    return true;
+  }
+}

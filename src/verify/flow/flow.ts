@@ -1,0 +1,148 @@
+/**
+ * The one form in which the checker sees a function, whether it comes as stack code or as SSA: a graph of blocks over
+ * registers. A block's steps have no effect but a trap. Whatever else can be seen from outside ends the block.
+ */
+import type { Instr } from '../../wasm/instr.js';
+import type { Steps } from '../steps.js';
+
+export interface Step {
+  /**
+   * `move` copies all its arguments at once. `receive` takes the parameters, or what the last call gave or threw.
+   * `has-tag` and `payload` look into an exception, for the tag `instr.index`.
+   */
+  kind: 'move' | 'receive' | 'apply' | 'has-tag' | 'payload';
+  instr: Instr | undefined;
+  /** Registers, or `~n` for the flow's nth constant. */
+  args: readonly number[];
+  outs: readonly number[];
+}
+
+/**
+ * `branch` goes to `next[0]` unless its argument is zero. `switch` goes to `next[cases[argument]]`, where the last case
+ * takes all the rest. `effect` goes on at `next[0]`, or at `next[1]` if it throws to a handler. `throw` leaves the function.
+ */
+export type Exit = 'jump' | 'branch' | 'switch' | 'effect' | 'return' | 'throw' | 'trap';
+
+const NONE: readonly never[] = [];
+
+export class Block {
+  readonly steps: Step[] = [];
+  exit: Exit = 'trap';
+  instr: Instr | undefined = undefined;
+  args: readonly number[] = NONE;
+  next: readonly Block[] = NONE;
+  cases: readonly number[] = NONE;
+  /** Its place in reverse postorder. */
+  rank = -1;
+  readonly preds: Block[] = [];
+  /** The registers that may be read after its exit. */
+  readonly live: number[] = [];
+  /** An empty block at which the comparison waits for the other side: a loop's header, or the last of a run of joins. */
+  stop: 'header' | 'join' | undefined = undefined;
+}
+
+export interface Flow {
+  /** It is empty, and leads to the block that receives the parameters. */
+  entry: Block;
+  /** Takes the exceptions of the calls that have no handler. */
+  uncaught: Block;
+  constants: Instr[];
+  registers: number;
+  /** How many blocks and steps can be reached. */
+  size: number;
+}
+
+function reversePostorder(roots: readonly Block[]): Block[] {
+  const order: Block[] = [];
+  const stack = [...roots];
+  // Until the end, `rank` counts the successors that have been tried.
+  for (const root of roots) root.rank = 0;
+  while (stack.length > 0) {
+    const block = stack[stack.length - 1];
+    const next = block.next.at(-++block.rank);
+    if (!next) order.push(stack.pop() as Block);
+    else if (next.preds.push(block) === 1) {
+      next.rank = 0;
+      stack.push(next);
+    }
+  }
+  order.reverse().forEach((block, rank) => {
+    block.rank = rank;
+  });
+  return order;
+}
+
+function markStops(blocks: readonly Block[]): void {
+  const isHeader = ({ preds, rank }: Block): boolean => preds.some((pred) => pred.rank >= rank);
+  const onlyMoves = ({ steps }: Block): boolean => steps.every(({ kind }) => kind === 'move');
+  // By rank: whether jumps alone lead from it to a stop or out of the function, and moves alone to an inner header.
+  const [endsSoon, entersLoop] = [new Uint8Array(blocks.length), new Uint8Array(blocks.length)];
+  for (let rank = blocks.length - 1; rank >= 0; rank--) {
+    const block = blocks[rank];
+    if (block.exit !== 'jump') {
+      endsSoon[rank] = Number(block.next.length === 0);
+      continue;
+    }
+    const [next] = block.next;
+    endsSoon[rank] = Number(next.rank <= rank || next.stop !== undefined || endsSoon[next.rank] === 1);
+    if (next.rank > rank && onlyMoves(block)) entersLoop[rank] = next.stop === 'header' ? 1 : entersLoop[next.rank];
+    if (block.preds.length < 2 || block.steps.length > 0 || entersLoop[rank]) continue;
+    block.stop = isHeader(block) ? 'header' : endsSoon[rank] ? undefined : 'join';
+  }
+}
+
+/** Walks back from each use to the definitions, one register at a time. */
+function findLive(blocks: readonly Block[], registers: number, steps: Steps): void {
+  const exposedIn = new Array<Block[] | undefined>(registers).fill(undefined);
+  const definedIn = new Int32Array(registers).fill(-1);
+  // The definitions of a register are a linked list, of pairs of a rank and the place of the pair before.
+  const [lastDefinition, definitions] = [new Int32Array(registers).fill(-1), [] as number[]];
+  const use = (args: readonly number[], block: Block): void => {
+    for (const register of args) {
+      if (register < 0 || definedIn[register] === block.rank) continue;
+      exposedIn[register] ??= [];
+      exposedIn[register].push(block);
+    }
+  };
+  for (const block of blocks) {
+    for (const { args, outs } of block.steps) {
+      use(args, block);
+      for (const register of outs) {
+        definedIn[register] = block.rank;
+        lastDefinition[register] = definitions.push(block.rank, lastDefinition[register]) - 2;
+      }
+    }
+    use(block.args, block);
+  }
+  const [defines, isLiveOut] = [new Int32Array(blocks.length).fill(-1), new Int32Array(blocks.length).fill(-1)];
+  exposedIn.forEach((work, register) => {
+    if (!work) return;
+    for (let at = lastDefinition[register]; at >= 0; at = definitions[at + 1]) defines[definitions[at]] = register;
+    for (let block = work.pop(); block; block = work.pop()) {
+      steps.spend(block.preds.length / 8);
+      for (const pred of block.preds) {
+        if (isLiveOut[pred.rank] === register) continue;
+        isLiveOut[pred.rank] = register;
+        if (pred.exit !== 'jump' || pred.stop) pred.live.push(register);
+        if (defines[pred.rank] !== register) work.push(pred);
+      }
+    }
+  });
+}
+
+export function analyze(flow: Omit<Flow, 'size'>, steps: Steps): Flow {
+  const blocks = reversePostorder([flow.uncaught, flow.entry]);
+  markStops(blocks);
+  findLive(blocks, flow.registers, steps);
+  return { ...flow, size: blocks.reduce((sum, block) => sum + 1 + block.steps.length, 0) };
+}
+
+/** The blocks from which a header's back edges can be reached without passing it. */
+export function bodyOfLoop(header: Block, steps: Steps): Set<Block> {
+  const body = new Set([header]);
+  for (const block of body) {
+    for (const pred of block.preds) if (pred.rank > header.rank) body.add(pred);
+  }
+  steps.spend(body.size / 4);
+  return body;
+}

@@ -1,0 +1,139 @@
+/** The optimizer's SSA as a flow. It reads the graph as data, and believes none of its types or effects. */
+import { type Instr, instr } from '../../wasm/instr.js';
+import type { Declarations } from '../../wasm/module.js';
+import { O } from '../../wasm/ops.js';
+import { signatureOf } from '../../wasm/signature.js';
+import { isRef, type Signature, type ValType } from '../../wasm/types.js';
+import type { Steps } from '../steps.js';
+import { Builder, type Label } from './builder.js';
+import type { Flow } from './flow.js';
+
+interface SsaValue {
+  readonly id: number;
+  readonly instr: Instr;
+  readonly args: readonly SsaValue[];
+  readonly isConstant: boolean;
+  /** Only to tell a choice between references from one between numbers, which means the same. */
+  readonly type: ValType;
+  readonly next: SsaValue | undefined;
+}
+
+interface SsaEdge {
+  readonly to: SsaBlock;
+  readonly slot: number;
+}
+
+interface SsaBlock {
+  readonly id: number;
+  readonly handler: { tag: number | undefined } | undefined;
+  readonly phis: readonly SsaValue[];
+  readonly first: SsaValue;
+  readonly terminator: SsaValue;
+  readonly succs: readonly SsaEdge[];
+}
+
+export interface Ssa {
+  readonly blocks: readonly SsaBlock[];
+  readonly params: readonly SsaValue[];
+  readonly valueCount: number;
+}
+
+class SsaReader {
+  /** By value: its register is its id. By block: the label that takes its phis. */
+  private readonly labels: Label[] = [];
+  /** By block: the registers of what it receives, where an exception comes last. By call: those of its results. */
+  private readonly received: (readonly number[])[] = [];
+  private readonly results: (readonly number[])[] = [];
+  private readonly first: number;
+
+  constructor(
+    private readonly builder: Builder,
+    { blocks, params, valueCount }: Ssa,
+  ) {
+    [this.first] = builder.fresh(valueCount + 1);
+    const { types, tags } = builder.module;
+    for (const { id, phis, handler } of blocks) {
+      this.labels[id] = { ...builder.label(0), registers: this.registersOf(phis) };
+      const payload = handler?.tag === undefined ? [] : types[tags[handler.tag]].params;
+      if (handler) this.received[id] = builder.fresh(payload.length + 1);
+    }
+    builder.step('receive', undefined, [], this.registersOf(params));
+    builder.jump(this.labels[blocks[0].id], []);
+    for (const block of blocks) {
+      const { instr: each } = block.terminator;
+      if (each.op.ends) continue;
+      const resultCount = (signatureOf(each, builder.module) as Signature).results.length;
+      this.received[block.succs[0].to.id] = builder.fresh(resultCount);
+    }
+    for (const block of blocks) {
+      builder.enterLabel(this.labels[block.id]);
+      for (let value = block.first; value !== block.terminator; value = value.next as SsaValue) this.value(value, block);
+      this.terminator(block);
+    }
+  }
+
+  private registersOf(values: readonly SsaValue[]): number[] {
+    return values.map(({ isConstant, instr, id }) => (isConstant ? this.builder.constant(instr) : this.first + id));
+  }
+
+  private value({ id, instr: each, args, type }: SsaValue, block: SsaBlock): void {
+    const { builder } = this;
+    const { op, index } = each;
+    const register = [this.first + id];
+    if (op.name === 'received') builder.move([this.received[block.id].at(index) as number], register);
+    else if (op.name === 'result') builder.move([this.results[args[0].id][index]], register);
+    else {
+      const what = op === O.select && isRef(type) ? instr(O.selectTyped, 0, 0, 0, 0, [type]) : each;
+      const { length } = (signatureOf(each, builder.module) as Signature).results;
+      const results = builder.apply(what, this.registersOf(args), length, builder.outside);
+      if (length === 1) builder.move(results, register);
+      else this.results[id] = results;
+    }
+  }
+
+  private follow({ to, slot }: SsaEdge): void {
+    this.builder.jump(this.labels[to.id], this.registersOf(to.phis.map(({ args }) => args[slot])));
+  }
+
+  private terminator({ terminator, succs }: SsaBlock): void {
+    const { builder } = this;
+    const { instr: each } = terminator;
+    const args = this.registersOf(terminator.args);
+    const { name } = each.op;
+    if (name === 'jump') this.follow(succs[0]);
+    else if (name === 'switch') builder.switch(args[0], [...each.list, each.index], (at) => this.follow(succs[at]));
+    else if (name === 'branch') {
+      builder.when(args[0], true, () => this.follow(succs[0]));
+      this.follow(succs[1]);
+    } else if (name === 'return') builder.end('return', args, []);
+    else if (name.startsWith('return_')) {
+      const [call, resultCount] = builder.plainCall(each);
+      builder.end('return', builder.apply(call, args, resultCount, builder.outside), []);
+    } else this.throwing(each, args, succs);
+  }
+
+  private throwing(each: Instr, args: readonly number[], succs: readonly SsaEdge[]): void {
+    const { builder } = this;
+    const handler = builder.label(1);
+    const taken = each.op.ends ? [] : this.received[succs[0].to.id];
+    builder.move(builder.apply(each, args, taken.length, handler), taken);
+    if (!each.op.ends) this.follow(succs[0]);
+    builder.enter(handler.block);
+    for (const edge of succs.slice(each.op.ends ? 0 : 1)) {
+      const tag = edge.to.handler?.tag;
+      const leave = (payload: readonly number[]): void => {
+        builder.move([...payload, ...handler.registers], this.received[edge.to.id]);
+        this.follow(edge);
+      };
+      if (tag === undefined) leave([]);
+      else builder.catch(tag, handler.registers[0], leave);
+    }
+    builder.jump(builder.outside, handler.registers);
+  }
+}
+
+export function flowOfSsa(ssa: Ssa, module: Declarations, steps: Steps): Flow {
+  const builder = new Builder(module);
+  new SsaReader(builder, ssa);
+  return builder.finish(steps);
+}

@@ -1,0 +1,85 @@
+/** What the bodies of a module refer to. */
+import { decodeBody } from '../../wasm/decode-code.js';
+import { Effect } from '../../wasm/effects.js';
+import type { Instr } from '../../wasm/instr.js';
+import type { ElementSegment, Module } from '../../wasm/module.js';
+import { O } from '../../wasm/ops.js';
+
+/** A module in which some items may be marked as gone. */
+export interface Draft extends Module {
+  removed?: Record<'elem' | 'global' | 'table', ReadonlySet<number>>;
+}
+
+export interface Uses {
+  callees: Set<number>;
+  referenced: Set<number>;
+  /** Pairs of a table and a type. */
+  indirectCalls: [table: number, type: number][];
+  /** Tables that it does more with than call through them or ask for their size. */
+  tables: Set<number>;
+  writtenTables: Set<number>;
+  readGlobals: Set<number>;
+  /** Whether it throws, or makes a call whose target is not known. */
+  throws: boolean;
+  /** The functions that it calls before anything could leave it, and whether it then comes to a trap or a throw. */
+  firstCalls: number[];
+  thenStops: boolean;
+}
+
+function mayLeave({ op, index, list }: Instr, depth: number): boolean {
+  if (op.name.startsWith('return')) return true;
+  if (op === O.tryTable) return list.some((label, at) => at % 3 === 2 && label === depth);
+  const branches = op.space === 'label' && op !== O.rethrow && op !== O.delegate;
+  return branches && (index === depth || (op === O.brTable && list.includes(depth)));
+}
+
+function scan(code: readonly Instr[]): Uses {
+  const uses: Uses = {
+    callees: new Set(),
+    referenced: new Set(),
+    indirectCalls: [],
+    tables: new Set(),
+    writtenTables: new Set(),
+    readGlobals: new Set(),
+    throws: false,
+    firstCalls: [],
+    thenStops: false,
+  };
+  let [depth, isFirst] = [0, true];
+  for (const each of code) {
+    const { op, index, second } = each;
+    if (op.effects === 0 && op !== O.refFunc) continue;
+    isFirst &&= !mayLeave(each, depth);
+    if (isFirst && depth === 0 && op === O.call) uses.firstCalls.push(index);
+    uses.thenStops ||= isFirst && depth === 0 && op.ends;
+    depth += Number(op.opens) - Number(op === O.end || op === O.delegate);
+    if (op.space === 'func') (op === O.refFunc ? uses.referenced : uses.callees).add(index);
+    else if (op.effects & Effect.throws) uses.throws = true;
+    if (op === O.globalGet) uses.readGlobals.add(index);
+    else if (op.space === 'type' && op.secondSpace === 'table') uses.indirectCalls.push([second, index]);
+    else if (op.name.startsWith('table.') && op.name !== 'table.size') {
+      const table = op.space === 'table' ? index : second;
+      if (op.name !== 'table.get') uses.writtenTables.add(table);
+      if (op.name === 'table.get' || op.name === 'table.copy') uses.tables.add(op.name === 'table.get' ? index : second);
+    }
+  }
+  return uses;
+}
+
+const scanned = new WeakMap<Uint8Array, Uses>();
+
+export function usesOf(body: Uint8Array): Uses {
+  const uses = scanned.get(body) ?? scan(decodeBody(body).code);
+  scanned.set(body, uses);
+  return uses;
+}
+
+export const segmentsOf = ({ elements, removed }: Draft): ElementSegment[] => elements.filter((_, id) => !removed?.elem.has(id));
+
+export function functionsIn(item: number | readonly Instr[] | undefined): number[] {
+  return typeof item === 'number' ? [item] : (item ?? []).filter(({ op }) => op === O.refFunc).map(({ index }) => index);
+}
+
+export function sharedWithHost({ imports, exports }: Module, kind: string): Set<number> {
+  return new Set([...imports, ...exports].filter((each) => each.kind === kind).map(({ index }) => index));
+}

@@ -1,0 +1,179 @@
+/**
+ * Builds numeric terms in a normal form, so that most ways of writing one value give one term: constants are evaluated
+ * and move to the right and outwards, commutative operands are sorted, and there are three comparisons and `not`.
+ */
+import { instr, plain } from '../../wasm/instr.js';
+import { OPS, type Op, op } from '../../wasm/ops.js';
+import { I32, I64, type Signature, typeName, type ValType } from '../../wasm/types.js';
+import { bitsType, evaluate } from './evaluate.js';
+import { K, KINDS, type Kind, type Term, TermTable } from './term.js';
+
+/** An opaque term's number is its op's id plus this many times its lane. */
+const PER_LANE = 1024;
+
+export const opOf = ({ number }: Term): Op => OPS[number % PER_LANE];
+
+export class Algebra extends TermTable {
+  binary(kind: Kind, first: Term, second: Term): Term {
+    const isCommutative = kind === K.add || (kind >= K.mul && kind <= K.xor);
+    const swaps = isCommutative && !second.isConstant && (first.isConstant || first.id > second.id);
+    const a = swaps ? second : first;
+    const b = swaps ? first : second;
+    if (b.isConstant) return a.isConstant ? this.fold(kind, a, b) : this.withConstant(kind, a, b);
+    if (kind === K.add || kind === K.sub) {
+      if (hasAddend(a)) return this.binary(K.add, this.binary(kind, a.a as Term, b), a.b as Term);
+      if (hasAddend(b)) return this.binary(kind, this.binary(kind, a, b.a as Term), b.b as Term);
+    }
+    if (a === b && (kind === K.sub || kind === K.xor)) return this.int(a.type, 0);
+    if (a === b && (kind === K.and || kind === K.or)) return a;
+    if (kind < K.shl) return this.make(kind, a.type, 0, a, b);
+    return this.make(kind, a.type, 0, a, this.binary(K.and, b, this.int(b.type, a.width - 1)));
+  }
+
+  private fold(kind: Kind, a: Term, b: Term): Term {
+    if (a.type === I32 && kind === K.add) return this.i32(a.number + b.number);
+    const each = plain(op(`${typeName(a.type)}.${KINDS[kind]}`));
+    return this.constant(kind >= K.eq ? I32 : a.type, evaluate(each, [a.value, b.value]) as bigint);
+  }
+
+  private withConstant(kind: Kind, a: Term, b: Term): Term {
+    const { type, width } = a;
+    // Exact wherever it is small.
+    const small = type === I32 ? b.number : Number(b.bits);
+    if (kind === K.sub) return this.withConstant(K.add, a, type === I32 ? this.i32(-small) : this.constant(type, -b.bits));
+    if (kind >= K.shl) {
+      const count = type === I32 ? small & 31 : Number(b.bits & 63n);
+      return count === 0 ? a : this.make(kind, type, 0, a, this.int(type, count));
+    }
+    if (small === 0) return kind === K.mul || kind === K.and ? b : a;
+    if (small === -1 && (kind === K.and || kind === K.or)) return kind === K.and ? a : b;
+    if (a.kind === kind && a.b?.isConstant) return this.binary(kind, a.a as Term, this.fold(kind, a.b, b));
+    if (kind === K.mul) {
+      const count = powerOf(b);
+      if (count !== undefined) return this.withConstant(K.shl, a, this.int(type, count));
+    }
+    if (a.isBoolean && small === 1 && (kind === K.and || kind === K.xor)) return kind === K.and ? a : this.not(a);
+    const isWhole = kind === K.and && a.kind === K.load && type === I32 && (~small << (width - 8 * loadWidth(a))) === 0;
+    return isWhole ? a : this.make(kind, type, 0, a, b);
+  }
+
+  /** 1 unless the term is zero. */
+  truth(term: Term): Term {
+    return term.isBoolean ? term : this.not(this.eq(term, this.int(term.type, 0)));
+  }
+
+  not(term: Term): Term {
+    if (!term.isBoolean) return this.eq(term, this.zero);
+    return term.kind === K.not ? (term.a as Term) : this.make(K.not, I32, 0, term);
+  }
+
+  /** Of integers, and of references. */
+  eq(first: Term, second: Term): Term {
+    if (first === second) return this.one;
+    const swaps = !second.isConstant && (first.isConstant || first.id > second.id);
+    const a = swaps ? second : first;
+    const b = swaps ? first : second;
+    if (!b.isConstant) return this.make(K.eq, I32, 0, a, b);
+    if (a.isConstant) return this.zero;
+    if (a.isBoolean) return b === this.one ? a : b === this.zero ? this.not(a) : this.zero;
+    if (a.kind === K.add && a.b?.isConstant) return this.eq(a.a as Term, this.binary(K.sub, b, a.b));
+    if (a.kind === K.xor && a.b?.isConstant) return this.eq(a.a as Term, this.fold(K.xor, b, a.b));
+    if ((a.kind === K.sub || a.kind === K.xor) && b.value === 0n) return this.eq(a.a as Term, a.b as Term);
+    return this.make(K.eq, I32, 0, a, b);
+  }
+
+  less(kind: Kind, a: Term, b: Term): Term {
+    if (a === b) return this.zero;
+    if (!a.isConstant && !b.isConstant) return this.make(kind, I32, 0, a, b);
+    if (a.isConstant && b.isConstant) return this.fold(kind, a, b);
+    const least = kind === K.lt_u ? 0n : -(1n << BigInt(a.width - 1));
+    if (a.isConstant) {
+      const next = this.constant(a.type, a.value + 1n);
+      return next.value === least ? this.zero : this.not(this.less(kind, b, next));
+    }
+    if (b.value === least) return this.zero;
+    return b.value === least + 1n ? this.eq(a, this.constant(a.type, least)) : this.make(kind, I32, 0, a, b);
+  }
+
+  select(condition: Term, yes: Term, no: Term): Term {
+    const test = this.truth(condition);
+    if (yes === no || test.isConstant) return test === this.zero ? no : yes;
+    if (test.kind === K.not) return this.select(test.a as Term, no, yes);
+    if (yes === this.one && no === this.zero) return test;
+    return yes === this.zero && no === this.one ? this.not(test) : this.make(K.select, yes.type, 0, test, yes, no);
+  }
+
+  wrap(term: Term): Term {
+    if (term.isConstant) return this.constant(I32, term.bits);
+    if (term.kind === K.widen) return term.a as Term;
+    if (term.kind === K.signExtend) return this.signExtend(this.wrap(term.a as Term), term.number);
+    return this.make(K.wrap, I32, 0, term);
+  }
+
+  /** To 64 bits, with zeros. */
+  widen(term: Term): Term {
+    return term.isConstant ? this.constant(I64, BigInt(term.number >>> 0)) : this.make(K.widen, I64, 0, term);
+  }
+
+  signExtend(term: Term, bits: number): Term {
+    if (bits >= term.width) return term;
+    if (term.isConstant) return this.constant(term.type, BigInt.asIntN(bits, term.value));
+    if (term.kind !== K.signExtend) return this.make(K.signExtend, term.type, bits, term);
+    return this.signExtend(term.a as Term, Math.min(bits, term.number));
+  }
+
+  lowBits(term: Term, bits: number): Term {
+    const inner = term.kind === K.signExtend && term.number >= bits ? (term.a as Term) : term;
+    return bits >= term.width ? term : this.binary(K.and, inner, this.constant(term.type, (1n << BigInt(bits)) - 1n));
+  }
+
+  /** A numeric instruction of which the checker knows only that equal operands give equal results. */
+  opaque(what: Op, lane: number, a: Term, b?: Term, c?: Term): Term {
+    const type = bitsType((what.signature as Signature).results[0]);
+    if (a.isConstant && b?.isConstant !== false && c?.isConstant !== false) {
+      const operands = [a.value, b?.value ?? 0n, c?.value ?? 0n];
+      const bits = evaluate(instr(what, 0, 0, c?.bits, lane), operands);
+      // Where it traps, nothing will look at the value.
+      if (bits !== undefined) return this.constant(type, bits === 'trap' ? 0n : bits);
+    }
+    const { swapped } = what;
+    if (b && swapped && (swapped === what ? a.id > b.id : swapped.id < what.id)) return this.opaque(swapped, 0, b, a);
+    const isTest = what.swapped !== undefined && type === I32;
+    return this.make(isTest ? K.test : K.opaque, type, what.id + PER_LANE * lane, a, b, c);
+  }
+
+  /** Whether an instruction that turns a float into an integer does not trap. */
+  fits(what: Op, float: Term): Term {
+    if (!float.isConstant) return this.make(K.test, I32, what.id, float);
+    return evaluate(plain(what), [float.value]) === 'trap' ? this.zero : this.one;
+  }
+
+  /** A numeric term with other operands. */
+  rebuild(term: Term, a: Term, b: Term | undefined, c: Term | undefined): Term {
+    const { kind, number } = term;
+    if (kind >= K.add && kind <= K.rotl) return this.binary(kind, a, b as Term);
+    if (kind === K.eq) return this.eq(a, b as Term);
+    if (kind === K.lt_u || kind === K.lt_s) return this.less(kind, a, b as Term);
+    if (kind === K.not) return this.not(a);
+    if (kind === K.select) return this.select(a, b as Term, c as Term);
+    if (kind === K.wrap) return this.wrap(a);
+    if (kind === K.widen) return this.widen(a);
+    if (kind === K.signExtend) return this.signExtend(a, number);
+    if (kind === K.test && !b) return this.fits(opOf(term), a);
+    return this.opaque(opOf(term), Math.floor(number / PER_LANE), a, b, c);
+  }
+}
+
+export const hasAddend = ({ kind, b }: Term): boolean => kind === K.add && (b as Term).isConstant;
+
+/** A load's number, and a store's, is its width in bytes plus this many times the name of its memory. */
+export const PER_MEMORY = 32;
+export const loadWidth = ({ number }: Term): number => number % PER_MEMORY;
+
+/** The exponent of a constant that is a power of two. */
+export function powerOf({ value, width }: Term): number | undefined {
+  const bits = BigInt.asUintN(width, value);
+  return bits > 0n && (bits & (bits - 1n)) === 0n ? bits.toString(2).length - 1 : undefined;
+}
+
+export const isInteger = (type: ValType): boolean => type === I32 || type === I64;

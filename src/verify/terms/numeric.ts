@@ -1,0 +1,81 @@
+/** The meaning of each numeric instruction, as a term and the conditions under which it does not trap. */
+import type { Instr } from '../../wasm/instr.js';
+import { type Op, op } from '../../wasm/ops.js';
+import { I32, V128 } from '../../wasm/types.js';
+import { type Algebra, powerOf } from './algebra.js';
+import { K, type Term } from './term.js';
+
+type Meaning = (terms: Algebra, args: readonly Term[], require: (condition: Term) => void, each: Instr) => Term;
+
+const signBit = (terms: Algebra, { type, width }: Term): Term => terms.constant(type, 1n << BigInt(width - 1));
+const magnitude = (terms: Algebra, float: Term): Term => terms.lowBits(float, float.width - 1);
+
+function comparison(relation: string, sign: string): Meaning {
+  const kind = sign === 's' ? K.lt_s : K.lt_u;
+  const [swaps, negates] = [relation === 'gt' || relation === 'le', relation.endsWith('e')];
+  return (terms, [a, b]) => {
+    const less = swaps ? terms.less(kind, b, a) : terms.less(kind, a, b);
+    return negates ? terms.not(less) : less;
+  };
+}
+
+function division(what: Op, verb: string): Meaning {
+  return (terms, [a, b], require) => {
+    require(terms.truth(b));
+    if (verb === 'div_s') {
+      const isMinusOne = terms.eq(b, terms.int(b.type, -1));
+      require(terms.not(terms.truth(terms.binary(K.and, terms.eq(a, signBit(terms, a)), isMinusOne))));
+    }
+    const power = b.isConstant && verb.endsWith('_u') ? powerOf(b) : undefined;
+    if (power === undefined) return terms.opaque(what, 0, a, b);
+    return verb === 'div_u' ? terms.binary(K.shr_u, a, terms.int(a.type, power)) : terms.lowBits(a, power);
+  };
+}
+
+function ofIntegers(what: Op, verb: string): Meaning | undefined {
+  const [stem, sign] = verb.split('_');
+  if (/^(add|sub|mul|and|or|xor|shl|shr_.|rotl)$/.test(verb)) {
+    const kind = K[verb as keyof typeof K];
+    return (terms, [a, b]) => terms.binary(kind, a, b);
+  }
+  if (/^[lg][te]$/.test(stem)) return comparison(stem, sign);
+  if (stem === 'div' || stem === 'rem') return division(what, verb);
+  if (stem === 'trunc' && sign !== 'sat') {
+    const saturating = op(what.name.replace('trunc', 'trunc_sat'));
+    return (terms, [a], require) => {
+      require(terms.fits(what, a));
+      return terms.opaque(saturating, 0, a);
+    };
+  }
+  const extended = /^extend(\d+)_s$/.exec(verb);
+  if (extended) return (terms, [a]) => terms.signExtend(a, Number(extended[1]));
+  return INTEGER_VERBS[verb];
+}
+
+const INTEGER_VERBS: Readonly<Record<string, Meaning | undefined>> = {
+  eq: (terms, [a, b]) => terms.eq(a, b),
+  ne: (terms, [a, b]) => terms.not(terms.eq(a, b)),
+  eqz: (terms, [a]) => terms.not(terms.truth(a)),
+  rotr: (terms, [a, b]) => terms.binary(K.rotl, a, terms.binary(K.sub, terms.int(a.type, 0), b)),
+  wrap_i64: (terms, [a]) => terms.wrap(a),
+  extend_i32_u: (terms, [a]) => terms.widen(a),
+  extend_i32_s: (terms, [a]) => terms.signExtend(terms.widen(a), 32),
+};
+
+const FLOAT_VERBS: Readonly<Record<string, Meaning | undefined>> = {
+  neg: (terms, [a]) => terms.binary(K.xor, a, signBit(terms, a)),
+  abs: (terms, [a]) => magnitude(terms, a),
+  copysign: (terms, [a, b]) => terms.binary(K.or, magnitude(terms, a), terms.binary(K.and, b, signBit(terms, b))),
+  ne: (terms, [a, b]) => terms.not(terms.opaque(op(a.type === I32 ? 'f32.eq' : 'f64.eq'), 0, a, b)),
+};
+
+const OPAQUE: Meaning = (terms, [a, b, c], _, { op, lane, constant }) =>
+  terms.opaque(op, lane, a, b, op.immediate === 'v128' ? terms.constant(V128, constant as bigint) : c);
+
+export function numericMeaning(what: Op): Meaning {
+  const [type, verb] = what.name.split('.');
+  if (type.startsWith('select')) return (terms, [yes, no, condition]) => terms.select(condition, yes, no);
+  if (verb.startsWith('reinterpret')) return (_, [bits]) => bits;
+  if (type === 'i32' || type === 'i64') return ofIntegers(what, verb) ?? OPAQUE;
+  return (type === 'f32' || type === 'f64' ? FLOAT_VERBS[verb] : undefined) ?? OPAQUE;
+}
