@@ -40,8 +40,6 @@ import { optimizeStackCode } from './stack/stack-passes.js';
 import { sizeWithoutCustomSections } from './wasm/encode-module.js';
 import { functionType } from './wasm/module.js';
 
-type Fired = Record<string, number>;
-
 /** Runs on a worker. */
 export async function optimizeFunctions(batch: Batch): Promise<BatchResult> {
   const { declarations, features } = batch;
@@ -49,16 +47,16 @@ export async function optimizeFunctions(batch: Batch): Promise<BatchResult> {
   const { driver } = run;
   const lowered = run.liftEach((each) => {
     const signature = functionType(declarations, each.index);
-    const throughPasses = (driver: Driver, budget: Budget, onChange?: (func: Func) => void): [Func, Fired] => {
-      const func = driver.time('lift', () => lift(loadBody(each), signature, declarations, features, budget));
-      return [func, optimizeSsa(func, budget, batch, driver, onChange)];
+    const lifted = (budget: Budget): Func => lift(loadBody(each), signature, declarations, features, budget);
+    const replay: Trail['replay'] = (onChange) => {
+      const budget = new Budget(each.bytes.length);
+      optimizeSsa(lifted(budget), budget, batch, new Driver(batch.settings), onChange);
     };
     const budget = new Budget(each.bytes.length);
-    const [func, fired] = throughPasses(driver, budget);
-    const trail: Trail = {
-      optimized: driver.time('check-function', () => formOfSsa(func, declarations)),
-      replay: (onChange) => throughPasses(new Driver(batch.settings), new Budget(each.bytes.length), onChange),
-    };
+    const func = driver.time('lift', () => lifted(budget));
+    const fired = optimizeSsa(func, budget, batch, driver);
+    const optimized = driver.time('check-function', () => formOfSsa(func, declarations));
+    const trail = { optimized, replay, lift: () => lifted(new Budget(each.bytes.length)) };
     return { trees: driver.time('lower', () => lower(func, budget)), fired, trail };
   });
   const binaryen = lowered.length > 0 && (await loadBinaryen());

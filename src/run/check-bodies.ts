@@ -1,5 +1,12 @@
 /** Checks what the function passes made of one function, on the worker that ran them. */
-import type { Func } from '../ir/ir.js';
+import { DemandedBits } from '../analysis/demanded.js';
+import { isUnknown } from '../analysis/fact.js';
+import { Facts } from '../analysis/facts.js';
+import { isInteger, shapeOfType } from '../analysis/shapes.js';
+import { Dominators } from '../ir/dominators.js';
+import { type Func, Ir } from '../ir/ir.js';
+import type { Hint } from '../verify/flow/flow.js';
+import type { Hints } from '../verify/flow/from-ssa.js';
 import type { Change } from '../verify/change.js';
 import { type Doubt, type Form, FunctionCheck, formOfCode, formOfSsa } from '../verify/check-function.js';
 import type { Check } from './ledger.js';
@@ -8,7 +15,27 @@ import type { Settings } from './options.js';
 /** The optimized SSA, read before lowering uses it up, and a way to make it again and see it after each pass. */
 export interface Trail {
   optimized: Form;
+  lift(): Func;
   replay(onChange: (func: Func) => void): void;
+}
+
+function hintsFor(func: Func): Hints {
+  const dominators = new Dominators(func);
+  const [facts, demanded] = [new Facts(func, dominators), new DemandedBits(dominators.order, func.valueCount)];
+  const hints = new Map<number, Hint>();
+  for (const block of func.blocks) {
+    const isHeader = block.preds.some(({ from }) => dominators.dominates(block, from));
+    for (const value of [...block.phis, ...block.instructions()].filter(({ type }) => isInteger(type))) {
+      const bits = demanded.of(value);
+      if (bits !== shapeOfType(value.type).mask) hints.set(value.id, { demanded: bits });
+      const fact = isHeader && value.op === Ir.phi ? facts.at(value, block) : undefined;
+      if (!fact || isUnknown(fact)) continue;
+      const { ones, zeros, umin, umax, smin, smax } = fact;
+      const range = { ones, possible: ~zeros, min: umin, max: umax, least: smin, most: smax };
+      hints.set(value.id, { ...hints.get(value.id), range });
+    }
+  }
+  return hints;
 }
 
 export class BodyCheck {
@@ -36,11 +63,14 @@ export class BodyCheck {
   }
 
   /** In one step if that works, and otherwise by halves of the passes. */
-  private upTo({ optimized, replay }: Trail): Doubt | undefined {
-    const forms = [this.read(this.earlier)];
+  private upTo({ lift, optimized, replay }: Trail): Doubt | undefined {
+    const withHints = (func: Func): Form => formOfSsa(func, this.change.before.declarations, hintsFor(func));
+    const forms = [withHints(lift())];
+    const lifting = this.check.compare(this.read(this.earlier), forms[0], 'rewritten');
+    if (lifting) return lifting;
     if (!this.check.whyNotShown(forms[0], optimized, 'optimized', true)) return undefined;
-    replay((func) => forms.push(formOfSsa(func, this.change.before.declarations)));
-    forms[forms.length - 1] = optimized;
+    replay((func) => forms.push(withHints(func)));
+    forms.push(optimized);
     const within = (from: number, to: number): Doubt | undefined => {
       const middle = (from + to) >> 1;
       return middle === from ? between(from, to) : (between(from, middle) ?? between(middle, to));
@@ -49,6 +79,7 @@ export class BodyCheck {
       const isOneStep = to === from + 1;
       const reason = this.check.whyNotShown(forms[from], forms[to], 'optimized', !isOneStep);
       if (reason === undefined) return undefined;
+      if (isOneStep) (globalThis as any).WHERE = (globalThis as any).NAMES?.[to];
       return isOneStep ? this.judge(forms[from], forms[to], reason) : within(from, to);
     };
     return within(0, forms.length - 1);

@@ -9,7 +9,7 @@ import { type Mismatch, type Pair, Product } from './compare/product.js';
 import { findDifference } from './compare/witness.js';
 import type { Flow } from './flow/flow.js';
 import { type Code, flowOfCode } from './flow/from-code.js';
-import { flowOfSsa, type Ssa } from './flow/from-ssa.js';
+import { flowOfSsa, type Hints, type Ssa } from './flow/from-ssa.js';
 import { Steps, Undecided } from './steps.js';
 import { Terms } from './terms/terms.js';
 
@@ -68,8 +68,8 @@ export function formOfCode(code: Code | Uint8Array, func: number, declarations: 
   return attempt(() => flowOfCode(whole, func, declarations, new Steps(STEPS_TO_READ)));
 }
 
-export function formOfSsa(ssa: Ssa, declarations: Declarations): Form {
-  return attempt(() => flowOfSsa(ssa, declarations, new Steps(STEPS_TO_READ)));
+export function formOfSsa(ssa: Ssa, declarations: Declarations, hints: Hints = []): Form {
+  return attempt(() => flowOfSsa(ssa, declarations, new Steps(STEPS_TO_READ), hints));
 }
 
 function firstMismatch(pair: Pair, change: Change, { joins, forwards, isHopeful }: Strategy): Mismatch | undefined {
@@ -84,6 +84,8 @@ function firstMismatch(pair: Pair, change: Change, { joins, forwards, isHopeful 
 }
 
 export class FunctionCheck {
+  private readonly lemmas = new Map<string, boolean>();
+
   constructor(
     private readonly change: Change,
     private readonly signature: SignatureChange,
@@ -95,7 +97,7 @@ export class FunctionCheck {
     if (right instanceof Undecided) return right.message;
     let reason: string | undefined;
     for (const strategy of STRATEGIES[distance].slice(0, isBrief ? 1 : undefined)) {
-      const result = attempt(() => firstMismatch({ left, right, signature: this.signature }, this.change, strategy));
+      const result = attempt(() => firstMismatch({ left, right, signature: this.signature, lemmas: this.lemmas }, this.change, strategy));
       (globalThis as any).DEBUG?.(result, strategy, left, right, this.signature);
       if (!result) return undefined;
       reason ??= result instanceof Undecided ? result.message : `no proof for ${REASONS[result.what]}`;
@@ -106,7 +108,7 @@ export class FunctionCheck {
   /** For two that are not shown equal. */
   doubtOf(left: Form, right: Form, reason: string): Doubt {
     const isRead = !(left instanceof Undecided || right instanceof Undecided);
-    const found = isRead && findDifference({ left, right, signature: this.signature }, this.change, STEPS_FOR_A_WITNESS);
+    const found = isRead && findDifference({ left, right, signature: this.signature, lemmas: this.lemmas }, this.change, STEPS_FOR_A_WITNESS);
     (globalThis as any).DOUBT?.((globalThis as any).WHERE ?? '', this.signature, left, right, found ? 'DIFFERENT' : '');
     return found ? { isDifferent: true, reason: `it differs in ${REASONS[found.what]}` } : { isDifferent: false, reason };
   }

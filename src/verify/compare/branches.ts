@@ -3,6 +3,7 @@ import type { Block } from '../flow/flow.js';
 import { QUICK, THOROUGH } from '../prove/prover.js';
 import { K, type Term } from '../terms/term.js';
 import type { Terms } from '../terms/terms.js';
+import { areInStep } from './hints.js';
 import type { Cursor, Machine } from './machine.js';
 import type { State, Tools } from './state.js';
 
@@ -19,7 +20,7 @@ export const isBranching = ({ block }: Cursor): boolean => block.exit === 'branc
 function onlyChooses({ exit, next }: Block): boolean {
   const endOf = (arm: Block): Block => {
     let block = arm;
-    while (block.exit === 'jump' && !block.stop && block.next[0].rank > block.rank) [block] = block.next;
+    while (block.exit === 'jump' && (!block.stop || block.isInner) && block.next[0].rank > block.rank) [block] = block.next;
     return block;
   };
   return exit === 'branch' && endOf(next[0]) === endOf(next[1]);
@@ -63,20 +64,37 @@ export class Branches {
 
   waysFrom(state: State): Way[] {
     const sides = (['left', 'right'] as const).filter((side) => isBranching(state[side]));
-    const together = sides.length === 2 ? this.together(state, 0) : undefined;
+    const hasHints = state.left.block.sources.length > 0 && state.right.block.sources.length > 0;
+    const isOne = hasHints && areInStep(state.left.block, state.right.block);
+    const together = sides.length === 2 && (isOne || !hasHints) ? this.together(state, isOne ? THOROUGH : 0) : undefined;
     if (together) return together;
     for (const side of sides) {
       const { block, values } = state[side];
       const next = this.machines[side].decided(block, this.tools.prover.simplify(values[0]));
       if (next) return [{ [side]: next }];
     }
+    // The hints say that the left one is gone from this path, or has become part of the right one.
+    if (sides.length === 2 && hasHints) return this.together(state, QUICK / 4) ?? this.leftFirst(state, isOne ? QUICK : THOROUGH / 4);
     const choosing = sides.filter((side) => onlyChooses(state[side].block));
+    if (hasHints && sides.length === 1 && sides[0] === 'left') return this.leftFirst(state, THOROUGH / 4);
     if (choosing.length === 1) return (sides.length === 2 && this.together(state, QUICK)) || this.alone(state, choosing[0]);
     for (const effort of [QUICK, THOROUGH / 4]) {
       const ways = (sides.length === 2 && this.together(state, effort)) || this.decided(state, sides, effort);
       if (ways) return ways;
     }
     return this.alone(state, sides[0]);
+  }
+
+  private leftFirst(state: State, effort: number): Way[] {
+    const quick = this.decided(state, onlyChooses(state.left.block) ? ['left'] : ['left', 'right'], QUICK);
+    if (quick || (onlyChooses(state.left.block) && !this.isRightNew(state))) return quick ?? this.alone(state, 'left');
+    const together = isBranching(state.right) ? this.together(state, effort) : undefined;
+    return together ?? this.decided(state, ['left'], 3 * QUICK) ?? this.alone(state, this.isRightNew(state) ? 'right' : 'left');
+  }
+
+  /** Whether the right side has yet to come to the left's branch, from a switch that it has made of several. */
+  private isRightNew({ left, right }: State): boolean {
+    return right.block.exit === 'switch' && left.block.sources.some((source) => this.machines.right.flow.branches.has(source));
   }
 
   /** If both test the same. */

@@ -26,7 +26,7 @@ export function settle(tools: Tools, state: State, effort: number): State {
   // What one side's checks leave open may follow from facts that the other's have become.
   for (let before = Infinity; ours.length + theirs.length < before; ) {
     before = ours.length + theirs.length;
-    if (before === 0 || ours.includes(terms.zero) || theirs.includes(terms.zero)) break;
+    if (before === 0 || effort === 0 || ours.includes(terms.zero) || theirs.includes(terms.zero)) break;
     ours = unimplied(tools, ours, theirs, effort);
     theirs = unimplied(tools, theirs, ours, effort);
   }

@@ -86,6 +86,6 @@ export function worldAfter(terms: Terms, world: World, { op, first, args }: Acti
   if (op === STORE) return [terms.make(K.stored, STATE, first, memory, args[0], args[1]), globals, heap];
   if (op === O.structSet) return [memory, globals, terms.make(K.fieldSet, STATE, first, heap, args[0], args[1])];
   const after = (state: Term, write: number): Term => (op.effects & write ? terms.unique(K.symbol, STATE) : state);
-  if (op === ARRAY_SET) return [memory, globals, terms.make(K.elementSet, STATE, 0, heap, after(heap, Effect.writesHeap))];
+  if (op.feature === 'gc') return [memory, globals, terms.make(K.elementSet, STATE, 0, heap, after(heap, Effect.writesHeap))];
   return [after(memory, Effect.writesMemory), after(globals, Effect.writesGlobal), after(heap, Effect.writesHeap)];
 }

@@ -16,7 +16,7 @@ export function withTwinsMatched({ terms, facts, prover }: Tools, state: State):
   facts.enter(state.path);
   const twins = new Escape(terms, prover, left, right, world[2]);
   twins.matchTwins(QUICK);
-  return { left: twins.after(left), right: twins.after(right), world, path: facts.path };
+  return { ...state, left: twins.after(left), right: twins.after(right), path: facts.path };
 }
 
 export class Joins {
@@ -24,14 +24,15 @@ export class Joins {
 
   constructor(private readonly tools: Tools) {}
 
-  /** States stay apart if they differ in their private objects or their open checks. */
-  merge(arrivals: readonly State[]): State[] {
+  /** States stay apart if they differ in their private objects or their open checks, and with `onlySelects` on the right. */
+  merge(arrivals: readonly State[], onlySelects: boolean): State[] {
     const layouts = arrivals.map((state) => new Layout(withTwinsMatched(this.tools, state)));
     const keyOf = ({ shape, state: { left, right } }: Layout): string =>
       `${shape} ${left.checks.map(({ id }) => id)} ${right.checks.map(({ id }) => id)}`;
-    return [...groupBy(layouts, keyOf).values()].map((alike) => {
+    return [...groupBy(layouts, keyOf).values()].flatMap((alike) => {
       const choices = [...groupBy(alike, ({ state }) => state.right.values).values()];
-      return this.withPhis(choices.map((each) => (each.length > 1 ? new Layout(this.withPhis(each, true)) : each[0])), false);
+      const chosen = choices.map((each) => (each.length > 1 ? new Layout(this.withPhis(each, true)) : each[0]));
+      return onlySelects ? chosen.map(({ state }) => state) : this.withPhis(chosen, false);
     });
   }
 
@@ -60,7 +61,8 @@ export class Joins {
     });
     const { left, right, world } = first.with(values, common);
     const least = (side: 'left' | 'right'): number => layouts.reduce((min, { state }) => Math.min(min, state[side].movedAt), Infinity);
-    return { left: { ...left, movedAt: least('left') }, right: { ...right, movedAt: least('right') }, world, path: facts.path };
+    const mayLoop = layouts.some(({ state }) => state.mayLoop);
+    return { mayLoop, left: { ...left, movedAt: least('left') }, right: { ...right, movedAt: least('right') }, world, path: facts.path };
   }
 
   private phi(join: Join, arms: readonly Term[], type: ValType): Term {

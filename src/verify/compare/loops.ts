@@ -4,35 +4,37 @@
  * and the comparison starts again with what it has learnt.
  */
 import { Effect } from '../../wasm/effects.js';
-import { isRef, type ValType } from '../../wasm/types.js';
-import { type Block, bodyOfLoop } from '../flow/flow.js';
-import { QUICK } from '../prove/prover.js';
-import { possibleBits } from '../prove/zeros.js';
-import { isInteger } from '../terms/algebra.js';
-import { K, type Path, type Term } from '../terms/term.js';
+import { I64, isRef, type ValType } from '../../wasm/types.js';
+import { type Block, bodyOfLoop, type Flow } from '../flow/flow.js';
+import { QUICK, THOROUGH } from '../prove/prover.js';
+import { anyOf, isWithin, narrowed } from '../prove/range.js';
+import { K, type Path, type Range, type Term } from '../terms/term.js';
 import { Layout, type State, type Tools } from './state.js';
 
 /** The group of the slots that keep their values. */
 const UNCHANGED = 0;
+const CHANGING = 1;
 const WORLD_WRITES = [Effect.writesMemory, Effect.writesGlobal, Effect.writesHeap];
 
 /** What has been learnt of one loop, by slot. Slots of different groups are not always equal. */
 interface Plan {
   groups: number[];
   types: ValType[];
-  /** The bits that may be set. */
-  masks: bigint[];
+  /** The slots whose hint at a range could not be shown. */
+  unbounded: Set<number>;
+  /** For a phi whose two forms agree only in the bits that are read: those bits. */
+  masks: Map<number, bigint>;
 }
 
 /** Lasts from one attempt to the next. */
 export class Lessons {
   readonly plans = new Map<string, Plan>();
-  groupCount = 2;
+  groupCount = CHANGING + 1;
   /** Whether the current attempt has added to them, and so has shown nothing. */
   areNew = false;
 
   constructor(
-    /** Whether the first guess is that nothing changes and that zero bits stay zero, which takes more attempts. */
+    /** Whether the first guess is that nothing changes, which takes more attempts. */
     readonly isHopeful: boolean,
   ) {}
 }
@@ -69,10 +71,18 @@ export class Loops {
   constructor(
     private readonly tools: Tools,
     private readonly lessons: Lessons,
+    private readonly hasHints: boolean,
+    private readonly flow: Flow,
   ) {}
 
   private keyOf({ state, shape }: Layout): string {
-    return `${state.left.block.rank} ${state.right.block.rank} ${shape}`;
+    const { left, right } = state;
+    const key = `${left.block.rank} ${right.block.rank} ${shape}`;
+    const isHeader = left.block.stop && right.block.stop && this.hasHints && this.lessons.isHopeful;
+    if (!isHeader || right.block.live.every((register) => left.block.live.includes(register))) return key;
+    // A new phi may have taken the place of a flag and of what it chooses. Each value of the flag is then a loop of its own.
+    const flags = left.values.filter((value, slot) => value.isConstant && !right.block.live.includes(left.block.live[slot]));
+    return `${key} ${flags.filter(({ value }) => value === 0n || value === 1n).map(({ value }) => value)}`;
   }
 
   /** Whether the comparison is inside a loop whose header is where the state stands. */
@@ -106,19 +116,56 @@ export class Loops {
     const earlier = this.headers.get(key) ?? [];
     const header = earlier.find(({ path }) => facts.includes(path));
     if (header) {
-      this.close(header, layout.values);
+      const values = this.masked(layout, header.plan);
+      if (!this.masksMore(layout, header.plan, values, (slot, twin) => header.classes.some(({ slots }) => slots.includes(slot) && slots.includes(twin)))) this.close(header, values);
       return Math.min(state.left.movedAt, state.right.movedAt) < header.visit ? 'stalls' : undefined;
     }
     const plan = this.planFor(layout);
-    const classes = this.classesOf(layout, plan);
+    this.masksMore(layout, plan, this.masked(layout, plan), () => true);
+    const classes = this.classesOf(layout, this.masked(layout, plan), plan);
     const values = [...layout.values];
     for (const each of classes.filter(({ group }) => group !== UNCHANGED)) {
-      each.value = this.symbolFor(each, plan);
-      for (const slot of each.slots) values[slot] = each.value;
+      each.value = this.symbolFor(each, plan, state.left.block);
+      for (const slot of each.slots) values[slot] = this.unmasked(each.value, values[slot].type, plan.masks.get(slot));
     }
     const path = facts.add();
     this.headers.set(key, [...earlier, { path, visit, plan, classes }]);
     return layout.with(values, path);
+  }
+
+  private masked({ values }: Layout, { masks }: Plan): readonly Term[] {
+    const { terms } = this.tools;
+    if (masks.size === 0) return values;
+    return values.map((value, slot) => {
+      const mask = masks.get(slot);
+      if (mask === undefined || !value.isInteger) return value;
+      const narrow = value.type === I64 && mask >> 32n === 0n ? terms.wrap(value) : value;
+      return terms.binary(K.and, narrow, terms.constant(narrow.type, mask));
+    });
+  }
+
+  /** A value that has the symbol's bits within the mask, and any others. */
+  private unmasked(symbol: Term, type: ValType, mask: bigint | undefined): Term {
+    const { terms } = this.tools;
+    if (mask === undefined || !symbol.isInteger) return symbol;
+    const rest = terms.binary(K.and, terms.unique(K.symbol, type), terms.constant(type, ~mask));
+    return terms.binary(K.xor, symbol.type === type ? symbol : terms.widen(symbol), rest);
+  }
+
+  /** Gives a mask to each phi that the two sides do not agree on, if the hints have one. Says whether there were any. */
+  private masksMore({ state, rightStart }: Layout, plan: Plan, values: readonly Term[], isTaken: (slot: number, twin: number) => boolean): boolean {
+    const [left, right] = [state.left.block, state.right.block];
+    const { size } = plan.masks;
+    for (const [slot, register] of left.stop && right.stop && this.flow.hints ? left.live.entries() : []) {
+      const { demanded } = this.flow.hints?.get(register) ?? {};
+      const twin = rightStart + right.live.indexOf(register);
+      if (demanded === undefined || twin < rightStart || plan.masks.has(slot) || !isTaken(slot, twin)) continue;
+      if (this.tools.prover.equal(values[slot], values[twin], THOROUGH / 4)) continue;
+      plan.masks.set(slot, demanded).set(twin, demanded);
+      plan.groups[slot] = plan.groups[twin] = this.lessons.groupCount++;
+    }
+    this.lessons.areNew ||= plan.masks.size > size;
+    return plan.masks.size > size;
   }
 
   private planFor(layout: Layout): Plan {
@@ -126,7 +173,7 @@ export class Loops {
     let plan = this.lessons.plans.get(key);
     if (plan) return plan;
     const { state, values, rightStart, worldStart } = layout;
-    plan = { groups: values.map(() => UNCHANGED), types: [], masks: [] };
+    plan = { groups: values.map(() => UNCHANGED), types: [], unbounded: new Set(), masks: new Map() };
     this.lessons.plans.set(key, plan);
     const [left, right] = [state.left.block, state.right.block];
     if (this.lessons.isHopeful || left.stop !== 'header' || right.stop !== 'header') return plan;
@@ -136,11 +183,19 @@ export class Loops {
       ...values.slice(rightStart, worldStart).map((_, slot) => slot >= right.live.length || theirs[slot]),
       ...theirs.slice(right.live.length),
     ];
-    plan.groups = written.map(Number);
+    plan.groups = written.map((isWritten) => (isWritten ? CHANGING : UNCHANGED));
+    if (!this.hasHints) return plan;
+    // A phi that both sides have is a class of its own. One that is gone was most likely found not to change.
+    const hasNew = right.live.some((register, at) => theirs[at] && !left.live.includes(register));
+    left.live.forEach((register, slot) => {
+      const twin = right.live.indexOf(register);
+      if (twin < 0 && !hasNew) plan.groups[slot] = UNCHANGED;
+      else if (twin >= 0 && ours[slot] && theirs[twin] && !hasNew) plan.groups[slot] = plan.groups[rightStart + twin] = this.lessons.groupCount++;
+    });
     return plan;
   }
 
-  private classesOf({ values, rightStart, worldStart }: Layout, { groups }: Plan): Class[] {
+  private classesOf({ rightStart, worldStart }: Layout, values: readonly Term[], { groups }: Plan): Class[] {
     const { facts, prover } = this.tools;
     const byKey = new Map<string, Class>();
     values.forEach((value, slot) => {
@@ -165,11 +220,13 @@ export class Loops {
     return classes.filter(({ slots }) => slots.length > 0);
   }
 
-  private symbolFor({ value, slots: [slot] }: Class, { types, masks }: Plan): Term {
+  private symbolFor({ value, slots: [slot] }: Class, { types, unbounded, masks }: Plan, { stop, live }: Block): Term {
     const { terms, facts } = this.tools;
     const type = isRef(value.type) ? terms.types.join(facts.typeOf(value), types[slot] ?? facts.typeOf(value)) : value.type;
     const symbol = terms.unique(K.symbol, type);
-    if (this.lessons.isHopeful && isInteger(type)) symbol.possible = widened(possibleBits(value), masks[slot] ?? 0n);
+    const hint = stop && value.isInteger && !unbounded.has(slot) && !masks.has(slot) ? this.flow.hints?.get(live[slot])?.range : undefined;
+    const range = hint && narrowed(anyOf(value), anyOf(value), hint);
+    if (range && this.keepsTo(value, range)) symbol.assumed = range;
     return symbol;
   }
 
@@ -189,30 +246,33 @@ export class Loops {
         lessons.areNew = true;
       }
       if (parts.length > 1) lessons.areNew = true;
-      if (group !== UNCHANGED) for (const slot of slots) this.widen(plan, slot, value, values[slot]);
+      if (group !== UNCHANGED) this.widen(plan, slots[0], value, values[slots[0]]);
     }
   }
 
   /** Notes it if the symbol was taken to be narrower than what comes round. */
-  private widen({ types, masks }: Plan, slot: number, symbol: Term, next: Term): void {
-    const { terms, facts, prover } = this.tools;
+  private widen({ types, unbounded }: Plan, slot: number, symbol: Term, next: Term): void {
+    const { terms, facts } = this.tools;
     if (isRef(symbol.type) && !terms.types.isWithin(facts.typeOf(next), symbol.type)) {
       types[slot] = terms.types.join(types[slot] ?? next.type, facts.typeOf(next));
       this.lessons.areNew = true;
     }
-    if (!this.lessons.isHopeful || !isInteger(symbol.type)) return;
-    const possible = possibleBits(symbol);
-    if ((possibleBits(next) & ~possible) === 0n) return;
-    const outside = terms.binary(K.and, next, terms.constant(next.type, ~possible));
-    if (prover.holds(terms.not(terms.truth(outside)), QUICK)) return;
-    masks[slot] = widened(possibleBits(next), possible) | (masks[slot] ?? 0n);
+    if (!symbol.assumed || this.keepsTo(next, symbol.assumed)) return;
+    unbounded.add(slot);
     this.lessons.areNew = true;
   }
-}
 
-/** Few masks are tried, so that learning ends soon: from the lowest bit that was seen up to 1, 8, 16, 31, 32 or 64 bits. */
-function widened(first: bigint, second: bigint): bigint {
-  const bits = first | second;
-  const top = [0n, 1n, 8n, 16n, 31n, 32n, 64n].find((length) => bits >> length === 0n) as bigint;
-  return ((1n << top) - 1n) & -(bits & -bits);
+  private keepsTo(value: Term, range: Range): boolean {
+    const { terms, prover } = this.tools;
+    if (isWithin(prover.ranges.of(value), range)) return true;
+    const constant = (bits: bigint): Term => terms.constant(value.type, bits);
+    const faults = [
+      terms.not(terms.eq(terms.binary(K.and, value, constant(~range.possible | range.ones)), constant(range.ones))),
+      terms.less(K.lt_u, value, constant(range.min)),
+      terms.less(K.lt_u, constant(range.max), value),
+      terms.less(K.lt_s, value, constant(range.least)),
+      terms.less(K.lt_s, constant(range.most), value),
+    ];
+    return faults.every((fault) => prover.holds(terms.not(fault), 4 * QUICK));
+  }
 }

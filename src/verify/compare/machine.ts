@@ -32,6 +32,10 @@ export interface Setting {
   globals: Globals;
   /** Whether to stop at joins: never, always, or unless the branch after the join is already decided. */
   joins: 'never' | 'always' | 'undecided';
+  /** Whether to stop at a branch that only the facts decide, since the other side may write its test in another way. */
+  isWary?: boolean;
+  /** May give an equal term for a value of the SSA that has just been computed. */
+  onValue?(machine: Machine, register: number, value: Term): Term;
 }
 
 const NONE: readonly never[] = [];
@@ -106,16 +110,18 @@ export class Machine {
     this.checks = from.checks;
     this.objects = from.objects;
     this.ownsObjects = false;
-    const { joins } = this.setting;
+    const { joins, isWary } = this.setting;
     let atJoin: Cursor | undefined;
     for (let block = to; ; ) {
       this.terms.steps.spend(1 + block.steps.length / 2);
       for (const step of block.steps) this.run(step, received);
       if (block.stop === 'header') return atJoin ?? this.stand(block, visit);
-      if (block.stop && joins === 'always') return this.stand(block, visit);
-      if (block.stop && joins === 'undecided') atJoin = this.stand(block, visit);
+      const isJoin = block.stop !== undefined && (isWary || !block.isInner);
+      if (isJoin && joins === 'always') return this.stand(block, visit);
+      if (isJoin && joins === 'undecided') atJoin ??= this.stand(block, visit);
       const next = this.nextAfter(block);
       if (!next) return atJoin ?? this.stand(block, visit);
+      if (isWary && block.exit !== 'effect' && block.args.length > 0 && !this.value(block.args[0]).isConstant) return this.stand(block, visit);
       if (block.exit !== 'jump') atJoin = undefined;
       block = next;
     }
@@ -150,6 +156,9 @@ export class Machine {
       const values = kind === 'move' ? this.values(args) : kind === 'receive' ? received : this.payload(args, instr as Instr);
       for (let at = 0; at < outs.length; at++) registers[outs[at]] = values[at];
     }
+    const { onValue } = this.setting;
+    if (!onValue) return;
+    for (const out of outs) if (out < this.flow.values) registers[out] = onValue(this, out, registers[out]);
   }
 
   private payload([register]: readonly number[], { index }: Instr): readonly Term[] {

@@ -96,6 +96,7 @@ export class Escape {
   after(cursor: Cursor): Cursor {
     if (cursor.objects.size === 0) return cursor;
     const slots = new Slots(cursor);
+    if (this.symbols.size === 0 && slots.objects.length === cursor.objects.size) return cursor;
     this.terms.steps.spend(slots.values.length / 4);
     const resolved = slots.with(slots.values.map(this.resolve));
     return { ...resolved, objects: new Map([...resolved.objects].filter(([object]) => !this.symbols.has(object))) };

@@ -22,6 +22,7 @@ import { Branches, isBranching, type Way } from './branches.js';
 import { settle } from './checks.js';
 import { type Action, actionOf, resultsOf, worldAfter } from './effects.js';
 import { Globals } from './globals.js';
+import { areInStep, hasHints, isBehind, sharingValues } from './hints.js';
 import { Joins, withTwinsMatched } from './joins.js';
 import { type Lessons, Loops } from './loops.js';
 import { type Cursor, Machine, type Setting, type World } from './machine.js';
@@ -32,6 +33,7 @@ export interface Pair {
   left: Flow;
   right: Flow;
   signature: SignatureChange;
+  lemmas: Map<string, boolean>;
 }
 
 /** What could not be shown alike. */
@@ -67,12 +69,16 @@ export class Product {
       idle[Number(isBefore)] ??= new Machine({ ...pair.left, registers: 0, constants: [] }, isBefore ? before : after, setting);
       return idle[Number(isBefore)];
     });
-    const setting = { terms, facts, globals, joins };
-    this.tools = { terms, facts, prover: new Prover(terms, facts) };
+    this.tools = { terms, facts, prover: new Prover(terms, facts, hasHints(pair), pair.lemmas) };
+    const setting: Setting = { terms, facts, globals, joins };
+    if (hasHints(pair)) {
+      setting.onValue = sharingValues(this.tools, pair.left);
+      setting.isWary = joins !== 'never';
+    }
     this.machines = { left: new Machine(pair.left, before, setting), right: new Machine(pair.right, after, setting) };
     this.branches = new Branches(this.tools, this.machines);
     this.joins = new Joins(this.tools);
-    this.loops = new Loops(this.tools, lessons);
+    this.loops = new Loops(this.tools, lessons, hasHints(pair), pair.left);
   }
 
   /** Gives the first mismatch. */
@@ -83,12 +89,16 @@ export class Product {
       this.waiting.delete(key);
       const [{ left, right }] = arrivals;
       const isLast = left.block.next.length === 0 && right.block.next.length === 0;
-      const isBackEdge = left.block.stop === 'header' && arrivals.length > 1 && this.loops.isOpen(arrivals[0]);
-      for (const state of arrivals.length === 1 || isLast || isBackEdge ? arrivals : this.joins.merge(arrivals)) {
+      // What each arrival knows may decide a branch that the other side has passed.
+      const isOpen = isBranching(right) || (isBranching(left) && this.machines.left.setting.isWary);
+      const isAhead = isOpen && !left.block.stop && !right.block.stop && !areInStep(left.block, right.block);
+      const isAskew = right.block.stop === 'join' && (left.block.stop ? !areInStep(left.block, right.block) : this.isChoosing(arrivals[0]));
+      const isBackEdge = arrivals.length > 1 && (left.block.stop === 'header' || arrivals[0].mayLoop) && this.loops.isOpen(arrivals[0]);
+      for (const state of arrivals.length === 1 || isLast || isAhead || isBackEdge ? arrivals : this.joins.merge(arrivals, isAskew)) {
         this.visits++;
         this.tools.facts.enter(state.path);
         const mismatch = this.visit(state);
-        if (mismatch) return mismatch;
+        if (mismatch && !this.tools.prover.isImpossible()) return mismatch;
       }
     }
     return undefined;
@@ -113,8 +123,9 @@ export class Product {
   }
 
   /** The facts must be at the state's path. */
-  private arrive(unsettled: State): void {
-    const state = settle(this.tools, unsettled, QUICK);
+  private arrive(unsettled: State, from?: State): void {
+    const hasNew = unsettled.left.checks !== from?.left.checks || unsettled.right.checks !== from.right.checks;
+    const state = settle(this.tools, unsettled, hasNew ? QUICK : 0);
     const key = state.right.block.rank * this.pair.left.size + state.left.block.rank;
     if (this.waiting.get(key)?.push(state)) return;
     this.waiting.set(key, [state]);
@@ -131,16 +142,33 @@ export class Product {
   private follow(state: State, ways: readonly Way[], received?: readonly (readonly Term[])[]): undefined {
     const { facts } = this.tools;
     const { path } = facts;
-    const { world } = state;
+    const { world, mayLoop } = state;
     const move = (side: 'left' | 'right', to: Block | undefined, values?: readonly Term[]): Cursor =>
       to ? this.machines[side].advance(state[side], to, world, this.visits, values) : state[side];
     for (const { left, right, when } of ways) {
       facts.enter(path);
       if (when && facts.decide(when) === false) continue;
       if (when) facts.add(when);
-      this.arrive({ left: move('left', left, received?.[0]), right: move('right', right, received?.[1]), world, path });
+      const next = { left: move('left', left, received?.[0]), right: move('right', right, received?.[1]), world, path, mayLoop };
+      while (this.passesAlone(next)) {
+        next.left = this.machines.left.advance(next.left, next.left.block.next[0], world, this.visits);
+        next.mayLoop = true;
+      }
+      this.arrive(next, state);
     }
     return undefined;
+  }
+
+  /** Whether the left side is at a header that the right has not on this path. States must not be merged there. */
+  private passesAlone({ left, right }: State): boolean {
+    if (left.block.stop !== 'header' || !hasHints(this.pair)) return false;
+    if (isBranching(right) && this.machines.right.decided(right.block, right.values[0])) return false;
+    return right.block.stop === 'header' ? isBehind(left, right) : true;
+  }
+
+  /** Whether the left side is at a branch that the right has nowhere, so that it may still come to the right's join. */
+  private isChoosing({ left }: State): boolean {
+    return hasHints(this.pair) && isBranching(left) && !left.block.sources.some((source) => this.pair.right.branches.has(source));
   }
 
   protected waysFrom(state: State): Way[] {
@@ -151,16 +179,23 @@ export class Product {
     const { left, right } = state;
     const [ours, theirs] = [left.block, right.block];
     if (this.traps(left) && this.traps(right)) return undefined;
-    if (ours.stop === 'join' || theirs.stop === 'join') {
-      return this.follow(state, [{ left: ours.stop === 'join' ? ours.next[0] : undefined, right: theirs.stop === 'join' ? theirs.next[0] : undefined }]);
+    if (ours.stop === 'join') {
+      return this.follow(state, [{ left: ours.next[0], right: theirs.stop === 'join' && areInStep(ours, theirs) ? theirs.next[0] : undefined }]);
     }
+    if (theirs.stop === 'join') return this.follow(state, this.isChoosing(state) ? this.waysFrom(state) : [{ right: theirs.next[0] }]);
     if (this.traps(left) || this.traps(right)) {
       const side = this.traps(left) ? 'right' : 'left';
       const other = state[side].block.exit === 'effect' ? this.withAction(state, side)[0] : state[side];
       if (this.failsOne(other.checks)) return undefined;
       if (!isBranching(other)) return new Mismatch('traps', state, other.checks);
     }
-    if (ours.stop || (theirs.stop && !isBranching(left))) return this.atHeader(state);
+    if (ours.stop && theirs.stop && areInStep(ours, theirs)) return this.atCut(state, true, (start) => this.stepOver(start));
+    const known = ours.stop && isBranching(right) ? this.machines.right.decided(theirs, right.values[0]) : undefined;
+    if (known) return this.follow(state, [{ right: known }]);
+    if (ours.stop || (theirs.stop && !isBranching(left))) return this.stepOver({ ...state, mayLoop: true });
+    if (state.mayLoop && ours.exit === theirs.exit && ours.next.length > 0 && areInStep(ours, theirs)) {
+      return this.atCut(state, false, (start) => this.visit(start));
+    }
     if (isBranching(left) || isBranching(right)) return this.follow(state, this.waysFrom(state));
     if (ours.exit !== theirs.exit) return this.unlessBothTrap(state);
     return ours.exit === 'effect' ? this.atEffect(state) : this.atEnd(state);
@@ -196,15 +231,14 @@ export class Product {
     return this.failsOne(left.checks) && this.failsOne(right.checks) ? undefined : new Mismatch('traps', next, [...left.checks, ...right.checks]);
   }
 
-  private atHeader(arrival: State): Mismatch | undefined {
-    const [ours, theirs] = [arrival.left.block, arrival.right.block];
-    const onward = { left: ours.stop && ours.next[0], right: theirs.stop && theirs.next[0] };
-    const matched = withTwinsMatched(this.tools, arrival);
-    if (!(ours.stop && theirs.stop) && !this.loops.isCycle(matched)) return this.follow(matched, [onward]);
+  /** At a place where a cycle may be cut: a header of both sides, or the first exit of both after a header of one. */
+  private atCut(arrival: State, isHeader: boolean, goOn: (state: State) => Mismatch | undefined): Mismatch | undefined {
+    const matched = withTwinsMatched(this.tools, { ...arrival, mayLoop: false });
+    if (!isHeader && !this.loops.isCycle(matched)) return goOn(matched);
     const entry = this.settled(matched);
     if (!entry || entry instanceof Mismatch) return entry;
     const state = this.loops.atHeader(entry, this.visits);
-    return state === 'stalls' ? new Mismatch('loops', entry) : state && this.follow(state, [onward]);
+    return state === 'stalls' ? new Mismatch('loops', entry) : state && goOn(state);
   }
 
   protected stepOver(state: State): undefined {

@@ -11,6 +11,8 @@ export interface State {
   right: Cursor;
   world: World;
   path: Path;
+  /** Whether a side has passed a header alone, since the last place at which both were in step. */
+  mayLoop?: boolean;
 }
 
 export interface Tools {

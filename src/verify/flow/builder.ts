@@ -23,6 +23,8 @@ export class Builder {
   private current = this.entry;
   private readonly constants: Instr[] = [];
   private registers = 0;
+  /** For the blocks that end next. */
+  sources: readonly number[] = [];
   /** Throws the exception that it is given out of the function. */
   readonly outside = this.label(1);
   private readonly uncaught = this.landing(this.outside);
@@ -62,6 +64,7 @@ export class Builder {
     block.exit = exit;
     block.args = args;
     block.next = next;
+    block.sources = this.sources;
     this.current = new Block();
     return block;
   }
@@ -134,9 +137,9 @@ export class Builder {
     return [call, results.length];
   }
 
-  finish(steps: Steps): Flow {
+  finish(values: number, steps: Steps): Flow {
     const { entry, uncaught, constants, registers } = this;
-    return analyze({ entry, uncaught, constants, registers }, steps);
+    return analyze({ entry, uncaught, constants, registers, values }, steps);
   }
 
   /** A choice between references is a branch, so that no term has an object that is still private inside it. */

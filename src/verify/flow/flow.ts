@@ -4,6 +4,7 @@
  */
 import type { Instr } from '../../wasm/instr.js';
 import type { Steps } from '../steps.js';
+import type { Range } from '../terms/term.js';
 
 export interface Step {
   /**
@@ -35,10 +36,22 @@ export class Block {
   /** Its place in reverse postorder. */
   rank = -1;
   readonly preds: Block[] = [];
+  /** In a flow of SSA: numbers that it is likely to share with the same place in another form of the function. */
+  sources: readonly number[] = NONE;
   /** The registers that may be read after its exit. */
   readonly live: number[] = [];
-  /** An empty block at which the comparison waits for the other side: a loop's header, or the last of a run of joins. */
+  /** An empty block at which the comparison waits for the other side: a loop's header, or a join. */
   stop: 'header' | 'join' | undefined = undefined;
+  /** A join from which jumps alone lead to another stop or out of the function. Stack code has many that SSA has not. */
+  isInner = false;
+}
+
+/** What the optimizer knows of a value. The checker takes it as a guess. */
+export interface Hint {
+  /** For a loop's phi, to be shown by induction. */
+  range?: Partial<Range>;
+  /** The bits that are read, unless all are. */
+  demanded?: bigint;
 }
 
 export interface Flow {
@@ -48,8 +61,14 @@ export interface Flow {
   uncaught: Block;
   constants: Instr[];
   registers: number;
+  /** In a flow of SSA, the registers below this are its values. They keep their numbers from pass to pass, which is a hint. */
+  values: number;
+  /** By register. */
+  hints?: ReadonlyMap<number, Hint>;
   /** How many blocks and steps can be reached. */
   size: number;
+  /** The sources of its branches and switches. */
+  branches: ReadonlySet<number>;
 }
 
 function reversePostorder(roots: readonly Block[]): Block[] {
@@ -87,7 +106,8 @@ function markStops(blocks: readonly Block[]): void {
     endsSoon[rank] = Number(next.rank <= rank || next.stop !== undefined || endsSoon[next.rank] === 1);
     if (next.rank > rank && onlyMoves(block)) entersLoop[rank] = next.stop === 'header' ? 1 : entersLoop[next.rank];
     if (block.preds.length < 2 || block.steps.length > 0 || entersLoop[rank]) continue;
-    block.stop = isHeader(block) ? 'header' : endsSoon[rank] ? undefined : 'join';
+    block.stop = isHeader(block) ? 'header' : 'join';
+    block.isInner = block.stop === 'join' && endsSoon[rank] === 1;
   }
 }
 
@@ -130,11 +150,12 @@ function findLive(blocks: readonly Block[], registers: number, steps: Steps): vo
   });
 }
 
-export function analyze(flow: Omit<Flow, 'size'>, steps: Steps): Flow {
+export function analyze(flow: Omit<Flow, 'size' | 'branches'>, steps: Steps): Flow {
   const blocks = reversePostorder([flow.uncaught, flow.entry]);
   markStops(blocks);
   findLive(blocks, flow.registers, steps);
-  return { ...flow, size: blocks.reduce((sum, block) => sum + 1 + block.steps.length, 0) };
+  const branches = new Set(flow.values > 0 ? blocks.flatMap(({ exit, sources }) => (exit === 'branch' || exit === 'switch' ? sources : [])) : []);
+  return { ...flow, branches, size: blocks.reduce((sum, block) => sum + 1 + block.steps.length, 0) };
 }
 
 /** The blocks from which a header's back edges can be reached without passing it. */

@@ -244,5 +244,5 @@ export function flowOfCode(code: Code, func: number, module: Declarations, steps
   const signature = functionType(module, func);
   const params = builder.step('receive', undefined, [], builder.fresh(signature.params.length));
   builder.end('return', new CodeReader(builder, steps, 0).read(code, params, signature, builder.outside), []);
-  return builder.finish(steps);
+  return builder.finish(0, steps);
 }

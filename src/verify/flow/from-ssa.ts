@@ -6,7 +6,7 @@ import { signatureOf } from '../../wasm/signature.js';
 import { isRef, type Signature, type ValType } from '../../wasm/types.js';
 import type { Steps } from '../steps.js';
 import { Builder, type Label } from './builder.js';
-import type { Flow } from './flow.js';
+import type { Flow, Hint } from './flow.js';
 
 interface SsaValue {
   readonly id: number;
@@ -38,13 +38,16 @@ export interface Ssa {
   readonly valueCount: number;
 }
 
+/** By the id of the value. */
+export type Hints = Iterable<readonly [number, Hint]>;
+
 class SsaReader {
   /** By value: its register is its id. By block: the label that takes its phis. */
   private readonly labels: Label[] = [];
   /** By block: the registers of what it receives, where an exception comes last. By call: those of its results. */
   private readonly received: (readonly number[])[] = [];
   private readonly results: (readonly number[])[] = [];
-  private readonly first: number;
+  readonly first: number;
 
   constructor(
     private readonly builder: Builder,
@@ -66,6 +69,7 @@ class SsaReader {
       this.received[block.succs[0].to.id] = builder.fresh(resultCount);
     }
     for (const block of blocks) {
+      builder.sources = [~block.terminator.id];
       builder.enterLabel(this.labels[block.id]);
       for (let value = block.first; value !== block.terminator; value = value.next as SsaValue) this.value(value, block);
       this.terminator(block);
@@ -80,6 +84,7 @@ class SsaReader {
     const { builder } = this;
     const { op, index } = each;
     const register = [this.first + id];
+    builder.sources = [each.origin || ~id];
     if (op.name === 'received') builder.move([this.received[block.id].at(index) as number], register);
     else if (op.name === 'result') builder.move([this.results[args[0].id][index]], register);
     else {
@@ -100,6 +105,9 @@ class SsaReader {
     const { instr: each } = terminator;
     const args = this.registersOf(terminator.args);
     const { name } = each.op;
+    const isChoice = name === 'branch' || name === 'switch';
+    const targets = succs.reduce((sum, { to }) => sum + (to.id + 1) ** 3, 0.5);
+    builder.sources = isChoice ? [~terminator.args[0].id, targets, each.origin].filter(Boolean) : [each.origin || ~terminator.id];
     if (name === 'jump') this.follow(succs[0]);
     else if (name === 'switch') builder.switch(args[0], [...each.list, each.index], (at) => this.follow(succs[at]));
     else if (name === 'branch') {
@@ -132,8 +140,8 @@ class SsaReader {
   }
 }
 
-export function flowOfSsa(ssa: Ssa, module: Declarations, steps: Steps): Flow {
+export function flowOfSsa(ssa: Ssa, module: Declarations, steps: Steps, hints: Hints): Flow {
   const builder = new Builder(module);
-  new SsaReader(builder, ssa);
-  return builder.finish(steps);
+  const { first } = new SsaReader(builder, ssa);
+  return { ...builder.finish(first + ssa.valueCount, steps), hints: new Map([...hints].map(([id, hint]) => [first + id, hint])) };
 }

@@ -3,12 +3,14 @@ import { K, type Path, type Term } from '../terms/term.js';
 import { canOpen } from './bits.js';
 
 const FACTS_SPAN = 400;
-const FACT_DEPTH = 4;
+const FACT_DEPTH = 5;
 
 export interface Reach {
   /** How many terms to open, and how many of them may be common to both sides. */
   terms: number;
   shared: number;
+  /** How many may be comparisons. Each one of other values doubles the size of a diagram. */
+  comparisons: number;
   facts: number;
 }
 
@@ -19,6 +21,8 @@ export interface Cone {
 
 type Find = (term: Term) => Term;
 
+const isLogic = ({ kind, b }: Term): boolean => kind === K.select || (kind >= K.and && kind <= K.xor && !b?.isConstant);
+
 /** Opens the latest terms first, so that it is known by then whether both sides have a term. */
 function openGoal(a: Term, b: Term, reach: Reach, find: Find, opened: Set<Term>): Set<Term> {
   const sides = new Map([
@@ -26,7 +30,10 @@ function openGoal(a: Term, b: Term, reach: Reach, find: Find, opened: Set<Term>)
     [b, 2],
   ]);
   const [own, common]: Term[][] = [[a, b], []];
+  let { comparisons } = reach;
   const open = (term: Term, into: Term[]): void => {
+    const isComparison = term.isBoolean && term.kind !== K.not && !(term.b?.isConstant && isLogic(term.a as Term));
+    if (isComparison && comparisons-- <= 0) return;
     opened.add(term);
     for (const operand of term.operands.map(find)) {
       if (!sides.has(operand)) into.push(operand);
@@ -62,8 +69,8 @@ export function coneOf(a: Term, b: Term, path: Path, reach: Reach, find: Find): 
     let at: Path | undefined = path;
     for (let left = FACTS_SPAN; at && left > 0 && facts.length < reach.facts; at = at.before) {
       const { holds } = at;
-      if (!holds || holds.kind === K.inBounds) continue;
       left--;
+      if (!holds || holds.kind === K.inBounds) continue;
       if (!facts.includes(holds) && touches(holds.kind === K.not ? (holds.a as Term) : holds, FACT_DEPTH)) facts.push(holds);
     }
     if (reach.shared === 0) break;

@@ -2,11 +2,12 @@
 import { PAGE_BYTES } from '../../wasm/module.js';
 import { heapOf, I32, isNullable, isRef, notNull, unpacked, type ValType } from '../../wasm/types.js';
 import { NULL } from '../terms/reference-types.js';
-import { type Bound, type Join, K, type Path, type Term } from '../terms/term.js';
+import { type Bound, type Guard, type Join, K, type Path, type Term } from '../terms/term.js';
 import { isExact, PER_TYPE, splitAddress, type Terms } from '../terms/terms.js';
 
 /** How many of the latest accesses from one base are looked at. */
 const BOUNDS_SPAN = 48;
+const MAX_DEPTH = 4;
 const ADDRESS_SPACE = 2 ** 32;
 
 interface Saved {
@@ -14,6 +15,8 @@ interface Saved {
   known: Term | undefined;
   narrowed: ValType;
   bound: Bound | undefined;
+  guard: Guard | undefined;
+  latest: Guard | undefined;
 }
 
 export function commonPath(first: Path, second: Path): Path {
@@ -27,6 +30,8 @@ export function commonPath(first: Path, second: Path): Path {
 
 export class Facts {
   path: Path = { before: undefined, depth: 0, holds: undefined, equal: undefined, join: undefined };
+  /** The latest guard of any term. */
+  guards: Guard | undefined;
   /** By depth: the current path up to there, and how much had been saved before its last step. */
   private readonly stack: Path[] = [this.path];
   private readonly marks = [0];
@@ -46,10 +51,12 @@ export class Facts {
     for (; !this.includes(common); common = common.before as Path) rest.push(common);
     const mark = common === this.path ? this.saved.length : this.marks[common.depth + 1];
     while (this.saved.length > mark) {
-      const { term, known, narrowed, bound } = this.saved.pop() as Saved;
+      const { term, known, narrowed, bound, guard, latest } = this.saved.pop() as Saved;
       term.known = known;
       term.narrowed = narrowed;
       term.bound = bound;
+      term.guard = guard;
+      this.guards = latest;
     }
     this.terms.steps.spend(rest.length / 4);
     this.path = common;
@@ -128,7 +135,8 @@ export class Facts {
   }
 
   private save(term: Term): Term {
-    this.saved.push({ term, known: term.known, narrowed: term.narrowed, bound: term.bound });
+    const { known, narrowed, bound, guard } = term;
+    this.saved.push({ term, known, narrowed, bound, guard, latest: this.guards });
     return term;
   }
 
@@ -139,12 +147,20 @@ export class Facts {
     else this.save(b).known = a;
   }
 
-  private learn(condition: Term, value: boolean): void {
+  private addGuard(operand: Term, comparison: Term, holds: boolean, isFirst: boolean): void {
+    if (operand.isConstant) return;
+    const hasConstant = (operand.kind === K.add || operand.kind === K.and) && (operand.b as Term).isConstant;
+    for (const term of hasConstant ? [operand, operand.a as Term] : [operand]) {
+      this.guards = this.save(term).guard = { comparison, holds, isFirst, before: term.guard };
+    }
+  }
+
+  private learn(condition: Term, value: boolean, depth = 0): void {
     const { terms } = this;
     const { kind, number } = condition;
     const [a, b] = [condition.a as Term, condition.b as Term];
     if (kind === K.not) {
-      this.learn(a, !value);
+      this.learn(a, !value, depth);
       return;
     }
     if (kind === K.inBounds && value) {
@@ -155,11 +171,15 @@ export class Facts {
     if (kind === K.isA && value) this.save(a).narrowed = terms.types.meet(a.narrowed, number);
     else if (kind === K.isA && isNullable(number)) this.save(a).narrowed = notNull(a.narrowed);
     if (kind === K.isA && a.narrowed === NULL) this.unite(a, terms.null);
+    if (kind >= K.eq && kind <= K.lt_s && a.isInteger) {
+      this.addGuard(a, condition, value, true);
+      this.addGuard(b, condition, value, false);
+    }
     if (kind !== K.eq) return;
     if (value) this.unite(a, b);
     // `x | y` is zero only if both are, and `x & y` is not zero only if neither is.
-    if (b === terms.zero && a.kind === (value ? K.or : K.and) && a.operands.some((each) => each.isBoolean)) {
-      for (const each of a.operands) this.learn(terms.truth(each), !value);
+    if (b === terms.zero && a.kind === (value ? K.or : K.and) && depth < MAX_DEPTH) {
+      for (const each of a.operands) if (!each.isConstant) this.learn(terms.truth(each), !value, depth + 1);
     }
   }
 }

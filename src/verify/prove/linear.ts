@@ -1,12 +1,14 @@
 /** Compares sums of multiples, which are too large for diagrams. */
+import { op } from '../../wasm/ops.js';
+import { type Algebra, opOf } from '../terms/algebra.js';
 import { K, type Term } from '../terms/term.js';
 
 const MAX_TERMS = 64;
 
-/** The terms that are left of `a − b`, each with its factor, when all that is common has been cancelled. */
-export function difference(a: Term, b: Term, find: (term: Term) => Term): [Term, bigint][] | undefined {
+/** What is left of `a − b` when all that is common has been cancelled: terms with their factors, and a constant. */
+export function difference(terms: Algebra, a: Term, b: Term, find: (term: Term) => Term): { rest: [Term, bigint][]; constant: bigint } | undefined {
   const open = new Map<Term, bigint>();
-  const rest: [Term, bigint][] = [];
+  const rest = new Map<Term, bigint>();
   let constant = 0n;
   const add = (each: Term | undefined, factor: bigint): void => {
     const term = find(each as Term);
@@ -29,7 +31,11 @@ export function difference(a: Term, b: Term, find: (term: Term) => Term): [Term,
     else if (term.kind === K.xor && by === -1n) {
       add(term.a, -factor);
       constant -= factor;
-    } else rest.push([term, factor]);
+    } else if (term.kind === K.opaque && opOf(term).name.includes('.rem_')) {
+      const quotient = terms.opaque(op(opOf(term).name.replace('rem', 'div')), 0, term.a as Term, term.b);
+      add(term.a, factor);
+      add(terms.binary(K.mul, quotient, term.b as Term), -factor);
+    } else rest.set(term, BigInt.asIntN(a.width, (rest.get(term) ?? 0n) + factor));
   }
-  return BigInt.asIntN(a.width, constant) === 0n ? rest : undefined;
+  return { rest: [...rest].filter(([, factor]) => factor !== 0n), constant: BigInt.asIntN(a.width, constant) };
 }

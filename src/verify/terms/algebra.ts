@@ -4,12 +4,13 @@
  */
 import { instr, plain } from '../../wasm/instr.js';
 import { OPS, type Op, op } from '../../wasm/ops.js';
-import { I32, I64, type Signature, typeName, type ValType } from '../../wasm/types.js';
+import { I32, I64, type Signature, typeName } from '../../wasm/types.js';
 import { bitsType, evaluate } from './evaluate.js';
 import { K, KINDS, type Kind, type Term, TermTable } from './term.js';
 
 /** An opaque term's number is its op's id plus this many times its lane. */
 const PER_LANE = 1024;
+const MAX_DEPTH = 8;
 
 export const opOf = ({ number }: Term): Op => OPS[number % PER_LANE];
 
@@ -24,6 +25,8 @@ export class Algebra extends TermTable {
       if (hasAddend(a)) return this.binary(K.add, this.binary(kind, a.a as Term, b), a.b as Term);
       if (hasAddend(b)) return this.binary(kind, this.binary(kind, a, b.a as Term), b.b as Term);
     }
+    if (kind === K.add && b.kind === K.sub && b.b === a) return b.a as Term;
+    if (kind === K.sub && a.kind === K.add && (a.a === b || a.b === b)) return (a.a === b ? a.b : a.a) as Term;
     if (a === b && (kind === K.sub || kind === K.xor)) return this.int(a.type, 0);
     if (a === b && (kind === K.and || kind === K.or)) return a;
     if (kind < K.shl) return this.make(kind, a.type, 0, a, b);
@@ -103,10 +106,13 @@ export class Algebra extends TermTable {
     return yes === this.zero && no === this.one ? this.not(test) : this.make(K.select, yes.type, 0, test, yes, no);
   }
 
-  wrap(term: Term): Term {
+  wrap(term: Term, depth = 0): Term {
     if (term.isConstant) return this.constant(I32, term.bits);
     if (term.kind === K.widen) return term.a as Term;
     if (term.kind === K.signExtend) return this.signExtend(this.wrap(term.a as Term), term.number);
+    const { kind, a, b } = term;
+    const isSum = (kind === K.add || kind === K.sub) && (b?.isConstant || a?.kind === K.widen || b?.kind === K.widen);
+    if (isSum && depth < MAX_DEPTH) return this.binary(kind, this.wrap(a as Term, depth + 1), this.wrap(b as Term, depth + 1));
     return this.make(K.wrap, I32, 0, term);
   }
 
@@ -133,9 +139,12 @@ export class Algebra extends TermTable {
     if (a.isConstant && b?.isConstant !== false && c?.isConstant !== false) {
       const operands = [a.value, b?.value ?? 0n, c?.value ?? 0n];
       const bits = evaluate(instr(what, 0, 0, c?.bits, lane), operands);
-      // Where it traps, nothing will look at the value.
-      if (bits !== undefined) return this.constant(type, bits === 'trap' ? 0n : bits);
+      // Where a division traps, its term still has a value, such that `a = a / b * b + a % b`.
+      if (bits === 'trap') return b?.value === 0n && what.name.includes('div') ? b : a;
+      if (bits !== undefined) return this.constant(type, bits);
     }
+    const power = b?.isConstant && (what.name.endsWith('div_u') || what.name.endsWith('rem_u')) ? powerOf(b) : undefined;
+    if (power !== undefined) return what.name.endsWith('div_u') ? this.binary(K.shr_u, a, this.int(type, power)) : this.lowBits(a, power);
     const { swapped } = what;
     if (b && swapped && (swapped === what ? a.id > b.id : swapped.id < what.id)) return this.opaque(swapped, 0, b, a);
     const isTest = what.swapped !== undefined && type === I32;
@@ -175,5 +184,3 @@ export function powerOf({ value, width }: Term): number | undefined {
   const bits = BigInt.asUintN(width, value);
   return bits > 0n && (bits & (bits - 1n)) === 0n ? bits.toString(2).length - 1 : undefined;
 }
-
-export const isInteger = (type: ValType): boolean => type === I32 || type === I64;

@@ -41,7 +41,7 @@ export class MadeUpTerms extends Terms {
     const list = this.pool[choice % 5 < 2 ? 0 : 1];
     const isAny = choice % 5 === 4 || list.length === 0;
     const value = isAny ? BigInt(choice) * 0x9e3779b97f4a7c15f39cc0605cedc835n : list[(choice >>> 4) % list.length];
-    return this.constant(type, type === V128 ? BigInt.asUintN(128, value) : value);
+    return this.constant(type, value);
   }
 
   private reference(type: ValType): Term {

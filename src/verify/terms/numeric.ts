@@ -2,7 +2,7 @@
 import type { Instr } from '../../wasm/instr.js';
 import { type Op, op } from '../../wasm/ops.js';
 import { I32, V128 } from '../../wasm/types.js';
-import { type Algebra, powerOf } from './algebra.js';
+import type { Algebra } from './algebra.js';
 import { K, type Term } from './term.js';
 
 type Meaning = (terms: Algebra, args: readonly Term[], require: (condition: Term) => void, each: Instr) => Term;
@@ -26,9 +26,7 @@ function division(what: Op, verb: string): Meaning {
       const isMinusOne = terms.eq(b, terms.int(b.type, -1));
       require(terms.not(terms.truth(terms.binary(K.and, terms.eq(a, signBit(terms, a)), isMinusOne))));
     }
-    const power = b.isConstant && verb.endsWith('_u') ? powerOf(b) : undefined;
-    if (power === undefined) return terms.opaque(what, 0, a, b);
-    return verb === 'div_u' ? terms.binary(K.shr_u, a, terms.int(a.type, power)) : terms.lowBits(a, power);
+    return terms.opaque(what, 0, a, b);
   };
 }
 
@@ -69,6 +67,17 @@ const FLOAT_VERBS: Readonly<Record<string, Meaning | undefined>> = {
   ne: (terms, [a, b]) => terms.not(terms.opaque(op(a.type === I32 ? 'f32.eq' : 'f64.eq'), 0, a, b)),
 };
 
+const inverse = (terms: Algebra, vector: Term): Term => terms.binary(K.xor, vector, terms.constant(V128, -1n));
+
+const VECTOR_VERBS: Readonly<Record<string, Meaning | undefined>> = {
+  not: (terms, [a]) => inverse(terms, a),
+  and: (terms, [a, b]) => terms.binary(K.and, a, b),
+  or: (terms, [a, b]) => terms.binary(K.or, a, b),
+  xor: (terms, [a, b]) => terms.binary(K.xor, a, b),
+  andnot: (terms, [a, b]) => terms.binary(K.and, a, inverse(terms, b)),
+  bitselect: (terms, [a, b, mask]) => terms.binary(K.xor, terms.binary(K.and, terms.binary(K.xor, a, b), mask), b),
+};
+
 const OPAQUE: Meaning = (terms, [a, b, c], _, { op, lane, constant }) =>
   terms.opaque(op, lane, a, b, op.immediate === 'v128' ? terms.constant(V128, constant as bigint) : c);
 
@@ -77,5 +86,10 @@ export function numericMeaning(what: Op): Meaning {
   if (type.startsWith('select')) return (terms, [yes, no, condition]) => terms.select(condition, yes, no);
   if (verb.startsWith('reinterpret')) return (_, [bits]) => bits;
   if (type === 'i32' || type === 'i64') return ofIntegers(what, verb) ?? OPAQUE;
+  if (type === 'v128') return VECTOR_VERBS[verb] ?? OPAQUE;
+  if (/^f\d\d\.convert_i32/.test(what.name)) {
+    const [extend, convert] = [INTEGER_VERBS[verb.replace('convert', 'extend')] as Meaning, op(`${type}.convert_i64_s`)];
+    return (terms, ...rest) => terms.opaque(convert, 0, extend(terms, ...rest));
+  }
   return (type === 'f32' || type === 'f64' ? FLOAT_VERBS[verb] : undefined) ?? OPAQUE;
 }

@@ -59,6 +59,25 @@ export interface Bound {
   before: Bound | undefined;
 }
 
+/** `ones` are bits that are set, and `possible` those that may be. Then come unsigned bounds, and signed ones. */
+export interface Range {
+  ones: bigint;
+  possible: bigint;
+  min: bigint;
+  max: bigint;
+  least: bigint;
+  most: bigint;
+}
+
+/** A comparison of a term whose answer is known. */
+export interface Guard {
+  comparison: Term;
+  holds: boolean;
+  /** Whether the term is in its first operand. */
+  isFirst: boolean;
+  before: Guard | undefined;
+}
+
 export class Term {
   /** The value of a 64-bit or vector constant, as in `Instr.constant`. That of a 32-bit one is `number`. */
   bits = 0n;
@@ -67,12 +86,15 @@ export class Term {
   /** A phi's value for each arrival. */
   arms: readonly Term[] | undefined = undefined;
   birth: Birth | undefined = undefined;
-  /** A mask of the bits that may be set, once `possibleBits` has been asked. */
-  possible: bigint | undefined = undefined;
-  /** These three say what holds on the current path, and belong to `Facts`. */
+  /** What the symbol of a loop is taken to keep to. */
+  assumed: Range | undefined = undefined;
+  /** Its range when that was last worked out, on which path, and the latest guard then. */
+  last: { range: Range; path: Path; guards: Guard | undefined } | undefined = undefined;
+  /** These four say what holds on the current path, and belong to `Facts`. */
   known: Term | undefined = undefined;
   narrowed: ValType;
   bound: Bound | undefined = undefined;
+  guard: Guard | undefined = undefined;
   nextInBucket: Term | undefined = undefined;
 
   constructor(
@@ -97,8 +119,12 @@ export class Term {
     return this.kind >= K.eq;
   }
 
+  get isInteger(): boolean {
+    return this.type === I32 || this.type === I64;
+  }
+
   get width(): number {
-    return this.type === I32 ? 32 : 64;
+    return this.type === I32 ? 32 : this.type === I64 ? 64 : 128;
   }
 
   /** Of a constant. Integers are signed. */
@@ -157,7 +183,7 @@ export class TermTable {
 
   constant(type: ValType, value: bigint): Term {
     if (type === I32) return this.i32(Number(BigInt.asIntN(32, value)));
-    const bits = type === I64 ? BigInt.asIntN(64, value) : value;
+    const bits = type === I64 ? BigInt.asIntN(64, value) : BigInt.asUintN(128, value);
     const ofType = this.wide.get(type) ?? new Map<bigint, Term>();
     const term = ofType.get(bits) ?? this.unique(K.constant, type);
     term.bits = bits;

@@ -1,0 +1,48 @@
+/**
+ * Leaves out of a term all that has no say in the bits that are read of it. Carries only go upwards, so the low bits
+ * of a sum or a product depend on the low bits of its operands alone.
+ *
+ *   ((x >>s 8) * 3 + (y & 0xffff)) & 0xff   →   ((x >>u 8) * 3 + y) & 0xff
+ */
+import type { Algebra } from '../terms/algebra.js';
+import { K, type Term } from '../terms/term.js';
+
+const MAX_DEPTH = 48;
+
+export class LowBits {
+  private readonly forms = new Map<number, Term>();
+
+  constructor(private readonly terms: Algebra) {}
+
+  /** A term whose lowest `count` bits are those of `term`. */
+  of(term: Term, count = term.width, depth = 0): Term {
+    if (!term.isInteger || depth > MAX_DEPTH) return term;
+    if (count < term.width && term.isConstant) return this.terms.constant(term.type, BigInt.asIntN(count, term.value));
+    if (term.kind < K.add || term.kind > K.signExtend) return term;
+    const key = term.id * 128 + count;
+    const form = this.forms.get(key) ?? this.reduce(term, count, (operand, bits) => this.of(operand as Term, bits, depth + 1));
+    this.forms.set(key, form);
+    return form;
+  }
+
+  private reduce(term: Term, count: number, low: (operand: Term | undefined, count: number) => Term): Term {
+    const { terms } = this;
+    const { kind, width, a, b, c } = term;
+    terms.steps.spend(1);
+    if (kind === K.signExtend) return count <= term.number ? low(a, count) : terms.signExtend(low(a, term.number), term.number);
+    if (kind === K.wrap) return terms.wrap(low(a, count));
+    if (kind === K.and && b?.isConstant) {
+      const mask = BigInt.asUintN(count, b.value);
+      const inner = low(a, mask.toString(2).length);
+      return mask === BigInt.asUintN(count, -1n) ? inner : terms.binary(K.and, inner, terms.constant(term.type, mask));
+    }
+    const shift = kind >= K.shl && kind <= K.shr_s && b?.isConstant ? Number(b.value) : undefined;
+    if (kind === K.shl && shift !== undefined) return shift >= count ? terms.int(term.type, 0) : terms.binary(kind, low(a, count - shift), b as Term);
+    if (count === width) return term;
+    if (kind === K.widen) return terms.widen(low(a, Math.min(count, 32)));
+    if (kind === K.select) return terms.select(a as Term, low(b, count), low(c, count));
+    if (kind <= K.xor) return terms.binary(kind, low(a, count), low(b, count));
+    if (kind === K.shl) return terms.binary(kind, low(a, count), b as Term);
+    return shift !== undefined && count + shift <= width ? terms.binary(K.shr_u, low(a, count + shift), b as Term) : term;
+  }
+}
