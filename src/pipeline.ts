@@ -12,14 +12,12 @@ import { compressData } from './data/compress-data.js';
 import { outline } from './interprocedural/outline/outline.js';
 import { Budget } from './ir/budget.js';
 import type { Func } from './ir/ir.js';
-import type { Trail } from './run/check-bodies.js';
-import { checkedPasses, withNumberingChecked } from './run/check-module.js';
-import { Driver } from './support/driver.js';
-import { formOfSsa } from './verify/check-function.js';
 import { lift } from './lift/lift.js';
 import { pack } from './pack/pack.js';
 import { optimizeSsa } from './passes/ssa-passes.js';
 import { loadBody } from './program/stored-body.js';
+import type { Trail } from './run/check-bodies.js';
+import { checkedPasses, withNumberingChecked } from './run/check-module.js';
 import { during, optimizingStage, type Run } from './run/context.js';
 import { withDebugInfo, withMapsOfInput } from './run/debug-info.js';
 import {
@@ -37,6 +35,8 @@ import type { Output } from './run/result.js';
 import { optimizeInRounds } from './run/rounds.js';
 import { strip } from './run/strip.js';
 import { optimizeStackCode } from './stack/stack-passes.js';
+import { Driver } from './support/driver.js';
+import { formOfSsa } from './verify/check-function.js';
 import { sizeWithoutCustomSections } from './wasm/encode-module.js';
 import { functionType } from './wasm/module.js';
 

@@ -4,7 +4,6 @@ import { twinOf } from '#src/pack/choices/forms.js';
 import { rearrange } from '#src/pack/choices/rearrange.js';
 import { recutData } from '#src/pack/data-segments.js';
 import { FITTED_WEIGHTS } from '#src/pack/fitted-weights.js';
-import { checkLocals } from '#src/pack/locals/check-locals.js';
 import { pack } from '#src/pack/pack.js';
 import { programOf } from '#src/program/program.js';
 import { settingsFrom } from '#src/run/options.js';
@@ -20,7 +19,7 @@ import { NameKind, readNames } from '#src/wasm/names.js';
 import { O, op } from '#src/wasm/ops.js';
 import { checkProgram } from './fuzz/programs.js';
 import { Random } from './fuzz/random.js';
-import { accessesOf, firstFunction } from './support/bodies.js';
+import { accessesOf } from './support/bodies.js';
 import { wat } from './support/wat.js';
 
 const programFrom = (bytes: Uint8Array) => programOf(decodeModule(bytes), bytes);
@@ -53,31 +52,6 @@ test('functions that differ only in their local indices come out alike, and comp
     const result = await packed(module, { goal, effort });
     assert.equal(new Set(result.bodies.map((body) => accessesOf(decodeBody(body)))).size, 1);
     assert.ok((await sizeUnder(goal, encodeModule(result))) < 0.7 * (await sizeUnder(goal, encodeModule(module))));
-  }
-});
-
-test('the checker refuses a renumbering that changes what a read sees', async () => {
-  const verdict = async (text: string, indices: number[]) => {
-    const { body, signature } = await firstFunction(
-      `(import "" "" (func $f)) (func (param i32) (local i32 i32 i64) ${text})`,
-    );
-    const rest = [...indices];
-    const code = body.code.map((each) => (each.op.space === 'local' ? instr(each.op, rest.shift()) : each));
-    return () => checkLocals(body, { ...body, code }, signature);
-  };
-  const [set1, set2, get1] = ['i32.const 1 local.set 1', 'i32.const 2 local.set 2', 'local.get 1 drop'];
-  for (const [text, right, wrong] of [
-    [`${set1} ${set2} ${get1}`, [0, 1, 0], [2, 2, 2]],
-    [`${set1} ${get1}`, [2, 2], [3, 3]],
-    [get1, [2], [0]],
-    [`i32.const 0 if ${set1} end ${get1}`, [2, 2], [0, 0]],
-    [`${set1} loop ${get1} ${set2} i32.const 0 br_if 0 end`, [2, 2, 1], [1, 1, 1]],
-    [`${set1} block ${set2} i32.const 0 br_table 0 1 end ${get1}`, [2, 1, 2], [1, 1, 1]],
-    [`${set1} try ${set2} call $f catch_all ${get1} end`, [2, 1, 2], [1, 1, 1]],
-    [`${set1} block try_table (catch_all 0) ${set2} call $f end return end ${get1}`, [2, 1, 2], [1, 1, 1]],
-  ]) {
-    assert.equal((await verdict(text, right))(), true, text);
-    assert.throws(await verdict(text, wrong), /renumbering locals/, text);
   }
 });
 

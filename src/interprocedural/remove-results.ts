@@ -27,7 +27,8 @@ function standIns(editor: Editor, graph: CallGraph, id: number): StandIn | undef
   if (results.length === 0 || isTailCalled || hasTailCall(editor.body(id))) return undefined;
   const uses = sites.filter(({ caller, at }) => operandsIn(editor, caller).usedCalls.has(at)).length;
   if (uses === 0) {
-    if (results.every(isNullable)) return { code: results.map((type) => constInstr(type, zeroBits(type))), result: 'unused' };
+    if (results.every(isNullable))
+      return { code: results.map((type) => constInstr(type, zeroBits(type))), result: 'unused' };
     const isDropped = sites.every(({ caller, at }) => editor.body(caller).code[at + 1].op === O.drop);
     return isDropped && results.length === 1 ? { code: undefined, result: 'unused' } : undefined;
   }

@@ -1,14 +1,8 @@
 /** Checks what the function passes made of one function, on the worker that ran them. */
-import { DemandedBits } from '../analysis/demanded.js';
-import { isUnknown } from '../analysis/fact.js';
-import { Facts } from '../analysis/facts.js';
-import { isInteger, shapeOfType } from '../analysis/shapes.js';
-import { Dominators } from '../ir/dominators.js';
-import { type Func, Ir } from '../ir/ir.js';
-import type { Hint } from '../verify/flow/flow.js';
-import type { Hints } from '../verify/flow/from-ssa.js';
+import type { Func } from '../ir/ir.js';
 import type { Change } from '../verify/change.js';
 import { type Doubt, type Form, FunctionCheck, formOfCode, formOfSsa } from '../verify/check-function.js';
+import { hintsFor } from './hints-for-checker.js';
 import type { Check } from './ledger.js';
 import type { Settings } from './options.js';
 
@@ -17,25 +11,6 @@ export interface Trail {
   optimized: Form;
   lift(): Func;
   replay(onChange: (func: Func) => void): void;
-}
-
-function hintsFor(func: Func): Hints {
-  const dominators = new Dominators(func);
-  const [facts, demanded] = [new Facts(func, dominators), new DemandedBits(dominators.order, func.valueCount)];
-  const hints = new Map<number, Hint>();
-  for (const block of func.blocks) {
-    const isHeader = block.preds.some(({ from }) => dominators.dominates(block, from));
-    for (const value of [...block.phis, ...block.instructions()].filter(({ type }) => isInteger(type))) {
-      const bits = demanded.of(value);
-      if (bits !== shapeOfType(value.type).mask) hints.set(value.id, { demanded: bits });
-      const fact = isHeader && value.op === Ir.phi ? facts.at(value, block) : undefined;
-      if (!fact || isUnknown(fact)) continue;
-      const { ones, zeros, umin, umax, smin, smax } = fact;
-      const range = { ones, possible: ~zeros, min: umin, max: umax, least: smin, most: smax };
-      hints.set(value.id, { ...hints.get(value.id), range });
-    }
-  }
-  return hints;
 }
 
 export class BodyCheck {
@@ -79,7 +54,6 @@ export class BodyCheck {
       const isOneStep = to === from + 1;
       const reason = this.check.whyNotShown(forms[from], forms[to], 'optimized', !isOneStep);
       if (reason === undefined) return undefined;
-      if (isOneStep) (globalThis as any).WHERE = (globalThis as any).NAMES?.[to];
       return isOneStep ? this.judge(forms[from], forms[to], reason) : within(from, to);
     };
     return within(0, forms.length - 1);
@@ -88,6 +62,8 @@ export class BodyCheck {
   private judge(before: Form, after: Form, reason: string): Doubt {
     const { fastMath, trapsNeverHappen, lowMemoryUnused } = this.settings;
     const mayDiffer = fastMath || trapsNeverHappen || lowMemoryUnused;
-    return mayDiffer ? { isDifferent: false, reason: `${reason}, which a flag may change` } : this.check.doubtOf(before, after, reason);
+    return mayDiffer
+      ? { isDifferent: false, reason: `${reason}, which a flag may change` }
+      : this.check.doubtOf(before, after, reason);
   }
 }

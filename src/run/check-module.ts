@@ -17,7 +17,8 @@ type Checking = Pick<Context, 'settings' | 'ledger' | 'report' | 'pool'>;
 
 /** Whether a function's earlier body still fits into the module. */
 function keepsDeclarations(before: Program, after: Program, { signatures }: Claims): boolean {
-  const isSame = (field: 'functions' | 'globals'): boolean => before[field].every((item, id) => item === after[field][id]);
+  const isSame = (field: 'functions' | 'globals'): boolean =>
+    before[field].every((item, id) => item === after[field][id]);
   return signatures.length === 0 && before.removed === after.removed && isSame('functions') && isSame('globals');
 }
 
@@ -33,7 +34,9 @@ function checked(pass: Pass<Editor>, context: Checking, driver: Driver): Pass<Ed
     const after = editor.snapshot();
     const { functions, declaration } = driver.time('check-module', () => checkPass(before, after, claims));
     if (declaration) throw new Error(`${pass.name} changed ${declaration}`);
-    const refused = [...functions].filter(([func, doubt]) => isRefused(doubt, `function ${func} after ${pass.name}`, settings));
+    const refused = [...functions].filter(([func, doubt]) =>
+      isRefused(doubt, `function ${func} after ${pass.name}`, settings),
+    );
     for (const [, doubt] of refused) noteRefusal(report.fallbacks, pass.name, doubt);
     if (refused.length > 0 && !keepsDeclarations(before, after, claims)) {
       editor.restore(before);
@@ -51,7 +54,12 @@ function checked(pass: Pass<Editor>, context: Checking, driver: Driver): Pass<Ed
 
 export function checkedPasses(context: Checking): RunPasses {
   const driver = new Driver(context.settings, context.report);
-  return (passes, editor) => runModulePasses(passes.map((pass) => checked(pass, context, driver)), editor, driver);
+  return (passes, editor) =>
+    runModulePasses(
+      passes.map((pass) => checked(pass, context, driver)),
+      editor,
+      driver,
+    );
 }
 
 function typeMoves(before: Module, after: Module): Int32Array {
@@ -68,7 +76,8 @@ export async function withNumberingChecked(program: Program, written: Module, co
   const { settings, ledger, report, pool } = context;
   if (!ledger.isOn) return program;
   const { from, moved } = program.renumbered ?? { from: program, moved: {} };
-  if (written.bodies.some((bytes, at) => Buffer.compare(bytes, program.bodies[at]) !== 0)) throw new Error('a body was not written as it is');
+  if (written.bodies.some((bytes, at) => Buffer.compare(bytes, program.bodies[at]) !== 0))
+    throw new Error('a body was not written as it is');
   const check = async ({ bodies }: Program): ReturnType<typeof checkRenumbering> => {
     const doubts = await checkRenumbering(from, { ...written, bodies }, moved, pool);
     if (doubts.declaration) throw new Error(`renumbering changed ${doubts.declaration}`);
@@ -76,10 +85,15 @@ export async function withNumberingChecked(program: Program, written: Module, co
   };
   let result = program;
   let { functions } = await check(program);
-  const refused = [...functions].filter(([func, doubt]) => isRefused(doubt, `function ${func} after packing`, settings));
+  const refused = [...functions].filter(([func, doubt]) =>
+    isRefused(doubt, `function ${func} after packing`, settings),
+  );
   if (refused.length > 0) {
     const withTypes = { ...moved, type: typeMoves(from, written) };
-    const earlier = refused.map(([func]) => [moved.func?.[func] ?? func, storeBody(renumberBody(loadBody(storedBody(from, func)), withTypes))] as const);
+    const earlier = refused.map(
+      ([func]) =>
+        [moved.func?.[func] ?? func, storeBody(renumberBody(loadBody(storedBody(from, func)), withTypes))] as const,
+    );
     result = withBodies(program, earlier);
     ({ functions } = await check(result));
     const left = [...functions.values()].find(({ isDifferent }) => isDifferent);

@@ -8,8 +8,8 @@ import { checkOutput } from '../verify/check-output.js';
 import { decodeModule } from '../wasm/decode-module.js';
 import { encodeModule } from '../wasm/encode-module.js';
 import { withNumberingChecked } from './check-module.js';
-import { addVerified } from './ledger.js';
 import { addFallback, addSaving, type Context, optimizingStage, type Run, recordFault, type Step } from './context.js';
+import { addVerified } from './ledger.js';
 import { type Goal, uses } from './options.js';
 import type { Fallback, Report, StageName, StageReport } from './result.js';
 
@@ -134,7 +134,12 @@ export async function latestAcceptable(last: Draft, start: Draft, context: Step)
     break;
   }
   const isOn = last.ledger.isOn;
-  addVerified(report, { ...draft.ledger, isOn }, report.functions.totalBytes - start.report.functions.totalBytes, context.settings);
+  addVerified(
+    report,
+    { ...draft.ledger, isOn },
+    report.functions.totalBytes - start.report.functions.totalBytes,
+    context.settings,
+  );
   // What was given up did not happen.
   const { stages, rules, removedSections, warnings } = draft.report;
   return { ...draft, report: { ...report, stages, rules, removedSections, warnings } };

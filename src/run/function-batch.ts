@@ -6,16 +6,16 @@ import { LOCALS_OVER_BUDGET } from '../stack/flow/webs.js';
 import { assignLocals } from '../stack/locals/assign-locals.js';
 import type { StackContext } from '../stack/stack-passes.js';
 import { Driver, type PassLog } from '../support/driver.js';
+import type { Change } from '../verify/change.js';
 import { readLocals } from '../wasm/decode-code.js';
 import { type Allowance, localsAllowed } from '../wasm/host-limits.js';
 import type { Body } from '../wasm/instr.js';
 import { type Declarations, functionType } from '../wasm/module.js';
 import { Reader } from '../wasm/reader.js';
 import type { Feature, Signature } from '../wasm/types.js';
-import type { Change } from '../verify/change.js';
 import { BodyCheck, type Trail } from './check-bodies.js';
-import { type Check, isRefused, noteRefusal } from './ledger.js';
 import { addCounts, addFallback, recordFault } from './context.js';
+import { type Check, isRefused, noteRefusal } from './ledger.js';
 import { type Settings, uses } from './options.js';
 import type { Fallback } from './result.js';
 
@@ -116,13 +116,19 @@ export class BatchRun {
   }
 
   /** Its result gives undefined for a body that must not stand. */
-  private checker(index: number, earlier: StoredBody): (body: StoredBody, trail?: Trail) => Pick<Outcome, 'body' | 'undecided'> | undefined {
+  private checker(
+    index: number,
+    earlier: StoredBody,
+  ): (body: StoredBody, trail?: Trail) => Pick<Outcome, 'body' | 'undecided'> | undefined {
     const { change, settings } = this.batch;
     return (body, trail) => {
       if (!change) return { body };
-      const found = this.driver.time('check-function', () => new BodyCheck(change, index, earlier.bytes, settings).doubtOf(body.bytes, trail));
+      const found = this.driver.time('check-function', () =>
+        new BodyCheck(change, index, earlier.bytes, settings).doubtOf(body.bytes, trail),
+      );
       if (!found) return { body };
-      if (!isRefused(found, `function ${index}, in the ${found.check} check`, settings)) return { body, undecided: found };
+      if (!isRefused(found, `function ${index}, in the ${found.check} check`, settings))
+        return { body, undecided: found };
       noteRefusal(this.result.fallbacks, 'functions', found);
       return undefined;
     };

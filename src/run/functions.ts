@@ -79,7 +79,7 @@ export class FunctionPasses {
   async run(program: Program, ids: readonly number[], progress: Context['progress']): Promise<Program> {
     const { settings, features, allowance, report, ledger } = this.context;
     const declarations = { ...declarationsOf(program), facts: factsOf(program, features) };
-    const change = ledger.isOn ? withinModule(program, declarations, features, settings.verify) : undefined;
+    const change = ledger.isOn ? withinModule(program, declarations, features) : undefined;
     const common = { declarations, features, allowance, settings, whyNotLifted: this.whyNotLifted, change };
     const batches = inBatches(program, ids);
     let done = 0;

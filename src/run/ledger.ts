@@ -17,7 +17,12 @@ export interface Ledger {
   ids: number[];
 }
 
-export const emptyLedger = (): Ledger => ({ isOn: false, bytes: new Map(), reasons: { lowering: new Map(), whole: new Map() }, ids: [] });
+export const emptyLedger = (): Ledger => ({
+  isOn: false,
+  bytes: new Map(),
+  reasons: { lowering: new Map(), whole: new Map() },
+  ids: [],
+});
 
 export function noteUndecided({ reasons, ids }: Ledger, check: Check, func: number, reason: string): void {
   const id = ids.length > 0 ? (ids[func] ?? -1) : func;
@@ -46,13 +51,23 @@ export function noteRefusal(fallbacks: Fallback[], stage: string, { isDifferent,
 }
 
 /** Adds a module's account to the report, which in a component has those of other modules. */
-export function addVerified({ verified, fallbacks }: Report, ledger: Ledger, totalBytes: number, { verify }: Settings): void {
+export function addVerified(
+  { verified, fallbacks }: Report,
+  ledger: Ledger,
+  totalBytes: number,
+  { verify }: Settings,
+): void {
   const { isOn, bytes, reasons } = ledger;
   if (!isOn) return;
-  const shownBy = (check: Check): number => [...reasons[check].keys()].reduce((rest, id) => rest - (bytes.get(id) ?? 0), totalBytes);
+  const shownBy = (check: Check): number =>
+    [...reasons[check].keys()].reduce((rest, id) => rest - (bytes.get(id) ?? 0), totalBytes);
   verified.checks = verify ? 'whole' : 'lowering';
   verified.loweringBytes += shownBy('lowering');
   verified.wholeBytes += verify ? shownBy('whole') : 0;
-  verified.different = fallbacks.reduce((sum, { reason, count }) => sum + (reason.includes(FOUND_DIFFERENT) ? count : 0), 0);
-  for (const [id, reason] of reasons[verified.checks]) if (bytes.has(id)) addCounts(verified.undecided, { [reason]: 1 });
+  verified.different = fallbacks.reduce(
+    (sum, { reason, count }) => sum + (reason.includes(FOUND_DIFFERENT) ? count : 0),
+    0,
+  );
+  for (const [id, reason] of reasons[verified.checks])
+    if (bytes.has(id)) addCounts(verified.undecided, { [reason]: 1 });
 }

@@ -5,11 +5,13 @@ import type { Change } from './change.js';
 import type { SignatureChange } from './claims.js';
 import { Lessons } from './compare/loops.js';
 import type { Setting } from './compare/machine.js';
-import { type Mismatch, type Pair, Product } from './compare/product.js';
+import type { Mismatch } from './compare/observe.js';
+import { type Pair, Product } from './compare/product.js';
 import { findDifference } from './compare/witness.js';
 import type { Flow } from './flow/flow.js';
 import { type Code, flowOfCode } from './flow/from-code.js';
 import { flowOfSsa, type Hints, type Ssa } from './flow/from-ssa.js';
+import type { Lemmas } from './prove/by-bits.js';
 import { Steps, Undecided } from './steps.js';
 import { Terms } from './terms/terms.js';
 
@@ -78,13 +80,18 @@ function firstMismatch(pair: Pair, change: Change, { joins, forwards, isHopeful 
   const lessons = new Lessons(isHopeful);
   for (;;) {
     lessons.areNew = false;
-    const mismatch = new Product(pair, new Terms(change, forwards ? READ_SPAN : 0, size / 2, steps), joins, lessons).run();
+    const mismatch = new Product(
+      pair,
+      new Terms(change, forwards ? READ_SPAN : 0, size / 2, steps),
+      joins,
+      lessons,
+    ).run();
     if (!lessons.areNew) return mismatch;
   }
 }
 
 export class FunctionCheck {
-  private readonly lemmas = new Map<string, boolean>();
+  private readonly lemmas: Lemmas = new Map();
 
   constructor(
     private readonly change: Change,
@@ -97,8 +104,9 @@ export class FunctionCheck {
     if (right instanceof Undecided) return right.message;
     let reason: string | undefined;
     for (const strategy of STRATEGIES[distance].slice(0, isBrief ? 1 : undefined)) {
-      const result = attempt(() => firstMismatch({ left, right, signature: this.signature, lemmas: this.lemmas }, this.change, strategy));
-      (globalThis as any).DEBUG?.(result, strategy, left, right, this.signature);
+      const result = attempt(() =>
+        firstMismatch({ left, right, signature: this.signature, lemmas: this.lemmas }, this.change, strategy),
+      );
       if (!result) return undefined;
       reason ??= result instanceof Undecided ? result.message : `no proof for ${REASONS[result.what]}`;
     }
@@ -108,9 +116,12 @@ export class FunctionCheck {
   /** For two that are not shown equal. */
   doubtOf(left: Form, right: Form, reason: string): Doubt {
     const isRead = !(left instanceof Undecided || right instanceof Undecided);
-    const found = isRead && findDifference({ left, right, signature: this.signature, lemmas: this.lemmas }, this.change, STEPS_FOR_A_WITNESS);
-    (globalThis as any).DOUBT?.((globalThis as any).WHERE ?? '', this.signature, left, right, found ? 'DIFFERENT' : '');
-    return found ? { isDifferent: true, reason: `it differs in ${REASONS[found.what]}` } : { isDifferent: false, reason };
+    const found =
+      isRead &&
+      findDifference({ left, right, signature: this.signature, lemmas: this.lemmas }, this.change, STEPS_FOR_A_WITNESS);
+    return found
+      ? { isDifferent: true, reason: `it differs in ${REASONS[found.what]}` }
+      : { isDifferent: false, reason };
   }
 
   compare(left: Form, right: Form, distance: Distance): Doubt | undefined {

@@ -22,11 +22,18 @@ const bytesOf = (module: Module, func: number): Uint8Array | undefined => module
 
 function changeOf(before: Draft, after: Draft, { merged, signatures }: Claims): Change {
   const shared = sharedWithHost(before, 'global');
-  const neverChanges = (global: number): boolean => !after.globals[global].mutable && (!before.globals[global]?.mutable || !shared.has(global));
+  const neverChanges = (global: number): boolean =>
+    !after.globals[global].mutable && (!before.globals[global]?.mutable || !shared.has(global));
   const sides = { before: sideOf(before, neverChanges), after: sideOf(after, neverChanges) };
-  if (merged.size > 0) giveNames(sides, before, after, { func: Int32Array.from(before.functions, (_, func) => merged.get(func) ?? func) });
-  const keyOf = (each: SignatureChange): string => pairKey(nameOf(sides.before, 'func', each.before), nameOf(sides.after, 'func', each.after));
-  return { ...sides, known: knowledgeOfModule(before), signatures: new Map(signatures.map((each) => [keyOf(each), each])) };
+  if (merged.size > 0)
+    giveNames(sides, before, after, { func: Int32Array.from(before.functions, (_, func) => merged.get(func) ?? func) });
+  const keyOf = (each: SignatureChange): string =>
+    pairKey(nameOf(sides.before, 'func', each.before), nameOf(sides.after, 'func', each.after));
+  return {
+    ...sides,
+    known: knowledgeOfModule(before),
+    signatures: new Map(signatures.map((each) => [keyOf(each), each])),
+  };
 }
 
 class PassCheck {
@@ -60,7 +67,9 @@ class PassCheck {
 
   private later(func: number, isThunk: boolean): Code {
     const expand = (_: number, callee: number): Code | undefined =>
-      this.isHelper(callee) || (isThunk && callee >= this.before.functions.length) ? this.later(callee, false) : undefined;
+      this.isHelper(callee) || (isThunk && callee >= this.before.functions.length)
+        ? this.later(callee, false)
+        : undefined;
     return { body: this.body(this.after, func), expand };
   }
 
@@ -68,14 +77,25 @@ class PassCheck {
     const { change, claims } = this;
     if (!bytesOf(this.before, pair.before) || !bytesOf(this.after, pair.after)) {
       const isImport = !bytesOf(this.before, pair.before) && !bytesOf(this.after, pair.after);
-      const [ours, theirs] = [pair.before, pair.after].map((func) => this.before.imports.find(({ kind, index }) => kind === 'func' && index === func));
+      const [ours, theirs] = [pair.before, pair.after].map((func) =>
+        this.before.imports.find(({ kind, index }) => kind === 'func' && index === func),
+      );
       const isSame = isImport && ours?.module === theirs?.module && ours?.name === theirs?.name;
       return isSame ? undefined : { isDifferent: true, reason: 'it is another import' };
     }
     const { params = functionType(this.before, pair.before).params } = pair;
-    if (params.length !== functionType(this.after, pair.after).params.length) return { isDifferent: true, reason: 'it has other parameters' };
-    const left = formOfCode(this.earlier(pair.before, claims.inlined.get(pair.before)), pair.before, change.before.declarations);
-    const right = formOfCode(this.later(pair.after, claims.thunks.has(pair.after)), pair.after, change.after.declarations);
+    if (params.length !== functionType(this.after, pair.after).params.length)
+      return { isDifferent: true, reason: 'it has other parameters' };
+    const left = formOfCode(
+      this.earlier(pair.before, claims.inlined.get(pair.before)),
+      pair.before,
+      change.before.declarations,
+    );
+    const right = formOfCode(
+      this.later(pair.after, claims.thunks.has(pair.after)),
+      pair.after,
+      change.after.declarations,
+    );
     return new FunctionCheck(change, pair).compare(left, right, 'rewritten');
   }
 }
@@ -85,7 +105,9 @@ export function checkPass(before: Draft, after: Draft, claims: Claims): PassDoub
   const functions = new Map<number, Doubt>();
   const indirect = calledIndirectly(after);
   const called = new Set(after.bodies.flatMap((body) => [...usesOf(body).callees]));
-  const changed = new Map(claims.signatures.filter((each) => each.before === each.after).map((each) => [each.before, each]));
+  const changed = new Map(
+    claims.signatures.filter((each) => each.before === each.after).map((each) => [each.before, each]),
+  );
   const pairs = claims.signatures.filter((each) => each.before !== each.after);
   for (const [gone, standIn] of claims.merged) pairs.push({ before: gone, after: standIn });
   for (let func = firstBodyIndex(before); func < before.functions.length; func++) {
@@ -94,7 +116,8 @@ export function checkPass(before: Draft, after: Draft, claims: Claims): PassDoub
     const isSame = body === bytesOf(after, func) && before.functions[func] === after.functions[func];
     const isDead = onlyTraps(after, func) && !indirect.has(func) && !called.has(func);
     if ((isSame && !callsChanged && !changed.has(func)) || isDead) continue;
-    if (changed.has(func) && indirect.has(func)) functions.set(func, { isDifferent: false, reason: 'not all of its calls are in sight' });
+    if (changed.has(func) && indirect.has(func))
+      functions.set(func, { isDifferent: false, reason: 'not all of its calls are in sight' });
     else pairs.push(changed.get(func) ?? { before: func, after: func });
   }
   for (const pair of pairs) {

@@ -19,7 +19,10 @@ interface Task {
 /** Runs on a worker. */
 export function compareRenumbered({ change, pairs }: Task): (Doubt | undefined)[] {
   return pairs.map(({ before, after, bodies }) => {
-    const [left, right] = [formOfCode(bodies[0], before, change.before.declarations), formOfCode(bodies[1], after, change.after.declarations)];
+    const [left, right] = [
+      formOfCode(bodies[0], before, change.before.declarations),
+      formOfCode(bodies[1], after, change.after.declarations),
+    ];
     return new FunctionCheck(change, { before, after }).compare(left, right, 'rewritten');
   });
 }
@@ -38,7 +41,10 @@ export async function checkRenumbering(before: Draft, after: Module, moves: Move
     const index = moves.func?.[func] ?? func;
     if (index < 0) continue;
     const [ours, theirs] = [before.bodies[func - firstBodyIndex(before)], after.bodies[index - firstBodyIndex(after)]];
-    if (!ours !== !theirs || nameOf(sides.before, 'type', type) !== nameOf(sides.after, 'type', after.functions[index])) {
+    if (
+      !ours !== !theirs ||
+      nameOf(sides.before, 'type', type) !== nameOf(sides.after, 'type', after.functions[index])
+    ) {
       functions.set(func, { isDifferent: true, reason: 'it has another type' });
     } else if (ours) {
       if (room <= 0) [room] = [taskBytes, tasks.push({ change, pairs: [] })];

@@ -1,6 +1,7 @@
-/** `npm run fuzz -- [--seed N] [--count N] [--size N] [--only programs|mutants]` */
+/** `npm run fuzz -- [--seed N] [--count N] [--size N] [--only programs|mutants|miscompiles]` */
 import { parseArgs } from 'node:util';
 import { economize } from './economize.js';
+import { checkMiscompile, tally } from './miscompiles.js';
 import { checkMutant } from './mutants.js';
 import { checkProgram, DEFAULT_SIZE } from './programs.js';
 import { failures } from './watchdog.js';
@@ -16,11 +17,13 @@ const { values } = parseArgs({
   },
 });
 const [first, count, size] = [values.seed, values.count, values.size].map(Number);
-const checks = Object.entries({ programs: (seed: number) => checkProgram(seed, size), mutants: checkMutant }).filter(
-  ([name]) => name === (values.only ?? name),
-);
+const checks = Object.entries({
+  programs: (seed: number) => checkProgram(seed, size),
+  mutants: checkMutant,
+  miscompiles: checkMiscompile,
+}).filter(([name]) => name === (values.only ?? name));
 if (![first, count, size].every(Number.isSafeInteger) || checks.length === 0) {
-  console.error('--seed, --count and --size take whole numbers, and --only takes programs or mutants');
+  console.error('--seed, --count and --size take whole numbers, and --only takes programs, mutants or miscompiles');
   process.exit(2);
 }
 
@@ -41,4 +44,6 @@ for (const [name, check] of checks) {
   const { user, system } = process.cpuUsage(start);
   const each = ((user + system) / 1000 / checked).toFixed(1);
   console.log(`${name}: ${checked} checked from seed ${first}, ${failed} failed, ${each} ms of CPU each`);
+  if (name === 'miscompiles')
+    console.log(`${tally.damaged} were valid, and ${tally.shownEqual} of those were shown equal and run`);
 }

@@ -24,6 +24,7 @@ export function optionsFor(seed: number): InternalOptions {
   const random = new Random(~seed);
   return {
     fallbacks: false,
+    verify: true,
     jobs: 1,
     goal: random.pick(['raw', 'raw', 'gzip', 'gzip', 'brotli']),
     effort: random.percent(4) ? 'max' : random.pick(['fast', 'normal', 'normal']),

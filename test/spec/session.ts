@@ -12,7 +12,7 @@ import { Skip, type Tally } from './tally.js';
 import type { Values } from './values.js';
 
 /** With no fall-back and no keeping of a smaller earlier body, what runs is what was lowered. */
-const OPTIONS = { fallbacks: false, without: ['keep-smaller'], jobs: 1 };
+const OPTIONS = { fallbacks: false, verify: true, without: ['keep-smaller'], jobs: 1 };
 const WITH_ALL_FLAGS = { goal: 'raw', effort: 'max', outline: true, compressData: true };
 
 const PRINTED = ['i32', 'i64', 'f32', 'f64', 'i32_f32', 'f64_f64'];

@@ -9,7 +9,6 @@ import type { Signature } from '../../wasm/types.js';
 import type { Weights } from '../weights.js';
 import { assignGreedily } from './assign-greedily.js';
 import { Assignment } from './assignment.js';
-import { checkLocals } from './check-locals.js';
 import { bodyOf, frameOf } from './frame.js';
 import { improveByMoves } from './improve-by-moves.js';
 
@@ -24,7 +23,7 @@ export interface Search {
   horizon: number;
 }
 
-/** Gives undefined for a function that is past the budget of the analysis or of the check. */
+/** Gives undefined for a function that is past the budget of the analysis. */
 export function chooseLocals(
   bodies: readonly Body[],
   signatures: readonly Signature[],
@@ -40,8 +39,5 @@ export function chooseLocals(
   for (let round = 0; round < search.greedyRounds; round++)
     assignGreedily(assignment, search.phases, search.blank && round === 0);
   for (let round = 0; round < search.moveRounds; round++) improveByMoves(assignment);
-  return frames.map((frame, at) => {
-    const body = frame && bodyOf(frame);
-    return body && checkLocals(bodies[at], body, signatures[at]) ? body : undefined;
-  });
+  return frames.map((frame) => frame && bodyOf(frame));
 }

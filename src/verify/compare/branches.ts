@@ -1,9 +1,10 @@
 /** Takes a state in which at least one side is about to branch to the states that may follow. */
 import type { Block } from '../flow/flow.js';
-import { QUICK, THOROUGH } from '../prove/prover.js';
+import { QUICK, THOROUGH } from '../prove/inquiry.js';
+import { simplify } from '../prove/simplify.js';
 import { K, type Term } from '../terms/term.js';
 import type { Terms } from '../terms/terms.js';
-import { areInStep } from './hints.js';
+import { areInStep, isGoneFrom } from './hints.js';
 import type { Cursor, Machine } from './machine.js';
 import type { State, Tools } from './state.js';
 
@@ -20,7 +21,8 @@ export const isBranching = ({ block }: Cursor): boolean => block.exit === 'branc
 function onlyChooses({ exit, next }: Block): boolean {
   const endOf = (arm: Block): Block => {
     let block = arm;
-    while (block.exit === 'jump' && (!block.stop || block.isInner) && block.next[0].rank > block.rank) [block] = block.next;
+    while (block.exit === 'jump' && (!block.stop || block.isInner) && block.next[0].rank > block.rank)
+      [block] = block.next;
     return block;
   };
   return exit === 'branch' && endOf(next[0]) === endOf(next[1]);
@@ -46,13 +48,18 @@ function switchWays(terms: Terms, index: Term, left: Block | undefined, right: B
   const ways = new Map<string, Way & { values: number[] }>();
   terms.steps.spend(last / 4);
   for (let value = 0; value <= last; value++) {
-    const [ours, theirs] = [left, right].map((block) => block?.next[block.cases[Math.min(value, block.cases.length - 1)]]);
+    const [ours, theirs] = [left, right].map(
+      (block) => block?.next[block.cases[Math.min(value, block.cases.length - 1)]],
+    );
     const key = `${ours?.rank} ${theirs?.rank}`;
     if (!ways.get(key)?.values.push(value)) ways.set(key, { left: ours, right: theirs, values: [value] });
   }
   return [...ways.values()].map(({ values, ...way }) => {
     const takesRest = values.at(-1) === last;
-    return { ...way, when: isAmong(terms, index, takesRest ? values.slice(0, -1) : values, takesRest ? last : undefined) };
+    return {
+      ...way,
+      when: isAmong(terms, index, takesRest ? values.slice(0, -1) : values, takesRest ? last : undefined),
+    };
   });
 }
 
@@ -66,18 +73,21 @@ export class Branches {
     const sides = (['left', 'right'] as const).filter((side) => isBranching(state[side]));
     const hasHints = state.left.block.sources.length > 0 && state.right.block.sources.length > 0;
     const isOne = hasHints && areInStep(state.left.block, state.right.block);
-    const together = sides.length === 2 && (isOne || !hasHints) ? this.together(state, isOne ? THOROUGH : 0) : undefined;
+    const together =
+      sides.length === 2 && (isOne || !hasHints) ? this.together(state, isOne ? THOROUGH : 0) : undefined;
     if (together) return together;
     for (const side of sides) {
       const { block, values } = state[side];
-      const next = this.machines[side].decided(block, this.tools.prover.simplify(values[0]));
+      const next = this.machines[side].decided(block, simplify(this.tools.prover, values[0]));
       if (next) return [{ [side]: next }];
     }
     // The hints say that the left one is gone from this path, or has become part of the right one.
-    if (sides.length === 2 && hasHints) return this.together(state, QUICK / 4) ?? this.leftFirst(state, isOne ? QUICK : THOROUGH / 4);
+    if (sides.length === 2 && hasHints)
+      return this.together(state, QUICK / 4) ?? this.leftFirst(state, isOne ? QUICK : THOROUGH / 4);
     const choosing = sides.filter((side) => onlyChooses(state[side].block));
     if (hasHints && sides.length === 1 && sides[0] === 'left') return this.leftFirst(state, THOROUGH / 4);
-    if (choosing.length === 1) return (sides.length === 2 && this.together(state, QUICK)) || this.alone(state, choosing[0]);
+    if (choosing.length === 1)
+      return (sides.length === 2 && this.together(state, QUICK)) || this.alone(state, choosing[0]);
     for (const effort of [QUICK, THOROUGH / 4]) {
       const ways = (sides.length === 2 && this.together(state, effort)) || this.decided(state, sides, effort);
       if (ways) return ways;
@@ -89,12 +99,20 @@ export class Branches {
     const quick = this.decided(state, onlyChooses(state.left.block) ? ['left'] : ['left', 'right'], QUICK);
     if (quick || (onlyChooses(state.left.block) && !this.isRightNew(state))) return quick ?? this.alone(state, 'left');
     const together = isBranching(state.right) ? this.together(state, effort) : undefined;
-    return together ?? this.decided(state, ['left'], 3 * QUICK) ?? this.alone(state, this.isRightNew(state) ? 'right' : 'left');
+    return (
+      together ??
+      this.decided(state, ['left'], 3 * QUICK) ??
+      this.alone(state, this.isRightNew(state) ? 'right' : 'left')
+    );
   }
 
   /** Whether the right side has yet to come to the left's branch, from a switch that it has made of several. */
   private isRightNew({ left, right }: State): boolean {
-    return right.block.exit === 'switch' && left.block.sources.some((source) => this.machines.right.flow.branches.has(source));
+    return (
+      right.block.exit === 'switch' &&
+      !areInStep(left.block, right.block) &&
+      !isGoneFrom(this.machines.right.flow, left.block)
+    );
   }
 
   /** If both test the same. */
@@ -103,7 +121,8 @@ export class Branches {
     const areEqual = (a: Term, b: Term): boolean => a === b || (effort > 0 && prover.equal(a, b, effort));
     const [[ours], [theirs]] = [left.values, right.values];
     if (left.block.exit !== right.block.exit) return undefined;
-    if (left.block.exit === 'switch') return areEqual(ours, theirs) ? switchWays(terms, ours, left.block, right.block) : undefined;
+    if (left.block.exit === 'switch')
+      return areEqual(ours, theirs) ? switchWays(terms, ours, left.block, right.block) : undefined;
     const [condition, other] = [terms.truth(ours), terms.truth(theirs)];
     const opposite = terms.not(other);
     const isSame = condition !== opposite && areEqual(condition, other);
@@ -128,7 +147,10 @@ export class Branches {
     const { terms, prover } = this.tools;
     const { block, values } = state[side];
     if (block.exit === 'switch') {
-      const ways = side === 'left' ? switchWays(terms, values[0], block, undefined) : switchWays(terms, values[0], undefined, block);
+      const ways =
+        side === 'left'
+          ? switchWays(terms, values[0], block, undefined)
+          : switchWays(terms, values[0], undefined, block);
       return ways.filter(({ when }) => !prover.holds(terms.not(when as Term), QUICK));
     }
     const condition = terms.truth(values[0]);

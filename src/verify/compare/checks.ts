@@ -1,9 +1,15 @@
 /** Matches the traps of the two sides. */
 import type { Term } from '../terms/term.js';
+import type { Cursor } from './machine.js';
 import type { State, Tools } from './state.js';
 
 /** Those of `checks` that `others` do not imply. The rest become facts, for if one of them fails, both sides trap. */
-function unimplied({ facts, prover }: Tools, checks: readonly Term[], others: readonly Term[], effort: number): readonly Term[] {
+function unimplied(
+  { facts, prover }: Tools,
+  checks: readonly Term[],
+  others: readonly Term[],
+  effort: number,
+): readonly Term[] {
   if (checks.length === 0) return checks;
   const start = facts.path;
   for (const other of others) facts.add(other);
@@ -14,15 +20,29 @@ function unimplied({ facts, prover }: Tools, checks: readonly Term[], others: re
   return checks.filter((check) => !implied.has(check));
 }
 
+const NONE: readonly Term[] = [];
+
+const withChecks = ({ block, values, objects, movedAt }: Cursor, checks: readonly Term[]): Cursor => ({
+  block,
+  values,
+  checks,
+  objects,
+  movedAt,
+});
+
 /** The state without the checks that both sides make, or that cannot fail. The facts must be at its path. */
 export function settle(tools: Tools, state: State, effort: number): State {
   const { facts, terms } = tools;
-  const { left, right } = state;
-  if (left.checks.length === 0 && right.checks.length === 0) return { ...state, path: facts.path };
-  const isShared = (check: Term, at: number): boolean => right.checks[at] === check || right.checks.includes(check);
-  const isOpen = (check: Term): boolean => facts.decide(check) !== true;
-  let ours: readonly Term[] = left.checks.filter((check, at) => check === terms.zero || !(isShared(check, at) && facts.add(check)));
-  let theirs: readonly Term[] = right.checks.filter(isOpen);
+  const { left, right, world, mayLoop } = state;
+  if (left.checks.length === 0 && right.checks.length === 0) return { left, right, world, path: facts.path, mayLoop };
+  let [ours, theirs] = [NONE, NONE];
+  let shared = 0;
+  for (const check of left.checks) {
+    if (check === terms.zero || (right.checks[shared] !== check && !right.checks.includes(check)))
+      ours = [...ours, check];
+    else if (facts.add(check)) shared++;
+  }
+  if (shared < right.checks.length) theirs = right.checks.filter((check) => facts.decide(check) !== true);
   // What one side's checks leave open may follow from facts that the other's have become.
   for (let before = Infinity; ours.length + theirs.length < before; ) {
     before = ours.length + theirs.length;
@@ -30,5 +50,5 @@ export function settle(tools: Tools, state: State, effort: number): State {
     ours = unimplied(tools, ours, theirs, effort);
     theirs = unimplied(tools, theirs, ours, effort);
   }
-  return { ...state, left: { ...left, checks: ours }, right: { ...right, checks: theirs }, path: facts.path };
+  return { left: withChecks(left, ours), right: withChecks(right, theirs), world, path: facts.path, mayLoop };
 }

@@ -1,6 +1,6 @@
 /** An effect as the outside sees it, so that two ways of writing one effect come out alike. */
 import { Effect } from '../../wasm/effects.js';
-import type { Instr } from '../../wasm/instr.js';
+import { type Instr, instr } from '../../wasm/instr.js';
 import { O, type Op, op } from '../../wasm/ops.js';
 import { signatureOf } from '../../wasm/signature.js';
 import { I64, refType, type Signature, V128, type ValType } from '../../wasm/types.js';
@@ -41,7 +41,8 @@ function callThroughTable(machine: Machine, { index, second }: Instr, args: read
   const slots = known.constantTables.get(nameOf(side, 'table', second));
   if (!slots || !slot.isConstant) return undefined;
   const callee = slots.get(Number(BigInt.asUintN(slot.width, slot.value)));
-  const type = callee === undefined ? undefined : terms.types.of(before, refType(before.declarations.functions[callee], false));
+  const type =
+    callee === undefined ? undefined : terms.types.of(before, refType(before.declarations.functions[callee], false));
   const fits = type !== undefined && terms.types.isWithin(type, terms.types.of(side, refType(index, false)));
   machine.require(terms.i32(Number(fits)));
   return { op: O.call, first: nameOf(before, 'func', callee ?? 0), second: 0, args: args.slice(0, -1) };
@@ -52,7 +53,13 @@ export function actionOf(machine: Machine, each: Instr, args: readonly Term[]): 
   const { terms, side, setting } = machine;
   const { op, index, second } = each;
   if (op.width > 0 && op.feature !== 'threads') return store(machine, each, args);
-  if (op.width > 0) return { op, first: nameOf(side, 'memory', index), second: 0, args: [...args, terms.constant(I64, BigInt(each.constant))] };
+  if (op.width > 0)
+    return {
+      op,
+      first: nameOf(side, 'memory', index),
+      second: 0,
+      args: [...args, terms.constant(I64, BigInt(each.constant))],
+    };
   if (op === CALL_REF) {
     const callee = setting.facts.find(notNull(machine, args[args.length - 1]));
     if (callee.kind === K.function) return { op: O.call, first: callee.number, second: 0, args: args.slice(0, -1) };
@@ -77,15 +84,26 @@ export function actionOf(machine: Machine, each: Instr, args: readonly Term[]): 
 /** The types of what the earlier side's action gives. */
 export function resultsOf(terms: Terms, action: Action, each: Instr): readonly ValType[] {
   const { before } = terms.change;
-  const { results } = signatureOf(action.op === O.call ? { ...each, op: O.call, index: action.first } : each, before.declarations) as Signature;
+  if (action.op === STORE) return [];
+  const { results } = signatureOf(
+    action.op === O.call ? instr(O.call, action.first) : each,
+    before.declarations,
+  ) as Signature;
   return results.map((type) => terms.types.of(before, type));
 }
 
-export function worldAfter(terms: Terms, world: World, { op, first, args }: Action): World {
+export function worldAfter(
+  terms: Terms,
+  world: World,
+  { op, first, args }: Action,
+  resolve: (term: Term) => Term,
+): World {
   const [memory, globals, heap] = world;
   if (op === STORE) return [terms.make(K.stored, STATE, first, memory, args[0], args[1]), globals, heap];
-  if (op === O.structSet) return [memory, globals, terms.make(K.fieldSet, STATE, first, heap, args[0], args[1])];
+  if (op === O.structSet)
+    return [memory, globals, terms.make(K.fieldSet, STATE, first, heap, resolve(args[0]), resolve(args[1]))];
   const after = (state: Term, write: number): Term => (op.effects & write ? terms.unique(K.symbol, STATE) : state);
-  if (op.feature === 'gc') return [memory, globals, terms.make(K.elementSet, STATE, 0, heap, after(heap, Effect.writesHeap))];
+  if (op.feature === 'gc')
+    return [memory, globals, terms.make(K.elementSet, STATE, 0, heap, after(heap, Effect.writesHeap))];
   return [after(memory, Effect.writesMemory), after(globals, Effect.writesGlobal), after(heap, Effect.writesHeap)];
 }

@@ -5,7 +5,7 @@ import { isNumberConstant } from '../../wasm/ops.js';
 import { Reader } from '../../wasm/reader.js';
 import { signatureOf } from '../../wasm/signature.js';
 import type { Signature } from '../../wasm/types.js';
-import { nameOf } from '../change.js';
+import { nameOf, type Side } from '../change.js';
 import { Undecided } from '../steps.js';
 import { type Birth, K, type Term } from '../terms/term.js';
 import { Question } from '../terms/terms.js';
@@ -18,8 +18,8 @@ export class Globals {
   private readonly values = new Map<number, Term>();
   private depth = 0;
 
-  /** `idle` gives a machine of one side that is used for nothing else. */
-  constructor(private readonly idle: (isBefore: boolean) => Machine) {}
+  /** `spareMachine` makes one that is used for nothing else. */
+  constructor(private readonly spareMachine: (side: Side) => Machine) {}
 
   read(machine: Machine, index: number): Term {
     const { terms, side } = machine;
@@ -30,9 +30,15 @@ export class Globals {
     const start = owner.initializerStarts[place] ?? -1;
     if (start < 0) {
       const { type, mutable } = owner.declarations.globals[place];
-      return terms.lookUp(K.read, terms.types.of(owner, type), Question.global, mutable ? machine.world[1] : terms.zero, terms.i32(name));
+      return terms.lookUp(
+        K.read,
+        terms.types.of(owner, type),
+        Question.global,
+        mutable ? machine.world[1] : terms.zero,
+        terms.i32(name),
+      );
     }
-    const value = this.values.get(name) ?? this.evaluate(this.idle(isOld), owner.initializers.subarray(start));
+    const value = this.values.get(name) ?? this.evaluate(this.spareMachine(owner), owner.initializers.subarray(start));
     this.values.set(name, value);
     return value;
   }

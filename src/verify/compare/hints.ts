@@ -4,7 +4,7 @@
  */
 import { isRef } from '../../wasm/types.js';
 import type { Block, Flow } from '../flow/flow.js';
-import { QUICK, THOROUGH } from '../prove/prover.js';
+import { QUICK, THOROUGH } from '../prove/inquiry.js';
 import type { Path, Term } from '../terms/term.js';
 import type { Cursor, Setting } from './machine.js';
 import type { Tools } from './state.js';
@@ -45,7 +45,11 @@ function firstExit(block: Block): Block {
   return last;
 }
 
-const shareSource = (left: Block, right: Block): boolean => left.sources.some((source) => right.sources.includes(source));
+const shareSource = (left: Block, right: Block): boolean =>
+  left.sources.some((source) => right.sources.includes(source));
+
+export const isGoneFrom = ({ branches }: Flow, { sources }: Block): boolean =>
+  !sources.some((source) => branches.has(source));
 
 /** Whether two headers, or two exits, are likely to be the same place. */
 export function areInStep(left: Block, right: Block): boolean {

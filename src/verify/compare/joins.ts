@@ -2,7 +2,7 @@
 import { groupBy } from '../../support/collections.js';
 import { isRef, type ValType } from '../../wasm/types.js';
 import { commonPath } from '../prove/facts.js';
-import { QUICK } from '../prove/prover.js';
+import { QUICK } from '../prove/inquiry.js';
 import { NOTHING } from '../terms/reference-types.js';
 import { type Join, K, type Path, type Term } from '../terms/term.js';
 import { Escape } from './objects.js';
@@ -29,7 +29,10 @@ export class Joins {
     const layouts = arrivals.map((state) => new Layout(withTwinsMatched(this.tools, state)));
     const keyOf = ({ shape, state: { left, right } }: Layout): string =>
       `${shape} ${left.checks.map(({ id }) => id)} ${right.checks.map(({ id }) => id)}`;
-    return [...groupBy(layouts, keyOf).values()].flatMap((alike) => {
+    const isPlain = layouts.every(
+      ({ shape, state }) => shape === '' && state.left.checks.length + state.right.checks.length === 0,
+    );
+    return (isPlain ? [layouts] : [...groupBy(layouts, keyOf).values()]).flatMap((alike) => {
       const choices = [...groupBy(alike, ({ state }) => state.right.values).values()];
       const chosen = choices.map((each) => (each.length > 1 ? new Layout(this.withPhis(each, true)) : each[0]));
       return onlySelects ? chosen.map(({ state }) => state) : this.withPhis(chosen, false);
@@ -56,13 +59,16 @@ export class Joins {
         const chosen = maySelect && !types[slot] && arms.length <= MAX_CHOICES && this.select(arms, arrivals);
         term = phis.get(key) ?? (chosen || this.phi(join, arms, types[slot] ?? value.type));
         phis.set(key, term);
-      } else if (types[slot] && !terms.types.isWithin(facts.typeOf(value), types[slot])) facts.add(terms.isA(value, types[slot]));
+      } else if (types[slot] && !terms.types.isWithin(facts.typeOf(value), types[slot]))
+        facts.add(terms.isA(value, types[slot]));
       return term;
     });
     const { left, right, world } = first.with(values, common);
-    const least = (side: 'left' | 'right'): number => layouts.reduce((min, { state }) => Math.min(min, state[side].movedAt), Infinity);
+    const least = (side: 'left' | 'right'): number =>
+      layouts.reduce((min, { state }) => Math.min(min, state[side].movedAt), Infinity);
     const mayLoop = layouts.some(({ state }) => state.mayLoop);
-    return { mayLoop, left: { ...left, movedAt: least('left') }, right: { ...right, movedAt: least('right') }, world, path: facts.path };
+    [left.movedAt, right.movedAt] = [least('left'), least('right')];
+    return { left, right, world, path: facts.path, mayLoop };
   }
 
   private phi(join: Join, arms: readonly Term[], type: ValType): Term {
@@ -76,7 +82,7 @@ export class Joins {
   private typesOf(layouts: readonly Layout[]): ValType[] {
     const { terms, facts } = this.tools;
     const types: ValType[] = [];
-    for (const { state, values } of layouts) {
+    for (const { state, values } of layouts[0].values.some(({ type }) => isRef(type)) ? layouts : []) {
       values.forEach((value, slot) => {
         if (!isRef(value.type) || value.kind === K.private) return;
         facts.enter(state.path);
@@ -99,7 +105,8 @@ export class Joins {
     const [condition] = conditions;
     if (!condition) return undefined;
     const opposite = terms.not(condition);
-    if (!conditions.includes(opposite) || conditions.some((each) => each !== condition && each !== opposite)) return undefined;
+    if (!conditions.includes(opposite) || conditions.some((each) => each !== condition && each !== opposite))
+      return undefined;
     const [yes, no] = [condition, opposite].map((side) => {
       const isTaken = (_: unknown, at: number): boolean => conditions[at] === side;
       return this.select(arms.filter(isTaken), paths.filter(isTaken));

@@ -3,10 +3,11 @@
  * symbol; some are taken not to change at all. Each back edge must bear that out. One that does not splits the classes,
  * and the comparison starts again with what it has learnt.
  */
+import { groupBy } from '../../support/collections.js';
 import { Effect } from '../../wasm/effects.js';
 import { I64, isRef, type ValType } from '../../wasm/types.js';
 import { type Block, bodyOfLoop, type Flow } from '../flow/flow.js';
-import { QUICK, THOROUGH } from '../prove/prover.js';
+import { QUICK, THOROUGH } from '../prove/inquiry.js';
 import { anyOf, isWithin, narrowed } from '../prove/range.js';
 import { K, type Path, type Range, type Term } from '../terms/term.js';
 import { Layout, type State, type Tools } from './state.js';
@@ -60,7 +61,10 @@ function writtenIn(header: Block, { terms }: Tools): boolean[] {
     for (const { outs } of steps) for (const register of outs) written.add(register);
     effects |= instr?.op.effects ?? 0;
   }
-  return [...header.live.map((register) => written.has(register)), ...WORLD_WRITES.map((write) => (effects & write) !== 0)];
+  return [
+    ...header.live.map((register) => written.has(register)),
+    ...WORLD_WRITES.map((write) => (effects & write) !== 0),
+  ];
 }
 
 export class Loops {
@@ -81,7 +85,9 @@ export class Loops {
     const isHeader = left.block.stop && right.block.stop && this.hasHints && this.lessons.isHopeful;
     if (!isHeader || right.block.live.every((register) => left.block.live.includes(register))) return key;
     // A new phi may have taken the place of a flag and of what it chooses. Each value of the flag is then a loop of its own.
-    const flags = left.values.filter((value, slot) => value.isConstant && !right.block.live.includes(left.block.live[slot]));
+    const flags = left.values.filter(
+      (value, slot) => value.isConstant && !right.block.live.includes(left.block.live[slot]),
+    );
     return `${key} ${flags.filter(({ value }) => value === 0n || value === 1n).map(({ value }) => value)}`;
   }
 
@@ -117,7 +123,12 @@ export class Loops {
     const header = earlier.find(({ path }) => facts.includes(path));
     if (header) {
       const values = this.masked(layout, header.plan);
-      if (!this.masksMore(layout, header.plan, values, (slot, twin) => header.classes.some(({ slots }) => slots.includes(slot) && slots.includes(twin)))) this.close(header, values);
+      if (
+        !this.masksMore(layout, header.plan, values, (slot, twin) =>
+          header.classes.some(({ slots }) => slots.includes(slot) && slots.includes(twin)),
+        )
+      )
+        this.close(header, values, layout);
       return Math.min(state.left.movedAt, state.right.movedAt) < header.visit ? 'stalls' : undefined;
     }
     const plan = this.planFor(layout);
@@ -153,10 +164,15 @@ export class Loops {
   }
 
   /** Gives a mask to each phi that the two sides do not agree on, if the hints have one. Says whether there were any. */
-  private masksMore({ state, rightStart }: Layout, plan: Plan, values: readonly Term[], isTaken: (slot: number, twin: number) => boolean): boolean {
+  private masksMore(
+    { state, rightStart }: Layout,
+    plan: Plan,
+    values: readonly Term[],
+    isTaken: (slot: number, twin: number) => boolean,
+  ): boolean {
     const [left, right] = [state.left.block, state.right.block];
     const { size } = plan.masks;
-    for (const [slot, register] of left.stop && right.stop && this.flow.hints ? left.live.entries() : []) {
+    for (const [slot, register] of left.stop && right.stop && this.flow.hints?.size ? left.live.entries() : []) {
       const { demanded } = this.flow.hints?.get(register) ?? {};
       const twin = rightStart + right.live.indexOf(register);
       if (demanded === undefined || twin < rightStart || plan.masks.has(slot) || !isTaken(slot, twin)) continue;
@@ -190,7 +206,8 @@ export class Loops {
     left.live.forEach((register, slot) => {
       const twin = right.live.indexOf(register);
       if (twin < 0 && !hasNew) plan.groups[slot] = UNCHANGED;
-      else if (twin >= 0 && ours[slot] && theirs[twin] && !hasNew) plan.groups[slot] = plan.groups[rightStart + twin] = this.lessons.groupCount++;
+      else if (twin >= 0 && ours[slot] && theirs[twin] && !hasNew)
+        plan.groups[slot] = plan.groups[rightStart + twin] = this.lessons.groupCount++;
     });
     return plan;
   }
@@ -222,31 +239,41 @@ export class Loops {
 
   private symbolFor({ value, slots: [slot] }: Class, { types, unbounded, masks }: Plan, { stop, live }: Block): Term {
     const { terms, facts } = this.tools;
-    const type = isRef(value.type) ? terms.types.join(facts.typeOf(value), types[slot] ?? facts.typeOf(value)) : value.type;
+    const type = isRef(value.type)
+      ? terms.types.join(facts.typeOf(value), types[slot] ?? facts.typeOf(value))
+      : value.type;
     const symbol = terms.unique(K.symbol, type);
-    const hint = stop && value.isInteger && !unbounded.has(slot) && !masks.has(slot) ? this.flow.hints?.get(live[slot])?.range : undefined;
+    const hint =
+      stop && value.isInteger && !unbounded.has(slot) && !masks.has(slot)
+        ? this.flow.hints?.get(live[slot])?.range
+        : undefined;
     const range = hint && narrowed(anyOf(value), anyOf(value), hint);
     if (range && this.keepsTo(value, range)) symbol.assumed = range;
     return symbol;
   }
 
-  private close({ plan, classes }: Header, values: readonly Term[]): void {
+  private close({ plan, classes }: Header, values: readonly Term[], { rightStart, worldStart }: Layout): void {
     const { prover } = this.tools;
     const { lessons } = this;
+    // Slots that come round with the same value on both sides need no proof to stay with any others.
+    const isPaired = (slots: readonly number[]): boolean =>
+      slots[0] >= worldStart || (slots[0] < rightStart && slots.some((slot) => slot >= rightStart));
     for (const { value, group, slots } of classes) {
-      const parts = [{ value: group === UNCHANGED ? value : values[slots[0]], group }];
-      for (const slot of slots) {
-        const next = values[slot];
-        let part = parts.find((each) => each.value === next) ?? parts.find((each) => prover.equal(each.value, next, QUICK));
-        const isAlone = slots.every((other) => other === slot || values[other] !== next);
-        if (!part && isAlone && group !== UNCHANGED) part = parts.find((each) => prover.equal(each.value, next));
-        if (!part) parts.push((part = { value: next, group: lessons.groupCount++ }));
-        if (part.group === group || plan.groups[slot] !== group) continue;
-        plan.groups[slot] = part.group;
+      const parts = groupBy(slots, (slot) => values[slot]);
+      const kept =
+        group === UNCHANGED ? value : ([...parts].find(([, each]) => isPaired(each))?.[0] ?? values[slots[0]]);
+      const groups = new Map([[kept, group]]);
+      for (const [next, members] of [...parts].sort(([, a], [, b]) => Number(isPaired(b)) - Number(isPaired(a)))) {
+        const efforts = isPaired(members) ? [] : group === UNCHANGED ? [QUICK] : [QUICK, THOROUGH];
+        let twin = groups.has(next) ? next : undefined;
+        for (const effort of efforts) twin ??= [...groups.keys()].find((other) => prover.equal(other, next, effort));
+        if (twin === kept) continue;
+        if (!twin) groups.set(next, lessons.groupCount++);
+        for (const slot of members)
+          if (plan.groups[slot] === group) plan.groups[slot] = groups.get(twin ?? next) as number;
         lessons.areNew = true;
       }
-      if (parts.length > 1) lessons.areNew = true;
-      if (group !== UNCHANGED) this.widen(plan, slots[0], value, values[slots[0]]);
+      if (group !== UNCHANGED) this.widen(plan, slots[0], value, kept);
     }
   }
 

@@ -33,9 +33,9 @@ export interface Setting {
   /** Whether to stop at joins: never, always, or unless the branch after the join is already decided. */
   joins: 'never' | 'always' | 'undecided';
   /** Whether to stop at a branch that only the facts decide, since the other side may write its test in another way. */
-  isWary?: boolean;
+  isWary: boolean;
   /** May give an equal term for a value of the SSA that has just been computed. */
-  onValue?(machine: Machine, register: number, value: Term): Term;
+  onValue: ((machine: Machine, register: number, value: Term) => Term) | undefined;
 }
 
 const NONE: readonly never[] = [];
@@ -98,7 +98,8 @@ export class Machine {
     this.checks = cursor.checks;
     this.world = world;
     const result = more();
-    return [this.checks === cursor.checks ? cursor : { ...cursor, checks: this.checks }, result];
+    const { block, values, objects, movedAt } = cursor;
+    return [{ block, values, checks: this.checks, objects, movedAt }, result];
   }
 
   /** Leaves the cursor's block for `to`, and goes on to the next exit that needs the other side. */
@@ -121,7 +122,8 @@ export class Machine {
       if (isJoin && joins === 'undecided') atJoin ??= this.stand(block, visit);
       const next = this.nextAfter(block);
       if (!next) return atJoin ?? this.stand(block, visit);
-      if (isWary && block.exit !== 'effect' && block.args.length > 0 && !this.value(block.args[0]).isConstant) return this.stand(block, visit);
+      if (isWary && block.exit !== 'effect' && block.args.length > 0 && !this.value(block.args[0]).isConstant)
+        return this.stand(block, visit);
       if (block.exit !== 'jump') atJoin = undefined;
       block = next;
     }
@@ -138,8 +140,10 @@ export class Machine {
   }
 
   private stand(block: Block, visit: number): Cursor {
-    const values = this.values(block.args);
-    for (const register of block.live) values.push(this.registers[register]);
+    const { args, live } = block;
+    const values = new Array<Term>(args.length + live.length);
+    for (let at = 0; at < args.length; at++) values[at] = this.value(args[at]);
+    for (let at = 0; at < live.length; at++) values[args.length + at] = this.registers[live[at]];
     this.terms.steps.spend(values.length / 8);
     this.ownsObjects = false;
     return { block, values, checks: this.checks, objects: this.objects, movedAt: visit };
@@ -148,12 +152,14 @@ export class Machine {
   private run({ kind, instr, args, outs }: Step, received: readonly Term[]): void {
     const { registers, terms } = this;
     if (kind === 'move' && outs.length === 1) registers[outs[0]] = this.value(args[0]);
-    else if (kind === 'apply') registers[outs[0]] = meaningOf((instr as Instr).op)(this, this.values(args), instr as Instr);
+    else if (kind === 'apply')
+      registers[outs[0]] = meaningOf((instr as Instr).op)(this, this.values(args), instr as Instr);
     else if (kind === 'has-tag') {
       const tag = terms.tag(nameOf(this.side, 'tag', (instr as Instr).index));
       registers[outs[0]] = terms.eq(terms.measure(this.value(args[0])), tag);
     } else {
-      const values = kind === 'move' ? this.values(args) : kind === 'receive' ? received : this.payload(args, instr as Instr);
+      const values =
+        kind === 'move' ? this.values(args) : kind === 'receive' ? received : this.payload(args, instr as Instr);
       for (let at = 0; at < outs.length; at++) registers[outs[at]] = values[at];
     }
     const { onValue } = this.setting;
@@ -168,7 +174,9 @@ export class Machine {
     const types = params.map((type) => terms.types.of(side, type));
     const fields = exception.kind === K.private ? this.fieldsOf(exception) : exception.birth?.fields;
     if (fields?.length === types.length) return fields;
-    return types.map((type, at) => terms.lookUp(K.read, type, Question.payload, fields ? terms.zero : exception, terms.i32(at)));
+    return types.map((type, at) =>
+      terms.lookUp(K.read, type, Question.payload, fields ? terms.zero : exception, terms.i32(at)),
+    );
   }
 
   /** The block that comes next, unless that depends on what is not known, or the other side must do the same. */
@@ -194,12 +202,16 @@ export class Machine {
   /** Does a write that nothing else can see. */
   private runsUnseen(each: Instr, args: readonly number[]): boolean {
     if (each.op === O.globalSet) return this.setting.globals.absorbsWrite(this, each.index, this.value(args[0]));
-    const object = each.op === O.structSet ? this.value(args[0]) : undefined;
+    const isElement = each.op.name === 'array.set';
+    const object = isElement || each.op === O.structSet ? this.value(args[0]) : undefined;
     if (object?.kind !== K.private) return false;
+    const index = isElement ? this.value(args[1]) : this.terms.i32(each.second);
+    if (!index.isConstant || (isElement && object.birth?.maker.op !== O.arrayNewFixed)) return false;
     const fields = this.fieldsOf(object);
     const field = this.side.declarations.types[each.index].fields[each.second];
-    // Otherwise a cast of it has failed.
-    if (each.second < fields.length) this.setFields(object, fields.with(each.second, packed(this.terms, field, this.value(args[1]))));
+    const value = packed(this.terms, field, this.value(args[args.length - 1]));
+    if (index.number >>> 0 < fields.length) this.setFields(object, fields.with(index.number, value));
+    else this.require(this.terms.zero);
     return true;
   }
 }

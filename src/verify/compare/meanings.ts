@@ -18,6 +18,9 @@ export type Meaning = (machine: Machine, args: readonly Term[], each: Instr) => 
 /** An engine makes an array up to this long, or else runs out of memory, which may happen anywhere. */
 const SAFE_ARRAY_LENGTH = 1 << 20;
 
+/** An array up to this long is a list of its elements. */
+const LISTED_LENGTH = 32;
+
 const bitsIn = ({ type }: Field): number | undefined => (type === I8 ? 8 : type === I16 ? 16 : undefined);
 
 /** A value as a field keeps it. */
@@ -41,7 +44,10 @@ export function access({ terms, side, require }: Machine, base: Term, each: Inst
   const memory = nameOf(side, 'memory', index);
   if (typeof offset === 'bigint' || offset > 2 ** 52) throw new Undecided('an offset is too large');
   require(terms.inBounds(base, offset + op.width, memory));
-  return [offset === 0 ? base : terms.binary(K.add, base, terms.int(base.type, offset)), op.width + PER_MEMORY * memory];
+  return [
+    offset === 0 ? base : terms.binary(K.add, base, terms.int(base.type, offset)),
+    op.width + PER_MEMORY * memory,
+  ];
 }
 
 export function fieldNumber({ terms, side }: Machine, { index, second }: Instr): number {
@@ -75,7 +81,12 @@ function load(what: Op): Meaning {
     }
     if (width === 16) return bytes;
     if (name.endsWith('splat')) return terms.opaque(op(`${laneShape(width)}.splat`), 0, bytes);
-    const placed = terms.opaque(op(`${laneShape(width)}.replace_lane`), lane, vector ?? terms.constant(V128, 0n), bytes);
+    const placed = terms.opaque(
+      op(`${laneShape(width)}.replace_lane`),
+      lane,
+      vector ?? terms.constant(V128, 0n),
+      bytes,
+    );
     if (!widened) return placed;
     const laneWidth = Number(widened[1]) / 8;
     return terms.opaque(op(`${laneShape(2 * laneWidth)}.extend_low_${laneShape(laneWidth)}${widened[3]}`), 0, placed);
@@ -87,7 +98,7 @@ function load(what: Op): Meaning {
   };
 }
 
-/** The object is private: it is only a list of fields until it is handed out. Other arrays keep a value and a length. */
+/** The object is private: it is only a list of fields until it is handed out. A longer array has a value and a length. */
 const allocate: Meaning = (machine, args, each) => {
   const { terms, side } = machine;
   const { op, index, second } = each;
@@ -95,28 +106,44 @@ const allocate: Meaning = (machine, args, each) => {
   const name = nameOf(side, isException ? 'tag' : 'type', index);
   const declared = isException ? [] : side.declarations.types[index].fields;
   const isStruct = op.name.startsWith('struct');
-  const defaults = op.name.endsWith('default') ? declared.map(({ type }) => terms.zeroOf(terms.types.of(side, unpacked(type)))) : [];
+  const defaults = op.name.endsWith('default')
+    ? declared.map(({ type }) => terms.zeroOf(terms.types.of(side, unpacked(type))))
+    : [];
   const hasLength = !isException && !isStruct && op !== O.arrayNewFixed;
-  const fields = [...defaults, ...args].map((value, at, all) =>
+  let fields = [...defaults, ...args].map((value, at, all) =>
     isException || (hasLength && at === all.length - 1) ? value : packed(terms, declared[isStruct ? at : 0], value),
   );
   if (hasLength && !(fields[1].isConstant && fields[1].number >>> 0 <= SAFE_ARRAY_LENGTH)) {
     machine.require(terms.lookUp(K.allowed, I32, name, fields[1]));
   }
+  const isShort = hasLength && fields[1].isConstant && fields[1].number >>> 0 <= LISTED_LENGTH;
+  if (isShort) fields = new Array<Term>(fields[1].number).fill(fields[0]);
   const object = terms.unique(K.private, refType(isException ? Heap.exn : name, false));
-  const maker = isStruct ? O.structNew : hasLength ? ARRAY_NEW : op;
+  const maker = isStruct ? O.structNew : isException ? op : hasLength && !isShort ? ARRAY_NEW : O.arrayNewFixed;
   object.birth = { maker: { ...each, op: maker, second }, name, fields, heap: undefined };
   return machine.setFields(object, fields);
 };
 const ARRAY_NEW = op('array.new');
 
 const tableSize = ({ terms, side, world }: Machine, table: number): Term =>
-  terms.lookUp(K.read, side.declarations.tables[table].addressType, Question.tableSize, world[2], terms.i32(nameOf(side, 'table', table)));
+  terms.lookUp(
+    K.read,
+    side.declarations.tables[table].addressType,
+    Question.tableSize,
+    world[2],
+    terms.i32(nameOf(side, 'table', table)),
+  );
 
 const BY_FAMILY: Readonly<Record<string, Meaning | undefined>> = {
   'global.get': (machine, _, { index }) => machine.setting.globals.read(machine, index),
   'memory.size': ({ terms, side, world }, _, { index }) =>
-    terms.lookUp(K.read, side.declarations.memories[index].addressType, Question.memorySize, world[0], terms.i32(nameOf(side, 'memory', index))),
+    terms.lookUp(
+      K.read,
+      side.declarations.memories[index].addressType,
+      Question.memorySize,
+      world[0],
+      terms.i32(nameOf(side, 'memory', index)),
+    ),
   'table.size': (machine, _, { index }) => tableSize(machine, index),
   'table.get': (machine, [slot], { index }) => {
     const { terms, side, world } = machine;
@@ -157,7 +184,8 @@ const BY_FAMILY: Readonly<Record<string, Meaning | undefined>> = {
     const field = side.declarations.types[each.index].fields[each.second];
     const number = fieldNumber(machine, each);
     if (!isOfType(machine, notNull(machine, object), each)) return unreached(machine, field);
-    const value = object.kind === K.private ? machine.fieldsOf(object)[each.second] : terms.field(world[2], object, number);
+    const value =
+      object.kind === K.private ? machine.fieldsOf(object)[each.second] : terms.field(world[2], object, number);
     return unpack(terms, field, each, value);
   },
   'array.get': (machine, [array, index], each) => {

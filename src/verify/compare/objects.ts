@@ -38,7 +38,8 @@ export class Slots {
   /** The cursor with other values in its slots. */
   with(values: readonly Term[]): Cursor {
     const { cursor } = this;
-    if (cursor.objects.size === 0) return { ...cursor, values };
+    const { block, checks, movedAt } = cursor;
+    if (cursor.objects.size === 0) return { block, values, checks, objects: cursor.objects, movedAt };
     let next = cursor.values.length;
     const objects = new Map<Term, readonly Term[]>();
     for (const object of this.objects) {
@@ -79,17 +80,24 @@ export class Escape {
     return true;
   }
 
-  /** Gives up the privacy of every object that has a twin on the other side, taking the oldest first. */
+  /** Gives up the privacy of every object that has a twin on the other side, by origin and then the oldest first. */
   matchTwins(effort: number): void {
-    const [ours, theirs] = [this.left, this.right].map((cursor) => new Slots(cursor).objects.sort((a, b) => a.id - b.id));
-    for (const a of ours) {
-      for (const b of theirs) {
-        if (this.symbols.has(a) || this.symbols.has(b)) continue;
-        const { size } = this.symbols;
-        this.terms.steps.spend(1);
-        if (!this.match(a, b, effort)) for (const object of [...this.symbols.keys()].slice(size)) this.symbols.delete(object);
-      }
+    const [ours, theirs] = [this.left, this.right].map((cursor) =>
+      new Slots(cursor).objects.sort((a, b) => a.id - b.id),
+    );
+    const originOf = ({ birth }: Term): number | undefined => birth?.maker.origin;
+    for (const isAnyOrigin of [false, true]) {
+      for (const a of ours)
+        for (const b of theirs) if (isAnyOrigin || originOf(a) === originOf(b)) this.tryMatch(a, b, effort);
     }
+  }
+
+  private tryMatch(a: Term, b: Term, effort: number): void {
+    const { symbols } = this;
+    const { size } = symbols;
+    this.terms.steps.spend(1 / 2);
+    if (symbols.has(a) || symbols.has(b) || this.match(a, b, effort)) return;
+    for (const object of [...symbols.keys()].slice(size)) symbols.delete(object);
   }
 
   /** The cursor without the objects that have been matched or cannot be reached. */

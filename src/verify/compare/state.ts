@@ -12,7 +12,7 @@ export interface State {
   world: World;
   path: Path;
   /** Whether a side has passed a header alone, since the last place at which both were in step. */
-  mayLoop?: boolean;
+  mayLoop: boolean;
 }
 
 export interface Tools {
@@ -34,7 +34,7 @@ export class Layout {
     const [left, right] = [new Slots(state.left), new Slots(state.right)];
     this.sides = [left, right];
     this.values = left.values.concat(right.values, state.world);
-    this.shape = `${left.shape}|${right.shape}`;
+    this.shape = left.shape || right.shape ? `${left.shape}|${right.shape}` : '';
     this.rightStart = left.values.length;
     this.worldStart = this.rightStart + right.values.length;
   }
@@ -43,6 +43,12 @@ export class Layout {
     const { rightStart, worldStart, sides } = this;
     const left = sides[0].with(values.slice(0, rightStart));
     const right = sides[1].with(values.slice(rightStart, worldStart));
-    return { left, right, world: [values[worldStart], values[worldStart + 1], values[worldStart + 2]], path };
+    return {
+      left,
+      right,
+      world: [values[worldStart], values[worldStart + 1], values[worldStart + 2]],
+      path,
+      mayLoop: false,
+    };
   }
 }

@@ -10,11 +10,28 @@ import { Steps, Undecided } from '../steps.js';
 import { MadeUpTerms } from '../terms/made-up.js';
 import type { Way } from './branches.js';
 import { Lessons } from './loops.js';
-import { type Mismatch, type Pair, Product } from './product.js';
+import type { Mismatch } from './observe.js';
+import { type Pair, Product } from './product.js';
 import type { State } from './state.js';
 
 const STEPS_PER_RUN = 20_000;
-const EDGE_VALUES = [0n, 0n, 0n, 0n, 1n, 1n, -1n, 2n, 8n, 255n, 1024n, 0x7fffffffn, -0x80000000n, 0x3ff8000000000000n, 0x3fc00000n];
+const EDGE_VALUES = [
+  0n,
+  0n,
+  0n,
+  0n,
+  1n,
+  1n,
+  -1n,
+  2n,
+  8n,
+  255n,
+  1024n,
+  0x7fffffffn,
+  -0x80000000n,
+  0x3ff8000000000000n,
+  0x3fc00000n,
+];
 
 class SingleRun extends Product {
   readonly reached: Block[] = [];
@@ -23,7 +40,8 @@ class SingleRun extends Product {
     pair: Pair,
     private readonly values: MadeUpTerms,
   ) {
-    super(pair, values, 'always', new Lessons(false));
+    // With hints, the comparison would cut loops.
+    super({ ...pair, left: { ...pair.left, values: 0 } }, values, 'always', new Lessons(false));
   }
 
   protected override visit(state: State): Mismatch | undefined {

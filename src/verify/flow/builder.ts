@@ -10,7 +10,8 @@ import { analyze, Block, type Exit, type Flow, type Step } from './flow.js';
 const WRITES = Effect.writesMemory | Effect.writesGlobal | Effect.writesHeap;
 
 /** `array.new_data` and `array.new_elem` count as effects, since their arrays cannot be told as a list of fields. */
-const readsSegment = ({ effects }: Op): boolean => (effects & Effect.allocates) !== 0 && (effects & Effect.readsHeap) !== 0;
+const readsSegment = ({ effects }: Op): boolean =>
+  (effects & Effect.allocates) !== 0 && (effects & Effect.readsHeap) !== 0;
 
 /** A place to jump to, and the registers in which it takes values. */
 export interface Label {
@@ -49,7 +50,12 @@ export class Builder {
     return { block: new Block(), registers: this.fresh(count) };
   }
 
-  step(kind: Step['kind'], each: Instr | undefined, args: readonly number[], outs: readonly number[]): readonly number[] {
+  step(
+    kind: Step['kind'],
+    each: Instr | undefined,
+    args: readonly number[],
+    outs: readonly number[],
+  ): readonly number[] {
     if (outs.length > 0) this.current.steps.push({ kind, instr: each, args, outs });
     return outs;
   }

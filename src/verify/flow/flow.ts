@@ -78,7 +78,7 @@ function reversePostorder(roots: readonly Block[]): Block[] {
   for (const root of roots) root.rank = 0;
   while (stack.length > 0) {
     const block = stack[stack.length - 1];
-    const next = block.next.at(-++block.rank);
+    const next = block.rank < block.next.length ? block.next[block.next.length - ++block.rank] : undefined;
     if (!next) order.push(stack.pop() as Block);
     else if (next.preds.push(block) === 1) {
       next.rank = 0;
@@ -135,11 +135,13 @@ function findLive(blocks: readonly Block[], registers: number, steps: Steps): vo
     use(block.args, block);
   }
   const [defines, isLiveOut] = [new Int32Array(blocks.length).fill(-1), new Int32Array(blocks.length).fill(-1)];
-  exposedIn.forEach((work, register) => {
-    if (!work) return;
+  for (let register = 0; register < registers; register++) {
+    const work = exposedIn[register];
+    if (!work) continue;
+    let visited = 0;
     for (let at = lastDefinition[register]; at >= 0; at = definitions[at + 1]) defines[definitions[at]] = register;
     for (let block = work.pop(); block; block = work.pop()) {
-      steps.spend(block.preds.length / 8);
+      visited += block.preds.length;
       for (const pred of block.preds) {
         if (isLiveOut[pred.rank] === register) continue;
         isLiveOut[pred.rank] = register;
@@ -147,14 +149,19 @@ function findLive(blocks: readonly Block[], registers: number, steps: Steps): vo
         if (defines[pred.rank] !== register) work.push(pred);
       }
     }
-  });
+    steps.spend(visited >> 3);
+  }
 }
 
 export function analyze(flow: Omit<Flow, 'size' | 'branches'>, steps: Steps): Flow {
   const blocks = reversePostorder([flow.uncaught, flow.entry]);
   markStops(blocks);
   findLive(blocks, flow.registers, steps);
-  const branches = new Set(flow.values > 0 ? blocks.flatMap(({ exit, sources }) => (exit === 'branch' || exit === 'switch' ? sources : [])) : []);
+  const branches = new Set(
+    flow.values > 0
+      ? blocks.flatMap(({ exit, sources }) => (exit === 'branch' || exit === 'switch' ? sources : []))
+      : [],
+  );
   return { ...flow, branches, size: blocks.reduce((sum, block) => sum + 1 + block.steps.length, 0) };
 }
 

@@ -71,7 +71,8 @@ class SsaReader {
     for (const block of blocks) {
       builder.sources = [~block.terminator.id];
       builder.enterLabel(this.labels[block.id]);
-      for (let value = block.first; value !== block.terminator; value = value.next as SsaValue) this.value(value, block);
+      for (let value = block.first; value !== block.terminator; value = value.next as SsaValue)
+        this.value(value, block);
       this.terminator(block);
     }
   }
@@ -107,7 +108,9 @@ class SsaReader {
     const { name } = each.op;
     const isChoice = name === 'branch' || name === 'switch';
     const targets = succs.reduce((sum, { to }) => sum + (to.id + 1) ** 3, 0.5);
-    builder.sources = isChoice ? [~terminator.args[0].id, targets, each.origin].filter(Boolean) : [each.origin || ~terminator.id];
+    builder.sources = isChoice
+      ? [~terminator.args[0].id, targets, each.origin].filter(Boolean)
+      : [each.origin || ~terminator.id];
     if (name === 'jump') this.follow(succs[0]);
     else if (name === 'switch') builder.switch(args[0], [...each.list, each.index], (at) => this.follow(succs[at]));
     else if (name === 'branch') {
@@ -143,5 +146,8 @@ class SsaReader {
 export function flowOfSsa(ssa: Ssa, module: Declarations, steps: Steps, hints: Hints): Flow {
   const builder = new Builder(module);
   const { first } = new SsaReader(builder, ssa);
-  return { ...builder.finish(first + ssa.valueCount, steps), hints: new Map([...hints].map(([id, hint]) => [first + id, hint])) };
+  return {
+    ...builder.finish(first + ssa.valueCount, steps),
+    hints: new Map([...hints].map(([id, hint]) => [first + id, hint])),
+  };
 }

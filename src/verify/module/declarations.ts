@@ -26,8 +26,10 @@ class Outline {
       const { op, index, second, constant } = rest.pop() as Instr;
       const init = op === O.globalGet ? this.module.globals[index].init : undefined;
       const isConstant = init?.length === 2 && (init[0].op.effects === 0 || init[0].op === O.globalGet);
-      if (init && (isConstant || this.isGone(this.name('global', index)))) for (const each of init.toReversed()) rest.push(each);
-      else if (op !== O.end) words.push(`${op.id} ${op === O.refNull ? 0 : this.name(op.space, index)} ${second} ${constant}`);
+      if (init && (isConstant || this.isGone(this.name('global', index))))
+        for (const each of init.toReversed()) rest.push(each);
+      else if (op !== O.end)
+        words.push(`${op.id} ${op === O.refNull ? 0 : this.name(op.space, index)} ${second} ${constant}`);
     }
     return words.join();
   }
@@ -37,17 +39,22 @@ class Outline {
     const { imports, exports, globals, tables, memories, tags, elements, removed } = this.module;
     const facts = new Map<string, string>();
     const typeName = (index: number): number => this.name('type', index);
-    for (const { kind, index, module, name } of imports) facts.set(`${kind} ${this.name(kind, index)} comes from`, JSON.stringify([module, name]));
-    for (const { kind, index, name } of exports) facts.set(`the export ${JSON.stringify(name)}`, `${kind} ${this.name(kind, index)}`);
+    for (const { kind, index, module, name } of imports)
+      facts.set(`${kind} ${this.name(kind, index)} comes from`, JSON.stringify([module, name]));
+    for (const { kind, index, name } of exports)
+      facts.set(`the export ${JSON.stringify(name)}`, `${kind} ${this.name(kind, index)}`);
     globals.forEach(({ type, init }, index) => {
       const name = this.name('global', index);
       if (!this.isGone(name)) facts.set(`global ${name}`, `${valTypeKey(type, typeName)} ${this.expression(init)}`);
     });
-    for (const [index, { min, max, init }] of tables.entries()) facts.set(`table ${this.name('table', index)}`, `${min} ${max} ${this.expression(init)}`);
-    for (const [index, { min, max }] of memories.entries()) facts.set(`memory ${this.name('memory', index)}`, `${min} ${max}`);
+    for (const [index, { min, max, init }] of tables.entries())
+      facts.set(`table ${this.name('table', index)}`, `${min} ${max} ${this.expression(init)}`);
+    for (const [index, { min, max }] of memories.entries())
+      facts.set(`memory ${this.name('memory', index)}`, `${min} ${max}`);
     for (const [index, type] of tags.entries()) facts.set(`tag ${this.name('tag', index)}`, `${typeName(type)}`);
     elements.forEach(({ mode, items }, index) => {
-      if (mode === 'passive' && !removed?.elem.has(index)) facts.set(`elem ${this.name('elem', index)}`, items.map((item) => this.expression(item)).join(';'));
+      if (mode === 'passive' && !removed?.elem.has(index))
+        facts.set(`elem ${this.name('elem', index)}`, items.map((item) => this.expression(item)).join(';'));
     });
     return facts;
   }
@@ -75,7 +82,11 @@ export function onlyTraps(module: Draft, func: number | undefined): boolean {
 /** The first thing that differs, if there is one. The contents of data segments are not looked at. */
 export function changedDeclaration(before: Draft, after: Draft, change: Change): string | undefined {
   const keptOf = (space: 'global' | 'table', count: number): Set<number> =>
-    new Set(Array.from({ length: count }, (_, index) => (after.removed?.[space].has(index) ? -1 : nameOf(change.after, space, index))));
+    new Set(
+      Array.from({ length: count }, (_, index) =>
+        after.removed?.[space].has(index) ? -1 : nameOf(change.after, space, index),
+      ),
+    );
   const [globals, tables] = [keptOf('global', after.globals.length), keptOf('table', after.tables.length)];
   const isGone = (name: number): boolean => !globals.has(name);
   const [earlier, later] = [new Outline(before, change.before, isGone), new Outline(after, change.after, isGone)];
@@ -86,7 +97,9 @@ export function changedDeclaration(before: Draft, after: Draft, change: Change):
     if (slots.has(place) ? slots.get(place)?.text !== text : !onlyTraps(after, func)) return place;
     slots.delete(place);
   }
-  const [first, second] = [[change.before, before.start] as const, [change.after, after.start] as const].map(([side, start]) => (start === undefined ? -1 : nameOf(side, 'func', start)));
+  const [first, second] = [[change.before, before.start] as const, [change.after, after.start] as const].map(
+    ([side, start]) => (start === undefined ? -1 : nameOf(side, 'func', start)),
+  );
   // A new start function restores the data, and is outside the check.
   return first !== second && second < before.functions.length ? 'the start function' : slots.keys().next().value;
 }

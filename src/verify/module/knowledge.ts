@@ -8,7 +8,11 @@ import type { Knowledge } from '../change.js';
 import { type Draft, functionsIn, segmentsOf, sharedWithHost, type Uses, usesOf } from './uses.js';
 
 /** The functions that `seeds` holds for, and those that lead to one of them by `callees`. */
-function spread(module: Module, seeds: (uses: Uses | undefined) => boolean, callees: (uses: Uses) => Iterable<number>): Set<number> {
+function spread(
+  module: Module,
+  seeds: (uses: Uses | undefined) => boolean,
+  callees: (uses: Uses) => Iterable<number>,
+): Set<number> {
   const first = firstBodyIndex(module);
   const callers = new Map<number, number[]>();
   const found = new Set<number>();
@@ -25,14 +29,16 @@ function constantTables(module: Draft): Knowledge['constantTables'] {
   const changing = sharedWithHost(module, 'table');
   for (const body of module.bodies) for (const table of usesOf(body).writtenTables) changing.add(table);
   const tables = new Map<number, Map<number, number>>();
-  for (const [table, { init }] of module.tables.entries()) if (!init && !changing.has(table)) tables.set(table, new Map());
+  for (const [table, { init }] of module.tables.entries())
+    if (!init && !changing.has(table)) tables.set(table, new Map());
   for (const { table, offset, items } of segmentsOf(module)) {
     const slots = offset && tables.get(table);
     if (!slots) continue;
     const [{ op, constant }] = offset;
     const start = op === O.i32Const ? Number(constant) >>> 0 : Number(constant);
     items.forEach((item, at) => {
-      const isPlain = typeof item === 'number' || (item.length === 2 && item[0].op !== O.globalGet && item[0].op.effects === 0);
+      const isPlain =
+        typeof item === 'number' || (item.length === 2 && item[0].op !== O.globalGet && item[0].op.effects === 0);
       const [func] = functionsIn(item);
       if (!isPlain || offset.length > 2 || op === O.globalGet) tables.delete(table);
       else if (func === undefined) slots.delete(start + at);
@@ -44,7 +50,13 @@ function constantTables(module: Draft): Knowledge['constantTables'] {
 
 /** Enough for the work on single functions. */
 export function knowledgeOfCalls(module: Module, hasHandlers: boolean): Knowledge {
-  const throwing = hasHandlers ? spread(module, (uses) => uses?.throws ?? true, (uses) => uses.callees) : undefined;
+  const throwing = hasHandlers
+    ? spread(
+        module,
+        (uses) => uses?.throws ?? true,
+        (uses) => uses.callees,
+      )
+    : undefined;
   return {
     importedTags: importCount(module, 'tag'),
     cannotThrow: Uint8Array.from(throwing ? module.functions : [], (_, func) => Number(!throwing?.has(func))),
@@ -55,13 +67,19 @@ export function knowledgeOfCalls(module: Module, hasHandlers: boolean): Knowledg
 }
 
 export function knowledgeOfModule(module: Draft): Knowledge {
-  const endless = spread(module, (uses) => uses?.thenStops ?? false, (uses) => uses.firstCalls);
+  const endless = spread(
+    module,
+    (uses) => uses?.thenStops ?? false,
+    (uses) => uses.firstCalls,
+  );
   const read = sharedWithHost(module, 'global');
   for (const body of module.bodies) for (const global of usesOf(body).readGlobals) read.add(global);
   return {
     ...knowledgeOfCalls(module, false),
     neverReturns: Uint8Array.from(module.functions, (_, func) => Number(endless.has(func))),
-    unreadGlobals: new Set([...module.globals.keys()].filter((global) => module.globals[global].mutable && !read.has(global))),
+    unreadGlobals: new Set(
+      [...module.globals.keys()].filter((global) => module.globals[global].mutable && !read.has(global)),
+    ),
     constantTables: constantTables(module),
   };
 }
@@ -71,8 +89,10 @@ export function calledIndirectly(module: Draft): Set<number> {
   const { exports, start, globals, tables, bodies, functions } = module;
   const found = new Set(exports.filter(({ kind }) => kind === 'func').map(({ index }) => index));
   if (start !== undefined) found.add(start);
-  for (const [id, { init }] of globals.entries()) for (const func of module.removed?.global.has(id) ? [] : functionsIn(init)) found.add(func);
-  for (const [id, { init }] of tables.entries()) for (const func of module.removed?.table.has(id) ? [] : functionsIn(init)) found.add(func);
+  for (const [id, { init }] of globals.entries())
+    for (const func of module.removed?.global.has(id) ? [] : functionsIn(init)) found.add(func);
+  for (const [id, { init }] of tables.entries())
+    for (const func of module.removed?.table.has(id) ? [] : functionsIn(init)) found.add(func);
   const open = sharedWithHost(module, 'table');
   const calledTypes = tables.map(() => new Set<number>());
   for (const uses of bodies.map(usesOf)) {
@@ -86,7 +106,10 @@ export function calledIndirectly(module: Draft): Set<number> {
     for (const func of mode === 'declared' ? [] : items.flatMap(functionsIn)) {
       const type = functions[func];
       const fits = (called: number): boolean => lattice.matches(refType(type, false), refType(called, false));
-      fitting.set(type, fitting.get(type) ?? (mode === 'passive' || open.has(table) || [...calledTypes[table]].some(fits)));
+      fitting.set(
+        type,
+        fitting.get(type) ?? (mode === 'passive' || open.has(table) || [...calledTypes[table]].some(fits)),
+      );
       if (fitting.get(type)) found.add(func);
     }
   }

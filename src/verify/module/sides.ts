@@ -2,13 +2,21 @@
 import { writeExpression } from '../../wasm/encode-code.js';
 import { type Declarations, declarationsOf, type Module, type TypeDef } from '../../wasm/module.js';
 import type { Space } from '../../wasm/ops.js';
+import { type Feature, isRef } from '../../wasm/types.js';
 import { typeIdentities } from '../../wasm/validate/type-identity.js';
 import { Writer } from '../../wasm/writer.js';
 import type { Change, Side } from '../change.js';
 import { knowledgeOfCalls } from './knowledge.js';
-import { type Feature, isRef } from '../../wasm/types.js';
 
-const FIELDS = { func: 'functions', table: 'tables', memory: 'memories', global: 'globals', tag: 'tags', elem: 'elements', data: 'data' } as const;
+const FIELDS = {
+  func: 'functions',
+  table: 'tables',
+  memory: 'memories',
+  global: 'globals',
+  tag: 'tags',
+  elem: 'elements',
+  data: 'data',
+} as const;
 
 /** By space: the index afterwards of each item, or −1 if it is gone. A space that is left out keeps its indices. */
 export type Moves = Partial<Record<Space, Int32Array>>;
@@ -29,7 +37,8 @@ function typeNames(before: readonly TypeDef[], after: readonly TypeDef[]): Int32
 export function sideOf(module: Module, hasValue: (global: number) => boolean): Side {
   // The list of types may have grown in place.
   let named = namedTypes.get(module.types);
-  if (named?.types.length !== module.types.length) named = { types: [...module.types], names: typeNames(module.types, module.types) };
+  if (named?.types.length !== module.types.length)
+    named = { types: [...module.types], names: typeNames(module.types, module.types) };
   namedTypes.set(module.types, named);
   const writer = new Writer();
   const initializerStarts = Int32Array.from(module.globals, ({ init }, global) => {
@@ -42,9 +51,9 @@ export function sideOf(module: Module, hasValue: (global: number) => boolean): S
   return { declarations, names: { type: named.names }, initializers: writer.finish(), initializerStarts };
 }
 
-/** For changes to single functions. Only the SSA passes look into globals. */
-export function withinModule(module: Module, declarations: Declarations, features: ReadonlySet<Feature>, seesGlobals: boolean): Change {
-  const hasValue = (global: number): boolean => seesGlobals && !module.globals[global].mutable && isRef(module.globals[global].type);
+/** For changes to single functions. */
+export function withinModule(module: Module, declarations: Declarations, features: ReadonlySet<Feature>): Change {
+  const hasValue = (global: number): boolean => !module.globals[global].mutable && isRef(module.globals[global].type);
   const side = { ...sideOf(module, hasValue), declarations };
   const hasHandlers = features.has('legacy-exceptions') || features.has('exnref');
   return { before: side, after: side, known: knowledgeOfCalls(module, hasHandlers) };
@@ -58,6 +67,8 @@ export function giveNames(sides: { before: Side; after: Side }, before: Module, 
     if (!moved) continue;
     const names = new Int32Array(after[field].length).map((_, index) => before[field].length + index);
     for (let old = moved.length - 1; old >= 0; old--) if (moved[old] >= 0) names[moved[old]] = old;
+    const areMerged = moved.some((index, old) => index >= 0 && (names[index] ?? old) !== old);
+    if (areMerged && space !== 'func') throw new Error(`two of the module's ${field} have become one`);
     sides.after.names[space] = names;
     sides.before.names[space] = moved.map((index, old) => names[index] ?? old);
   }

@@ -60,7 +60,8 @@ function scan(code: readonly Instr[]): Uses {
     else if (op.name.startsWith('table.') && op.name !== 'table.size') {
       const table = op.space === 'table' ? index : second;
       if (op.name !== 'table.get') uses.writtenTables.add(table);
-      if (op.name === 'table.get' || op.name === 'table.copy') uses.tables.add(op.name === 'table.get' ? index : second);
+      if (op.name === 'table.get' || op.name === 'table.copy')
+        uses.tables.add(op.name === 'table.get' ? index : second);
     }
   }
   return uses;
@@ -74,10 +75,13 @@ export function usesOf(body: Uint8Array): Uses {
   return uses;
 }
 
-export const segmentsOf = ({ elements, removed }: Draft): ElementSegment[] => elements.filter((_, id) => !removed?.elem.has(id));
+export const segmentsOf = ({ elements, removed }: Draft): ElementSegment[] =>
+  elements.filter((_, id) => !removed?.elem.has(id));
 
 export function functionsIn(item: number | readonly Instr[] | undefined): number[] {
-  return typeof item === 'number' ? [item] : (item ?? []).filter(({ op }) => op === O.refFunc).map(({ index }) => index);
+  return typeof item === 'number'
+    ? [item]
+    : (item ?? []).filter(({ op }) => op === O.refFunc).map(({ index }) => index);
 }
 
 export function sharedWithHost({ imports, exports }: Module, kind: string): Set<number> {

@@ -22,10 +22,22 @@ export function canOpen(term: Term): boolean {
 }
 
 /** All that `Bits` makes of some terms, as text. Undefined if it would also relate variables to other terms. */
-export function keyOf(roots: readonly Term[], opened: ReadonlySet<Term>, standIn: (term: Term) => Term, ranges: Ranges): string | undefined {
+export function keyOf(
+  roots: readonly Term[],
+  opened: ReadonlySet<Term>,
+  standIn: (term: Term) => Term,
+  ranges: Ranges,
+): string | undefined {
   const places = new Map<Term, number>();
   const placeOf = (term: Term): number => places.get(term) ?? places.set(term, places.size).size - 1;
-  const words = [roots.map((root) => `${root.kind === K.not ? '!' : ''}${placeOf(root.kind === K.not ? (root.a as Term) : root)}/${placeOf(root)}`).join()];
+  const words = [
+    roots
+      .map(
+        (root) =>
+          `${root.kind === K.not ? '!' : ''}${placeOf(root.kind === K.not ? (root.a as Term) : root)}/${placeOf(root)}`,
+      )
+      .join(),
+  ];
   const addresses = new Set<Term | undefined>();
   for (const term of places.keys()) {
     const { kind, type, number, a, b } = term;
@@ -33,7 +45,12 @@ export function keyOf(roots: readonly Term[], opened: ReadonlySet<Term>, standIn
     if (other !== term) words.push(`=${placeOf(other)}`);
     else if (term.isConstant) words.push(`${type} ${term.value}`);
     else if (opened.has(term)) words.push(`${type} ${kind} ${number} ${term.operands.map(placeOf)}`);
-    else if (kind === K.isA || ((kind === K.lt_u || kind === K.lt_s) && !b?.isConstant) || (kind === K.load && a && addresses.has(b))) return undefined;
+    else if (
+      kind === K.isA ||
+      ((kind === K.lt_u || kind === K.lt_s) && !b?.isConstant) ||
+      (kind === K.load && a && addresses.has(b))
+    )
+      return undefined;
     else words.push(`${type}?${term.isInteger ? Object.values(ranges.of(term)) : ''}`);
     if (kind === K.load) addresses.add(b);
   }
@@ -76,7 +93,8 @@ export class Bits {
   assumeBounds(): void {
     for (const term of this.variables.filter(({ isInteger, isBoolean }) => isInteger && !isBoolean)) {
       const [{ ones, possible, min, max, least, most }, all] = [this.ranges.of(term), anyOf(term)];
-      const isNotBelow = (x: Vector, y: Vector, isSigned: boolean): void => this.assume(this.bdd.not(this.less(x, y, isSigned)));
+      const isNotBelow = (x: Vector, y: Vector, isSigned: boolean): void =>
+        this.assume(this.bdd.not(this.less(x, y, isSigned)));
       const vector = this.of(term);
       if (min > ones) isNotBelow(vector, this.constant(term, min), false);
       if (max < possible) isNotBelow(this.constant(term, max), vector, false);

@@ -71,7 +71,8 @@ export function coneOf(a: Term, b: Term, path: Path, reach: Reach, find: Find): 
       const { holds } = at;
       left--;
       if (!holds || holds.kind === K.inBounds) continue;
-      if (!facts.includes(holds) && touches(holds.kind === K.not ? (holds.a as Term) : holds, FACT_DEPTH)) facts.push(holds);
+      if (!facts.includes(holds) && touches(holds.kind === K.not ? (holds.a as Term) : holds, FACT_DEPTH))
+        facts.push(holds);
     }
     if (reach.shared === 0) break;
     for (const fact of facts) {

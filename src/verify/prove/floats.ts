@@ -10,14 +10,18 @@ import { K, type Term } from '../terms/term.js';
 const MAX_DEPTH = 8;
 
 const signBit = ({ width }: Term): bigint => -(1n << BigInt(width - 1));
-const verbOf = (term: Term): string | undefined => (term.kind === K.opaque ? /^f\d\d\.(\w+)$/.exec(opOf(term).name)?.[1] : undefined);
-const negated = (terms: Algebra, term: Term): Term => terms.binary(K.xor, term, terms.constant(term.type, signBit(term)));
+const verbOf = (term: Term): string | undefined =>
+  term.kind === K.opaque ? /^f\d\d\.(\w+)$/.exec(opOf(term).name)?.[1] : undefined;
+const negated = (terms: Algebra, term: Term): Term =>
+  terms.binary(K.xor, term, terms.constant(term.type, signBit(term)));
 
 /** The bits of 1 / x, if x is a power of two and both are normal numbers. */
 function reciprocal({ type, value }: Term): bigint | undefined {
   const [fraction, bias] = type === I32 ? [23n, 127n] : [52n, 1023n];
   const exponent = value >> fraction;
-  return exponent << fraction === value && exponent > 0n && exponent < 2n * bias ? (2n * bias - exponent) << fraction : undefined;
+  return exponent << fraction === value && exponent > 0n && exponent < 2n * bias
+    ? (2n * bias - exponent) << fraction
+    : undefined;
 }
 
 /** An operand of arithmetic, as a term and whether it is negated. */
@@ -39,9 +43,13 @@ function unsigned(terms: Algebra, term: Term, depth: number): [Term, boolean] {
   const signed = (x: Term, isNegated: boolean): Term => (isNegated ? negated(terms, x) : x);
   const two = terms.constant(term.type, 1n << BigInt(term.width - 2));
   if (verb === 'add' && a === b && negatesA === negatesB) return [apply('mul', a, two), negatesA];
-  if (verb === 'add' || verb === 'sub') return [apply('add', signed(a, negatesA), signed(b, negatesB !== (verb === 'sub'))), false];
+  if (verb === 'add' || verb === 'sub')
+    return [apply('add', signed(a, negatesA), signed(b, negatesB !== (verb === 'sub'))), false];
   const factor = verb === 'div' && b.isConstant ? reciprocal(b) : undefined;
-  return [factor === undefined ? apply(verb, a, b) : apply('mul', a, terms.constant(b.type, factor)), negatesA !== negatesB];
+  return [
+    factor === undefined ? apply(verb, a, b) : apply('mul', a, terms.constant(b.type, factor)),
+    negatesA !== negatesB,
+  ];
 }
 
 export function floatForm(terms: Algebra, term: Term): Term {

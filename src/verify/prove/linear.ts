@@ -6,7 +6,12 @@ import { K, type Term } from '../terms/term.js';
 const MAX_TERMS = 64;
 
 /** What is left of `a − b` when all that is common has been cancelled: terms with their factors, and a constant. */
-export function difference(terms: Algebra, a: Term, b: Term, find: (term: Term) => Term): { rest: [Term, bigint][]; constant: bigint } | undefined {
+export function difference(
+  terms: Algebra,
+  a: Term,
+  b: Term,
+  find: (term: Term) => Term,
+): { rest: [Term, bigint][]; constant: bigint } | undefined {
   const open = new Map<Term, bigint>();
   const rest = new Map<Term, bigint>();
   let constant = 0n;

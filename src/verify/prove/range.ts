@@ -23,7 +23,10 @@ export function narrowed(all: Range, range: Range, more: Partial<Range>): Range 
   let ones = (range.ones | (more.ones ?? 0n)) & all.max;
   let possible = range.possible & (more.possible ?? -1n);
   let [least, most] = [greater(range.least, more.least ?? all.least), lesser(range.most, more.most ?? all.most)];
-  let [min, max] = [greater(greater(range.min, more.min ?? 0n), ones), lesser(lesser(range.max, more.max ?? size), possible)];
+  let [min, max] = [
+    greater(greater(range.min, more.min ?? 0n), ones),
+    lesser(lesser(range.max, more.max ?? size), possible),
+  ];
   if (least >= 0n || max < least + size) [min, max] = [greater(min, least), lesser(max, most)];
   else if (most < 0n || min > most) [min, max] = [greater(min, least + size), lesser(max, most + size)];
   if (max <= all.most) [least, most] = [greater(least, min), lesser(most, max)];
@@ -36,7 +39,12 @@ export function narrowed(all: Range, range: Range, more: Partial<Range>): Range 
 }
 
 export function union(a: Range, b: Range): Range {
-  const [min, max, least, most] = [lesser(a.min, b.min), greater(a.max, b.max), lesser(a.least, b.least), greater(a.most, b.most)];
+  const [min, max, least, most] = [
+    lesser(a.min, b.min),
+    greater(a.max, b.max),
+    lesser(a.least, b.least),
+    greater(a.most, b.most),
+  ];
   return { ones: a.ones & b.ones, possible: a.possible | b.possible, min, max, least, most };
 }
 
@@ -63,7 +71,11 @@ function bitsOfSum(a: Range, ones: bigint, possible: bigint, carry: bigint): Par
 function product(all: Range, a: Range, b: Range): Partial<Range>[] {
   const corners = [a.least * b.least, a.least * b.most, a.most * b.least, a.most * b.most];
   const possible = -(fromLowest(a) * fromLowest(b));
-  return [{ possible }, wrapped(all, a.min * b.min, a.max * b.max), wrapped(all, corners.reduce(lesser), corners.reduce(greater))];
+  return [
+    { possible },
+    wrapped(all, a.min * b.min, a.max * b.max),
+    wrapped(all, corners.reduce(lesser), corners.reduce(greater)),
+  ];
 }
 
 /** 1, 0, or undefined if the ranges do not tell. */
@@ -79,7 +91,8 @@ function ofOpaque(term: Term, of: (operand: Term | undefined) => Range): Partial
   const { name } = opOf(term);
   const [, laneBits, lanes, verb] = /^i(\d+)(?:x(\d+))?\.(.*)/.exec(name) ?? [];
   if (name.endsWith('_true')) return { max: 1n };
-  if (verb === 'bitmask' || verb === 'extract_lane_u') return { max: upTo(BigInt(verb === 'bitmask' ? lanes : laneBits)) };
+  if (verb === 'bitmask' || verb === 'extract_lane_u')
+    return { max: upTo(BigInt(verb === 'bitmask' ? lanes : laneBits)) };
   if (/^(clz|ctz|popcnt)$/.test(verb)) {
     const [a, width] = [of(term.a), BigInt(term.width)];
     if (verb === 'clz') return { min: width - lengthOf(a.max), max: width - lengthOf(a.min) };
@@ -91,8 +104,11 @@ function ofOpaque(term: Term, of: (operand: Term | undefined) => Range): Partial
   if (verb === 'div_u') return { min: a.min / greater(b.max, 1n), max: a.max / b.min };
   if (verb === 'rem_u') return { max: lesser(a.max, greater(b.max - 1n, 0n)) };
   const reach = greater(greater(b.most, -b.least) - 1n, 0n);
-  if (verb === 'rem_s') return { least: greater(lesser(a.least, 0n), -reach), most: lesser(greater(a.most, 0n), reach) };
-  return b.least > 0n && b.most > 0n ? { least: lesser(a.least / b.least, a.least / b.most), most: greater(a.most / b.least, a.most / b.most) } : {};
+  if (verb === 'rem_s')
+    return { least: greater(lesser(a.least, 0n), -reach), most: lesser(greater(a.most, 0n), reach) };
+  return b.least > 0n && b.most > 0n
+    ? { least: lesser(a.least / b.least, a.least / b.most), most: greater(a.most / b.least, a.most / b.most) }
+    : {};
 }
 
 function ofShift(term: Term, all: Range, a: Range, count: Range): Partial<Range>[] {
@@ -100,10 +116,15 @@ function ofShift(term: Term, all: Range, a: Range, count: Range): Partial<Range>
   const [low, high] = [lesser(count.min, last), lesser(count.max, last)];
   const signed = (bits: bigint): bigint => BigInt.asIntN(term.width, bits);
   if (term.kind === K.shl) {
-    const bits = low === high ? { ones: a.ones << low, possible: a.possible << low } : { possible: fromLowest(a) << low };
+    const bits =
+      low === high ? { ones: a.ones << low, possible: a.possible << low } : { possible: fromLowest(a) << low };
     return [bits, ...product(all, a, narrowed(all, all, { min: 1n << low, max: 1n << high }))];
   }
-  if (term.kind === K.shr_u) return [{ min: a.min >> high, max: a.max >> low }, low === high ? { ones: a.ones >> low, possible: a.possible >> low } : {}];
+  if (term.kind === K.shr_u)
+    return [
+      { min: a.min >> high, max: a.max >> low },
+      low === high ? { ones: a.ones >> low, possible: a.possible >> low } : {},
+    ];
   if (term.kind === K.rotl) return [];
   const bounds = { least: lesser(a.least >> low, a.least >> high), most: greater(a.most >> low, a.most >> high) };
   return [bounds, low === high ? { ones: signed(a.ones) >> low, possible: signed(a.possible) >> low } : {}];
@@ -119,10 +140,16 @@ function parts(term: Term, all: Range, of: (operand: Term | undefined) => Range)
   const a = of(term.a);
   if (kind === K.not) return [{ min: 1n - lesser(a.max, 1n), max: 1n - lesser(a.min, 1n) }];
   if (kind === K.widen) return [{ ones: a.ones, possible: a.possible, min: a.min, max: a.max }];
-  if (kind === K.wrap) return [{ ones: a.ones, possible: a.possible }, wrapped(all, a.min, a.max), wrapped(all, a.least, a.most)];
+  if (kind === K.wrap)
+    return [{ ones: a.ones, possible: a.possible }, wrapped(all, a.min, a.max), wrapped(all, a.least, a.most)];
   if (kind === K.signExtend) {
     const half = 1n << BigInt(term.number - 1);
-    const bits = { ones: BigInt.asIntN(term.number, a.ones), possible: BigInt.asIntN(term.number, a.possible), least: -half, most: half - 1n };
+    const bits = {
+      ones: BigInt.asIntN(term.number, a.ones),
+      possible: BigInt.asIntN(term.number, a.possible),
+      least: -half,
+      most: half - 1n,
+    };
     const inner = term.a?.kind === K.widen && term.number === 32 ? of(term.a.a) : a;
     return [bits, inner.least >= -half && inner.most < half ? { least: inner.least, most: inner.most } : {}];
   }
@@ -130,7 +157,11 @@ function parts(term: Term, all: Range, of: (operand: Term | undefined) => Range)
   const b = of(term.b);
   switch (kind) {
     case K.add:
-      return [bitsOfSum(a, b.ones, b.possible, 0n), wrapped(all, a.min + b.min, a.max + b.max), wrapped(all, a.least + b.least, a.most + b.most)];
+      return [
+        bitsOfSum(a, b.ones, b.possible, 0n),
+        wrapped(all, a.min + b.min, a.max + b.max),
+        wrapped(all, a.least + b.least, a.most + b.most),
+      ];
     case K.sub: {
       const bits = bitsOfSum(a, all.max & ~b.possible, all.max & ~b.ones, 1n);
       return [bits, wrapped(all, a.min - b.max, a.max - b.min), wrapped(all, a.least - b.most, a.most - b.least)];
@@ -142,7 +173,12 @@ function parts(term: Term, all: Range, of: (operand: Term | undefined) => Range)
     case K.or:
       return [{ ones: a.ones | b.ones, possible: a.possible | b.possible, min: greater(a.min, b.min) }];
     case K.xor:
-      return [{ ones: (a.ones & ~b.possible) | (b.ones & ~a.possible), possible: (a.possible | b.possible) & ~(a.ones & b.ones) }];
+      return [
+        {
+          ones: (a.ones & ~b.possible) | (b.ones & ~a.possible),
+          possible: (a.possible | b.possible) & ~(a.ones & b.ones),
+        },
+      ];
   }
   if (kind < K.eq) return ofShift(term, all, a, b);
   const answer = compare(kind, a, b);

@@ -76,10 +76,18 @@ export class Ranges {
       if (bound.min !== bound.max || own !== term) return {};
       const past = (edge: bigint, value: bigint, step: bigint): bigint => (edge === value ? edge + step : edge);
       const { min, max, least, most } = range;
-      part = { min: past(min, bound.min, 1n), max: past(max, bound.min, -1n), least: past(least, bound.least, 1n), most: past(most, bound.least, -1n) };
+      part = {
+        min: past(min, bound.min, 1n),
+        max: past(max, bound.min, -1n),
+        least: past(least, bound.least, 1n),
+        most: past(most, bound.least, -1n),
+      };
     }
     if (own === term || !hasAddend(own)) return part;
     const [sum, addend] = [narrowed(all, transfer(own, this.find), part), (own.b as Term).value];
-    return { ...wrapped(all, sum.least - addend, sum.most - addend), ...wrapped(all, sum.min - addend, sum.max - addend) };
+    return {
+      ...wrapped(all, sum.least - addend, sum.most - addend),
+      ...wrapped(all, sum.min - addend, sum.max - addend),
+    };
   }
 }

@@ -43,7 +43,8 @@ export class Algebra extends TermTable {
     const { type, width } = a;
     // Exact wherever it is small.
     const small = type === I32 ? b.number : Number(b.bits);
-    if (kind === K.sub) return this.withConstant(K.add, a, type === I32 ? this.i32(-small) : this.constant(type, -b.bits));
+    if (kind === K.sub)
+      return this.withConstant(K.add, a, type === I32 ? this.i32(-small) : this.constant(type, -b.bits));
     if (kind >= K.shl) {
       const count = type === I32 ? small & 31 : Number(b.bits & 63n);
       return count === 0 ? a : this.make(kind, type, 0, a, this.int(type, count));
@@ -56,7 +57,7 @@ export class Algebra extends TermTable {
       if (count !== undefined) return this.withConstant(K.shl, a, this.int(type, count));
     }
     if (a.isBoolean && small === 1 && (kind === K.and || kind === K.xor)) return kind === K.and ? a : this.not(a);
-    const isWhole = kind === K.and && a.kind === K.load && type === I32 && (~small << (width - 8 * loadWidth(a))) === 0;
+    const isWhole = kind === K.and && a.kind === K.load && type === I32 && ~small << (width - 8 * loadWidth(a)) === 0;
     return isWhole ? a : this.make(kind, type, 0, a, b);
   }
 
@@ -112,7 +113,8 @@ export class Algebra extends TermTable {
     if (term.kind === K.signExtend) return this.signExtend(this.wrap(term.a as Term), term.number);
     const { kind, a, b } = term;
     const isSum = (kind === K.add || kind === K.sub) && (b?.isConstant || a?.kind === K.widen || b?.kind === K.widen);
-    if (isSum && depth < MAX_DEPTH) return this.binary(kind, this.wrap(a as Term, depth + 1), this.wrap(b as Term, depth + 1));
+    if (isSum && depth < MAX_DEPTH)
+      return this.binary(kind, this.wrap(a as Term, depth + 1), this.wrap(b as Term, depth + 1));
     return this.make(K.wrap, I32, 0, term);
   }
 
@@ -143,8 +145,10 @@ export class Algebra extends TermTable {
       if (bits === 'trap') return b?.value === 0n && what.name.includes('div') ? b : a;
       if (bits !== undefined) return this.constant(type, bits);
     }
-    const power = b?.isConstant && (what.name.endsWith('div_u') || what.name.endsWith('rem_u')) ? powerOf(b) : undefined;
-    if (power !== undefined) return what.name.endsWith('div_u') ? this.binary(K.shr_u, a, this.int(type, power)) : this.lowBits(a, power);
+    const power =
+      b?.isConstant && (what.name.endsWith('div_u') || what.name.endsWith('rem_u')) ? powerOf(b) : undefined;
+    if (power !== undefined)
+      return what.name.endsWith('div_u') ? this.binary(K.shr_u, a, this.int(type, power)) : this.lowBits(a, power);
     const { swapped } = what;
     if (b && swapped && (swapped === what ? a.id > b.id : swapped.id < what.id)) return this.opaque(swapped, 0, b, a);
     const isTest = what.swapped !== undefined && type === I32;

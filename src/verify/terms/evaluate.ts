@@ -21,7 +21,9 @@ function compile(each: Instr, { params, results }: Signature): () => void {
   const code = [start, ...loads, each, access(results[0], 'store', 0), plain(O.end)];
   const bytes = encodeModule({
     ...decodeModule(EMPTY_MODULE),
-    types: [{ kind: 'func', params: [], results: [], fields: [], final: true, supertypes: [], groupStart: 0, groupSize: 1 }],
+    types: [
+      { kind: 'func', params: [], results: [], fields: [], final: true, supertypes: [], groupStart: 0, groupSize: 1 },
+    ],
     imports: [{ module: 'checker', name: 'memory', kind: 'memory', index: 0 }],
     memories: [{ min: 1, max: undefined, shared: false, addressType: I32 }],
     functions: [0],
@@ -29,12 +31,14 @@ function compile(each: Instr, { params, results }: Signature): () => void {
     bodies: [encodeBody({ locals: [], code })],
   });
   const module = new WebAssembly.Module(bytes as BufferSource);
-  return new WebAssembly.Instance(module, { checker: { memory: memory as WebAssembly.Memory } }).exports.run as () => void;
+  return new WebAssembly.Instance(module, { checker: { memory: memory as WebAssembly.Memory } }).exports
+    .run as () => void;
 }
 
 /** Engines may differ in the bits of a NaN that arithmetic makes. */
 function makesNaN({ op }: Instr, view: DataView): boolean {
-  if (!/^f\d+(x\d)?\.(add|sub|mul|div|min|max|sqrt|ceil|floor|trunc|nearest|demote|promote)/.test(op.name)) return false;
+  if (!/^f\d+(x\d)?\.(add|sub|mul|div|min|max|sqrt|ceil|floor|trunc|nearest|demote|promote)/.test(op.name))
+    return false;
   const isDouble = op.name.startsWith('f64');
   const lanes = op.feature === 'simd' ? (isDouble ? [0, 8] : [0, 4, 8, 12]) : [0];
   return lanes.some((at) => Number.isNaN(isDouble ? view.getFloat64(at, true) : view.getFloat32(at, true)));

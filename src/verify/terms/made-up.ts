@@ -1,6 +1,7 @@
 /** Terms that are all constants, or objects of an exact type: whatever is not known is made up from a list of choices. */
-import { PAGE_BYTES } from '../../wasm/module.js';
+
 import { plain } from '../../wasm/instr.js';
+import { PAGE_BYTES } from '../../wasm/module.js';
 import { O, type Op } from '../../wasm/ops.js';
 import { isBottom } from '../../wasm/type-lattice.js';
 import { Heap, heapOf, I32, isNullable, isRef, refType, unpacked, V128, type ValType } from '../../wasm/types.js';
@@ -50,7 +51,9 @@ export class MadeUpTerms extends Terms {
     const { length } = this.types.module.types;
     const first = this.choose(length + 1);
     const others = Array.from({ length: SUBTYPES_TRIED }, (_, at) => (first + at) % (length + 1));
-    const fitting = others.map((heap) => this.types.of(this.change.before, refType(heap < length ? heap : Heap.i31, false)));
+    const fitting = others.map((heap) =>
+      this.types.of(this.change.before, refType(heap < length ? heap : Heap.i31, false)),
+    );
     const exact = fitting.find((each) => this.types.isWithin(each, type)) ?? refType(heapOf(type), false);
     if (heapOf(exact) === Heap.i31) return this.i31(this.unknown(I32));
     const object = this.unique(K.symbol, exact);
@@ -62,9 +65,12 @@ export class MadeUpTerms extends Terms {
     if (kind === K.allowed) return this.one;
     if (kind === K.read && number === Question.memorySize) return this.int(type, this.pagesOf((b as Term).number));
     const question = this.make(kind, type, number, a, b, c);
-    const owner = kind === K.field || kind === K.element ? this.types.module.types[heapOf((b as Term).type)] : undefined;
+    const owner =
+      kind === K.field || kind === K.element ? this.types.module.types[heapOf((b as Term).type)] : undefined;
     const field = owner?.fields[kind === K.field ? number % PER_TYPE : 0];
-    const answer = this.answers.get(question) ?? this.unknown(field ? this.types.of(this.change.before, unpacked(field.type)) : type);
+    const answer =
+      this.answers.get(question) ??
+      this.unknown(field ? this.types.of(this.change.before, unpacked(field.type)) : type);
     this.answers.set(question, answer);
     return answer;
   }
@@ -76,14 +82,17 @@ export class MadeUpTerms extends Terms {
   }
 
   override inBounds(address: Term, end: number, memory: number): Term {
-    return this.i32(Number(Number(BigInt.asUintN(address.width, address.value)) + end <= this.pagesOf(memory) * PAGE_BYTES));
+    return this.i32(
+      Number(Number(BigInt.asUintN(address.width, address.value)) + end <= this.pagesOf(memory) * PAGE_BYTES),
+    );
   }
 
   override load(state: Term, address: Term, access: number): Term {
     const width = access % PER_MEMORY;
     const start = BigInt.asUintN(address.width, address.value);
     let bits = 0n;
-    for (let at = width - 1; at >= 0; at--) bits = (bits << 8n) | this.byteAt(state, start + BigInt(at), access - width);
+    for (let at = width - 1; at >= 0; at--)
+      bits = (bits << 8n) | this.byteAt(state, start + BigInt(at), access - width);
     return this.constant(loadedType(width), bits);
   }
 

@@ -88,7 +88,10 @@ export function numericMeaning(what: Op): Meaning {
   if (type === 'i32' || type === 'i64') return ofIntegers(what, verb) ?? OPAQUE;
   if (type === 'v128') return VECTOR_VERBS[verb] ?? OPAQUE;
   if (/^f\d\d\.convert_i32/.test(what.name)) {
-    const [extend, convert] = [INTEGER_VERBS[verb.replace('convert', 'extend')] as Meaning, op(`${type}.convert_i64_s`)];
+    const [extend, convert] = [
+      INTEGER_VERBS[verb.replace('convert', 'extend')] as Meaning,
+      op(`${type}.convert_i64_s`),
+    ];
     return (terms, ...rest) => terms.opaque(convert, 0, extend(terms, ...rest));
   }
   return (type === 'f32' || type === 'f64' ? FLOAT_VERBS[verb] : undefined) ?? OPAQUE;

@@ -53,6 +53,8 @@ export class ReferenceTypes {
   /** The highest type that declares a field. Fields are apart unless that is the same for both. */
   declarerOf(type: number, field: number): number {
     const [parent] = this.module.types[type].supertypes;
-    return parent !== undefined && field < this.module.types[parent].fields.length ? this.declarerOf(parent, field) : type;
+    return parent !== undefined && field < this.module.types[parent].fields.length
+      ? this.declarerOf(parent, field)
+      : type;
   }
 }

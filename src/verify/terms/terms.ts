@@ -117,7 +117,8 @@ export class Terms extends Algebra {
   }
 
   field(heap: Term, object: Term, field: number): Term {
-    const { type, mutable } = this.change.before.declarations.types[Math.floor(field / PER_TYPE)].fields[field % PER_TYPE];
+    const { type, mutable } =
+      this.change.before.declarations.types[Math.floor(field / PER_TYPE)].fields[field % PER_TYPE];
     this.span = this.readSpan;
     const valueType = this.types.of(this.change.before, unpacked(type));
     return this.read(K.field, valueType, field, mutable ? heap : this.zero, object, undefined);
