@@ -3,7 +3,7 @@ import { Effect } from '../../wasm/effects.js';
 import { type Instr, instr } from '../../wasm/instr.js';
 import { O, type Op, op } from '../../wasm/ops.js';
 import { signatureOf } from '../../wasm/signature.js';
-import { I64, refType, type Signature, V128, type ValType } from '../../wasm/types.js';
+import { I64, refType, type Signature, V128 } from '../../wasm/types.js';
 import { nameOf } from '../change.js';
 import { K, STATE, type Term } from '../terms/term.js';
 import type { Terms } from '../terms/terms.js';
@@ -81,15 +81,21 @@ export function actionOf(machine: Machine, each: Instr, args: readonly Term[]): 
   return direct ?? { op, first, second: op.secondSpace ? nameOf(side, op.secondSpace, second) : second, args };
 }
 
-/** The types of what the earlier side's action gives. */
-export function resultsOf(terms: Terms, action: Action, each: Instr): readonly ValType[] {
+/** What the earlier side's action gives. */
+export function resultsOf(terms: Terms, action: Action, each: Instr): Term[] {
+  const { op, first, args } = action;
+  if (op === STORE) return [];
   const { before } = terms.change;
-  if (action.op === STORE) return [];
-  const { results } = signatureOf(
-    action.op === O.call ? instr(O.call, action.first) : each,
-    before.declarations,
-  ) as Signature;
-  return results.map((type) => terms.types.of(before, type));
+  const { results } = signatureOf(op === O.call ? instr(O.call, first) : each, before.declarations) as Signature;
+  return results.map((declared) => {
+    const type = terms.types.of(before, declared);
+    if (op.width > 0 && op.name.endsWith('_u')) return terms.lowBits(terms.unknown(type), 8 * op.width);
+    if (!(op.effects & Effect.allocates)) return terms.unknown(type);
+    // An array from a segment: only its length is known.
+    const array = terms.unique(K.symbol, type);
+    array.birth = { maker: each, name: -1, fields: args, heap: undefined };
+    return array;
+  });
 }
 
 export function worldAfter(

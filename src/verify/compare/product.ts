@@ -228,7 +228,7 @@ export class Product {
       facts.enter(state.path);
     }
     if (!returns) return undefined;
-    const results = resultsOf(terms, action, ours.instr as Instr).map((type) => terms.unknown(type));
+    const results = resultsOf(terms, action, ours.instr as Instr);
     return this.follow(
       state,
       [{ left: ours.next[0], right: theirs.next[0] }],

@@ -43,7 +43,7 @@ export interface Join {
 /** How an object or an exception began. */
 export interface Birth {
   maker: Instr;
-  /** The name of its type or tag. */
+  /** The name of its type or tag, or -1 if `fields` does not tell its content. */
   name: number;
   /** The operands of `maker`. For a struct, its fields when it was first seen from outside. */
   fields: readonly Term[];
