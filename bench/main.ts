@@ -11,6 +11,7 @@ import { meanRatio, measureSizes, type SizeResult } from './sizes.js';
 import { measureOverheads, measureSpeed } from './speed.js';
 import { measureFolds, measureRoundTrip, measureStages } from './stages.js';
 import type { Table } from './table.js';
+import { measureVerified } from './verified.js';
 
 const { values, positionals } = parseArgs({ options: { write: { type: 'boolean' } }, allowPositionals: true });
 
@@ -41,6 +42,7 @@ const PARTS: Record<string, (corpus: Entry[], fresh: Entry[]) => Table | Promise
     if (values.write) writeHeadline(results);
     return table;
   },
+  verified: measureVerified,
   flags: measureFlags,
   restoring: measureRestoring,
   overheads: measureOverheads,

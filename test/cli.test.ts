@@ -157,7 +157,8 @@ test("the summary keeps our savings apart from Binaryen's, and hides no fall-bac
       { name: 'pack', saved: -20 },
     ],
     removedSections: [{ name: '.debug_\x1b[2J', bytes: 1500 }],
-    functions: { total: 10, lifted: 8, unlifted: { exceptions: 2 } },
+    functions: { total: 10, lifted: 8, unlifted: { exceptions: 2 }, totalBytes: 3000 },
+    verified: { checks: 'lowering', loweringBytes: 2999, wholeBytes: 0, different: 1, undecided: { why: 2 } },
     rules: { one: 3, other: 4 },
     fallbacks: [{ stage: 'lower', reason: 'too deep', count: 1 }],
   };
@@ -171,6 +172,7 @@ test("the summary keeps our savings apart from Binaryen's, and hides no fall-bac
     '  wasmfold functions    -520 raw bytes',
     '  wasmfold pack          +20 raw bytes',
     '  lifted              8 of 10 functions, 7 folds; not lifted: exceptions (2)',
+    '  verified            99.9% of the code from its optimized form on; 2 functions not decided; 1 found different',
     '  fell back           lower: too deep (1)',
     '',
   ]);

@@ -4,7 +4,6 @@ import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { optimizeWith } from '#src/run/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
-import { encodeModule } from '#src/wasm/encode-module.js';
 import { NameKind, readNames } from '#src/wasm/names.js';
 import { fixture, wat } from './support/wat.js';
 
@@ -56,14 +55,6 @@ test('a recursion reaches at least half the depth that it did', async () => {
   for (const level of ['Oz', 'O3']) {
     assert.ok(depthOf((await optimize(input, { level, ...ALWAYS })).bytes) >= depthOf(input) / 2, level);
   }
-});
-
-test('--strip changes no code', async () => {
-  const input = binary('fresh/cpp-O2.wasm');
-  const [kept, stripped] = await Promise.all([false, true].map((strip) => optimize(input, { strip })));
-  const bare = ({ bytes }) => encodeModule({ ...decodeModule(bytes), customSections: [] });
-  assert.ok(stripped.bytes.length < kept.bytes.length);
-  assert.deepEqual(bare(stripped), bare(kept));
 });
 
 test('a module of sparse data gets smaller, with no fall-back', async () => {

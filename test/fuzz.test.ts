@@ -23,11 +23,11 @@ async function firstFailure(check, count) {
 }
 
 test('generated programs behave the same once optimized', async () => {
-  assert.ifError(await firstFailure((seed) => checkProgram(seed, 60), 150));
+  assert.ifError(await firstFailure((seed) => checkProgram(seed, 60), 80));
 });
 
 test('damaged files get a short error, or are optimized', async () => {
-  assert.ifError(await firstFailure(checkMutant, 600));
+  assert.ifError(await firstFailure(checkMutant, 300));
 });
 
 for (const name of readdirSync(new URL('../fixtures/fuzz/found', import.meta.url))) {

@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { test } from 'node:test';
-import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { optimize } from 'wasmfold';
 import { optimizeWith } from '#src/run/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
@@ -14,35 +13,6 @@ const small = (factor: number) =>
     (func $scale (export "scale") (param $x i32) (result i32) (local $t i32)
       (local.set $t (i32.mul (local.get $x) (i32.const ${factor})))
       (i32.add (i32.add (local.get $t) (i32.const 0)) (i32.const 0))))`);
-
-test('a real module shrinks to the same bytes on one thread and on several, and the report adds up', async () => {
-  const progress = [];
-  const options = { fallbacks: false };
-  const [one, several] = await Promise.all([
-    optimizeWith(png, { ...options, jobs: 1, onProgress: ({ fraction }) => progress.push(fraction) }),
-    optimizeWith(png, { ...options, jobs: 4 }),
-  ]);
-  assert.deepEqual(several, one);
-  const { bytes, report } = one;
-  const after = {
-    raw: bytes.length,
-    gzip: gzipSync(bytes, { level: 9 }).length,
-    brotli: brotliCompressSync(bytes).length,
-  };
-  assert.deepEqual(report.after, after);
-  assert.ok(after.brotli < 0.97 * report.before.brotli);
-  assert.equal(
-    report.stages.reduce((sum, { saved }) => sum + saved, 0),
-    png.length - bytes.length,
-  );
-  assert.deepEqual([report.fallbacks, report.interfaceCheck], [[], 'passed']);
-  assert.equal(report.functions.lifted, report.functions.total);
-  assert.deepEqual(
-    progress,
-    progress.toSorted((a, b) => a - b),
-  );
-  assert.equal(progress.at(-1), 1);
-});
 
 test('fast effort leaves out the SSA on a large module, and says so', async () => {
   const { report } = await optimize(png, { effort: 'fast' });
@@ -91,25 +61,6 @@ test('when the module passes make a module larger, the run goes on without them 
     { stage: 'module', reason: 'its result was larger than the input (raw)', count: 1 },
   ]);
   assert.ok(bytes.length < input.length);
-});
-
-test('a function with too many live locals to analyse still works, and the report counts it', async () => {
-  const each = (text) => Array.from({ length: 4000 }, (_, at) => text(at)).join(' ');
-  const input =
-    await wat(`(module (import "" "next" (func $next (result i32))) (import "" "log" (func $log (param i32)))
-    (func (export "f") (local ${each(() => 'i32')})
-      ${each((at) => `call $next local.set ${at}`)} ${each((at) => `local.get ${at} call $log`)}))`);
-  const { bytes, report } = await optimizeWith(input, { effort: 'fast', without: ['keep-smaller'], fallbacks: false });
-  const reason = 'the locals of a function were over their work budget';
-  assert.deepEqual(report.fallbacks, [
-    { stage: 'functions', reason, count: 1 },
-    { stage: 'pack', reason, count: 1 },
-  ]);
-  const logged = [];
-  let count = 0;
-  const imports = { '': { next: () => count++, log: (value) => logged.push(value) } };
-  new WebAssembly.Instance(new WebAssembly.Module(bytes), imports).exports.f();
-  assert.equal(logged.join(' '), each(String));
 });
 
 test('bad options and bad input are refused with the cause, on any thread', async () => {

@@ -1,6 +1,6 @@
 /** The few lines that an optimization prints. */
 import { GOALS } from '../run/options.js';
-import type { FunctionCounts, Report, StageName } from '../run/result.js';
+import type { FunctionCounts, Report, StageName, Verified } from '../run/result.js';
 import { grouped, percentChange, plural, printable, signed, sum } from './text.js';
 
 export const STAGE_LABELS: Readonly<Record<StageName, string>> = {
@@ -43,8 +43,10 @@ function liftedLine({ total, lifted, unlifted }: FunctionCounts, rules: Report['
   return ['lifted', `${grouped(lifted)} of ${plural(total, 'function')}, ${folds}${left}`];
 }
 
-function verifiedLine({ verified, functions: { totalBytes } }: Report): string[] {
-  const { checks, loweringBytes, wholeBytes, different, undecided } = verified;
+function verifiedLine(
+  { checks, loweringBytes, wholeBytes, different, undecided }: Verified,
+  totalBytes: number,
+): string[] {
   if (checks === 'none') return ['verified', 'no function, since none was lifted; --verify checks them all the same'];
   // Rounded down, so that only all of the code reads as 100%.
   const share = (bytes: number): string => `${totalBytes === 0 ? 100 : Math.floor((1000 * bytes) / totalBytes) / 10}%`;
@@ -70,7 +72,8 @@ export function summary(title: string, report: Report): string {
     ...sizeLines(report),
     ...stageLines(report),
     liftedLine(report.functions, report.rules),
-    verifiedLine(report),
+    // A report that the first release saved has no such field.
+    ...(report.verified ? [verifiedLine(report.verified, report.functions.totalBytes)] : []),
     ...report.fallbacks.map(({ stage, reason, count }) => ['fell back', `${stage}: ${reason} (${grouped(count)})`]),
     ...hintLines(report),
   ];

@@ -7,15 +7,18 @@ import { fileURLToPath } from 'node:url';
 import { optimizeWith } from '#src/run/optimize.js';
 import { failuresWithoutPosition, mapOfOffsets } from '../support/origins.js';
 
-const fresh = (name: string) => fileURLToPath(new URL(`../../fixtures/fresh/${name}.wasm`, import.meta.url));
+const FIXTURES = ['fresh/as-O0', 'fresh/cpp-O2', 'fresh/dart', 'traps/rust'].map((name) =>
+  fileURLToPath(new URL(`../../fixtures/${name}.wasm`, import.meta.url)),
+);
 
-for (const path of process.env.MODULES?.split(delimiter) ?? ['c-O0', 'cpp-O2', 'rust-O3', 'dart'].map(fresh)) {
+for (const path of process.env.MODULES?.split(delimiter) ?? FIXTURES) {
   test(`every call and every instruction that can trap in ${basename(path)} has a position`, async (t) => {
     const input = readFileSync(path);
     const options = { inputSourceMap: mapOfOffsets(input), outputSourceMap: true, fallbacks: false, jobs: 1 };
     const { bytes, sourceMap } = await optimizeWith(input, options);
     const { checked, lost } = failuresWithoutPosition(bytes, sourceMap);
     t.diagnostic(`${checked - lost.length} of ${checked}`);
+    assert.ok(checked > 100);
     assert.deepEqual(lost, []);
   });
 }

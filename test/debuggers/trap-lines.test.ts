@@ -1,9 +1,8 @@
-/** Origins survive the passes: traps lead to their lines, and no instruction that can fail loses its own. */
+/** Origins survive the passes, so traps lead to their lines. */
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { optimizeWith } from '#src/run/optimize.js';
-import { failuresWithoutPosition, mapOfOffsets } from './support/origins.js';
+import { mapOfOffsets } from '../support/origins.js';
 import {
   assertSameLines,
   blamedLine,
@@ -13,8 +12,8 @@ import {
   TRAP_PROGRAMS,
   tracesOf,
   trapProgram,
-} from './support/traps.js';
-import { wat } from './support/wat.js';
+} from '../support/traps.js';
+import { wat } from '../support/wat.js';
 
 const mapped = (bytes, inputSourceMap) =>
   optimizeWith(bytes, { inputSourceMap, outputSourceMap: true, fallbacks: false, jobs: 1 });
@@ -33,16 +32,6 @@ for (const name of TRAP_PROGRAMS) {
     t.diagnostic(`symbolicate: ${assertSameLines(framesBefore.map(blamedLine), framesAfter.map(blamedLine))}`);
     const places = (frames) => frames.flatMap((frame) => /[^/(]+:\d+:\d+/.exec(frame) ?? []).join();
     t.diagnostic(`whole traces: ${assertSameLines(framesBefore.map(places), framesAfter.map(places))}`);
-  });
-}
-
-for (const path of ['traps/rust.wasm', 'fresh/as-O0.wasm']) {
-  test(`every call and every instruction that can trap in ${path} has a position`, async () => {
-    const input = readFileSync(new URL(`../fixtures/${path}`, import.meta.url));
-    const { bytes, sourceMap } = await mapped(input, mapOfOffsets(input));
-    const { checked, lost } = failuresWithoutPosition(bytes, sourceMap);
-    assert.ok(checked > 100);
-    assert.deepEqual(lost, []);
   });
 }
 
