@@ -1,4 +1,5 @@
 /** Shows that an access is in bounds: by the range of its address, or by an earlier one whose address is written otherwise. */
+import { append } from '../../support/collections.js';
 import { PAGE_BYTES } from '../../wasm/module.js';
 import { K, type Path, type Term } from '../terms/term.js';
 import { splitAddress } from '../terms/terms.js';
@@ -22,20 +23,29 @@ export function byAccesses(inquiry: Inquiry, goal: Term): boolean {
   const { min } = terms.types.module.memories[memory.number];
   if (ranges.of(address).max + BigInt(goal.number) <= BigInt(min) * BigInt(PAGE_BYTES)) return true;
   const [base, offset] = splitAddress(terms, address);
-  const tried = new Set([base]);
-  for (let at: Path | undefined = facts.path; at && tried.size < ACCESSES_TRIED && inquiry.left > 0; at = at.before) {
-    const { holds } = at;
+  const earlier = new Map<Term, { holds: Term; isRecent: boolean }[]>([[base, []]]);
+  for (let at: Path | undefined = facts.path; at && earlier.size < ACCESSES_TRIED && inquiry.left > 0; at = at.before) {
+    const { holds, depth } = at;
     terms.steps.spend(1 / 8);
     if (holds?.kind !== K.inBounds || holds.b !== memory) continue;
-    const [otherBase] = splitAddress(terms, holds.a as Term);
-    const moved = terms.inBounds(
-      terms.binary(K.add, otherBase, terms.int(address.type, offset)),
-      goal.number,
-      memory.number,
-    );
-    if (!tried.has(otherBase) && facts.decide(moved) && inquiry.same(base, otherBase)) return true;
-    tried.add(otherBase);
-    if (at.depth >= facts.path.depth - ACCESSES_TRIED && endsWith(inquiry, goal, holds)) return true;
+    append(earlier, splitAddress(terms, holds.a as Term)[0], {
+      holds,
+      isRecent: depth >= facts.path.depth - ACCESSES_TRIED,
+    });
   }
-  return false;
+  // A question that has no answer may use up all steps, so the likeliest go first.
+  const likeness = ([other, accesses]: [Term, { holds: Term }[]]): number =>
+    Number(other.kind === base.kind) + Number(accesses.some(({ holds }) => holds.number === goal.number));
+  return [...earlier]
+    .sort((x, y) => likeness(y) - likeness(x))
+    .some(([other, accesses]) => {
+      const moved = terms.binary(K.add, other, terms.int(address.type, offset));
+      if (
+        other !== base &&
+        facts.decide(terms.inBounds(moved, goal.number, memory.number)) &&
+        inquiry.same(base, other)
+      )
+        return true;
+      return accesses.some(({ holds, isRecent }) => isRecent && endsWith(inquiry, goal, holds));
+    });
 }

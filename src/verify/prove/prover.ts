@@ -4,7 +4,7 @@
  */
 import { isRef } from '../../wasm/types.js';
 import { opOf } from '../terms/algebra.js';
-import { K, type Path, type Term } from '../terms/term.js';
+import { type Join, K, type Path, type Term } from '../terms/term.js';
 import type { Terms } from '../terms/terms.js';
 import { canOpen } from './bits.js';
 import { byAccesses } from './by-accesses.js';
@@ -21,6 +21,7 @@ import { SIMPLIFY_DEPTH, simplify } from './simplify.js';
 
 const MAX_DEPTH = 60;
 const BRANCHES_DOUBTED = 16;
+const JOINS_DOUBTED = 2;
 
 const selectsIn = (term: Term, depth: number): Term[] =>
   term.kind === K.select
@@ -69,16 +70,23 @@ export class Prover implements Inquiry {
     return this.facts.decide(condition) ?? this.equal(condition, this.terms.one, effort);
   }
 
-  /** Whether one of the latest branches on the path cannot go the way that it is taken to. */
-  isImpossible(): boolean {
+  /** Whether one of the latest branches on the path cannot go the way that it is taken to, or no way into a join can be taken. */
+  isImpossible(joinsLeft = JOINS_DOUBTED): boolean {
     const { facts, terms } = this;
     const start = facts.path;
     let found = false;
+    let join: Join | undefined;
     for (let at = start, tried = 0; at.before && tried < BRANCHES_DOUBTED && !found; at = at.before) {
+      join ??= at.join;
       if (!at.holds || at.holds.kind === K.inBounds) continue;
       facts.enter(at.before);
       found = this.holds(terms.not(at.holds), tried++ === 0 ? THOROUGH : QUICK);
     }
+    const cannotArrive = (arrival: Path): boolean => {
+      facts.enter(arrival);
+      return this.isImpossible(joinsLeft - 1);
+    };
+    found ||= joinsLeft > 0 && join !== undefined && join.arrivals.every(cannotArrive);
     facts.enter(start);
     return found;
   }

@@ -31,6 +31,7 @@ export function simplify(inquiry: Inquiry, original: Term, depth = SIMPLIFY_DEPT
   if (answer !== undefined) return terms.i32(Number(answer));
   const [a, b, c] = term.operands.map((operand) => simplify(inquiry, operand, depth - 1));
   const simpler = terms.rebuild(term, a, b, c);
+  if (simpler.kind === K.inBounds && simpler !== term && facts.decide(simpler)) return terms.one;
   if (simpler.kind === K.opaque) return facts.find(withOneSign(inquiry, simpler));
   return facts.find(simpler.kind === K.isA ? withNarrowestTest(inquiry, simpler) : simpler);
 }
