@@ -43,7 +43,7 @@ const STRATEGIES: Readonly<Record<Distance, readonly Strategy[]>> = {
 
 /** For each strategy: a base, and so many steps for each block and step of the two flows. */
 const BASE_STEPS = 60_000;
-const STEPS_PER_SIZE = 60;
+const STEPS_PER_SIZE = 120;
 const STEPS_TO_READ = 20_000_000;
 const STEPS_FOR_A_WITNESS = 400_000;
 const READ_SPAN = 96;

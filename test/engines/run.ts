@@ -4,7 +4,7 @@
  *
  *   apt-get install libmozjs-102-dev libjavascriptcoregtk-4.0-bin
  *
- * `SPIDERMONKEY` and `JAVASCRIPTCORE` name other shells.
+ * `SPIDERMONKEY` and `JAVASCRIPTCORE` name other shells, and `MODULES` other workloads.
  */
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
@@ -17,7 +17,7 @@ import { optimizeWith } from '#src/run/optimize.js';
 import { CORPUS, digestInShell, TIMEOUT_MS } from './shell.js';
 
 /** AssemblyScript with SIMD, Rust, and C++ through Emscripten. */
-const WORKLOADS = ['as-sha256', 'png', 'mozjpeg-dec'];
+const WORKLOADS = process.env.MODULES?.split(' ') ?? ['as-sha256', 'png', 'mozjpeg-dec'];
 
 const FORMS = {
   default: {},

@@ -5,7 +5,7 @@ import type { Ranges } from './ranges.js';
 
 /** The steps that one question may take: one that may well have no answer, and one on which the check depends. */
 export const QUICK = 300;
-export const THOROUGH = 12_000;
+export const THOROUGH = 36_000;
 
 /** The question that the prover is working on, as each way of proving sees it. */
 export interface Inquiry {
