@@ -4,7 +4,7 @@
  *
  *   src/add.wasm   →   node_modules/.vite/wasmfold/3f9a01c27be4d658/add.wasm
  */
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, isAbsolute, resolve } from 'node:path';
 import { normalizePath } from '@rollup/pluginutils';
 import { hash } from '../run/cache.js';
@@ -53,8 +53,10 @@ export class Copies {
       this.#core.giveUp(original, input, `cannot write its optimized copy (${messageOf(error)})`);
       return undefined;
     }
-    this.originals.set(copy, original);
-    return copy;
+    // Bundlers follow links, and `node_modules` may be one.
+    const realCopy = normalizePath(realpathSync(copy));
+    this.originals.set(realCopy, original);
+    return realCopy;
   }
 }
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { copyFileSync, readFileSync } from 'node:fs';
+import { copyFileSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import * as vite from 'vite';
@@ -144,4 +144,10 @@ test('the dev server does not get the plugin', async () => {
     plugins.filter(({ name }) => name.startsWith('wasmfold')),
     [],
   );
+});
+
+test('the manifest names the original when the cache folder is behind a link', async () => {
+  const link = join(project(), 'link');
+  symlinkSync(project(), link);
+  await assertCovers('vite', app(newUrl('./a.wasm')), () => ({ cacheDir: link }));
 });
