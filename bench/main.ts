@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { drawChart } from './chart.js';
 import { type Entry, loadCorpus, loadFresh } from './corpus.js';
+import { measureDeltas } from './deltas.js';
 import { measureFlags } from './flags.js';
 import { measureRestoring } from './restore.js';
 import { measureKernels, measureRunTime } from './run-time.js';
@@ -45,6 +46,7 @@ const PARTS: Record<string, (corpus: Entry[], fresh: Entry[]) => Table | Promise
   verified: measureVerified,
   flags: measureFlags,
   restoring: measureRestoring,
+  deltas: measureDeltas,
   overheads: measureOverheads,
   scaling: measureScaling,
   'run-time': measureRunTime,
