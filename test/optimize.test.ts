@@ -14,12 +14,6 @@ const small = (factor: number) =>
       (local.set $t (i32.mul (local.get $x) (i32.const ${factor})))
       (i32.add (i32.add (local.get $t) (i32.const 0)) (i32.const 0))))`);
 
-test('fast effort leaves out the SSA on a large module, and says so', async () => {
-  const { report } = await optimize(png, { effort: 'fast' });
-  assert.deepEqual(report.functions.unlifted, { 'fast effort': report.functions.total });
-  assert.ok(report.after.brotli < 0.97 * report.before.brotli);
-});
-
 test('a signal stops a run, before it starts or on the way', async () => {
   await assert.rejects(optimize(png, { signal: AbortSignal.abort() }), { name: 'AbortError' });
   for (const input of [png, await small(3)]) {

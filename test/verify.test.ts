@@ -5,13 +5,9 @@ import { readModule } from '#src/program/read.js';
 import { optimizeWith } from '#src/run/optimize.js';
 import { FunctionCheck, formOfCode } from '#src/verify/check-function.js';
 import { withinModule } from '#src/verify/module/sides.js';
-import { economize } from './fuzz/economize.js';
-import { checkMiscompile, tally } from './fuzz/miscompiles.js';
 import { difference } from './support/behaviour.js';
 import { folderWith, wasmfold } from './support/cli.js';
 import { wat } from './support/wat.js';
-
-economize();
 
 async function answerFor(before, after) {
   const func = (code) =>
@@ -90,14 +86,6 @@ test('what is true but beyond the checker is not decided, with a reason', async 
 test('a difference for one input in billions is never called equal', async () => {
   const hash = `(i32.mul (i32.rotl (i32.mul ${A} ${B}) ${A}) (i32.const 0x9e3779b1))`;
   assert.notEqual(await answerFor(`(i32.eq ${hash} (i32.const 0x12345678))`, '(i32.const 0)'), 'equal');
-});
-
-test('no damaged output that runs differently is shown equal, and a checker that shows all is caught', async () => {
-  for (let seed = 0; seed < 100; seed++) assert.ifError(await checkMiscompile(seed));
-  assert.ok(tally.damaged > 90);
-  const failures = [];
-  for (let seed = 0; seed < 40; seed++) failures.push(await checkMiscompile(seed, () => true));
-  assert.match(failures.find(Boolean), /was shown equal, but/);
 });
 
 const SAMPLE = await wat(`(module

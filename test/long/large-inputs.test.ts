@@ -87,3 +87,9 @@ test('a 50,000-deep expression goes through', async () => {
   const { bytes } = await optimize(input, { goal: 'raw' });
   assert.equal(exportsOf(bytes).f(12345, 6789), exportsOf(input).f(12345, 6789));
 });
+
+test('fast effort leaves out the SSA on a large module, and says so', async () => {
+  const { report } = await optimize(png, { effort: 'fast' });
+  assert.deepEqual(report.functions.unlifted, { 'fast effort': report.functions.total });
+  assert.ok(report.after.brotli < 0.97 * report.before.brotli);
+});

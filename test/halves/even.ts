@@ -1,0 +1,3 @@
+import { runHalf } from '../support/halves.js';
+
+await runHalf(0);
