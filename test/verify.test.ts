@@ -11,10 +11,10 @@ import { wat } from './support/wat.js';
 
 async function answerFor(before, after) {
   const func = (code) =>
-    `(func (param $a i32) (param $b i32) (param $o (ref null $box)) (result i32) (local $t i32) ${code})`;
+    `(func (param $a i32) (param $b i32) (param $o (ref null $box)) (result i32) (local $t i32) (local $s (ref null $bytes)) ${code})`;
   const { module, features } = readModule(
     await wat(`(module
-      (type $box (struct (field (mut i32))))
+      (type $box (struct (field (mut i32)))) (type $bytes (array (mut i8))) (data $text "ab")
       (import "env" "log" (func $log (param i32)))
       (memory 1) (tag $oops) (global $g (mut i32) (i32.const 0))
       ${func(before)} ${func(after)})`),
@@ -30,7 +30,14 @@ const summing = (step) =>
   `(loop $again (local.set $t (i32.add ${T} ${step})) (br_if $again (local.tee $a (i32.sub ${A} (i32.const 1))))) ${T}`;
 const guarded = (code) => `(block $caught (try_table (catch_all $caught) ${code})) ${T}`;
 
+const text = '(array.new_data $bytes $text (i32.const 0) (i32.const 2))';
+const firstByte = '(array.get_u $bytes (local.get $s) (i32.const 0))';
+
 const EQUAL = {
+  'a read that passes a new array': [
+    `(local.set $s ${text}) (drop ${text}) ${firstByte}`,
+    `(local.set $s ${text}) ${firstByte} (drop ${text})`,
+  ],
   'operands that commute': [`(i32.add ${A} ${B})`, `(i32.add ${B} ${A})`],
   'a branch and a select': [
     `(if (result i32) ${A} (then ${B}) (else (i32.const 7)))`,

@@ -109,6 +109,7 @@ export function worldAfter(
   if (op === O.structSet)
     return [memory, globals, terms.make(K.fieldSet, STATE, first, heap, resolve(args[0]), resolve(args[1]))];
   const after = (state: Term, write: number): Term => (op.effects & write ? terms.unique(K.symbol, STATE) : state);
+  if (op.effects & Effect.allocates) return world;
   if (op.feature === 'gc')
     return [memory, globals, terms.make(K.elementSet, STATE, 0, heap, after(heap, Effect.writesHeap))];
   return [after(memory, Effect.writesMemory), after(globals, Effect.writesGlobal), after(heap, Effect.writesHeap)];

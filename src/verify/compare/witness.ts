@@ -59,9 +59,13 @@ class SingleRun extends Product {
   }
 }
 
-/** Writes of different kinds may change places if neither can trap, which the comparison does not follow. */
+/**
+ * Writes of different kinds may change places if neither can trap, and an array from a segment may pass another trap.
+ * The comparison follows neither.
+ */
 function mayBeReordered({ what, state }: Mismatch): boolean {
   const [ours, theirs] = [state.left, state.right].map(({ block }) => block.instr?.op.effects ?? Effect.traps);
+  if ((ours | theirs) & Effect.allocates) return true;
   return what === 'effects' && ours !== theirs && ((ours | theirs) & Effect.traps) === 0;
 }
 
