@@ -9,7 +9,8 @@ import type { Entry } from './corpus.js';
 
 export const WASMFOLD = fileURLToPath(new URL('../dist/src/cli/main.js', import.meta.url));
 const WASM_OPT = fileURLToPath(new URL('../node_modules/binaryen/bin/wasm-opt', import.meta.url));
-const PRINT_PEAK_MEMORY = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
+const PRINT_USAGE =
+  'data:text/javascript,process.on("exit",()=>console.error(JSON.stringify(process.resourceUsage())))';
 
 const scratch = mkdtempSync(join(tmpdir(), 'wasmfold-bench-'));
 process.on('exit', () => rmSync(scratch, { recursive: true }));
@@ -33,6 +34,7 @@ export interface Run {
   bytes: Uint8Array;
   report: Report;
   seconds: number;
+  cpuSeconds: number;
   peakBytes: number;
 }
 
@@ -44,9 +46,10 @@ export function wasmfold(input: string, ...flags: string[]): Run {
   if (!runs.has(key)) {
     const path = scratchFile(`${runs.size}.wasm`);
     const command = [WASMFOLD, input, '-o', path, '--no-cache', '--json', ...flags];
-    const { seconds, stdout, stderr } = timeNode(['--import', PRINT_PEAK_MEMORY, ...command]);
-    const peakBytes = 1024 * Number(stderr.trim().split('\n').at(-1));
-    runs.set(key, { path, bytes: readFileSync(path), report: JSON.parse(stdout), seconds, peakBytes });
+    const { seconds, stdout, stderr } = timeNode(['--import', PRINT_USAGE, ...command]);
+    const usage: NodeJS.ResourceUsage = JSON.parse(stderr.slice(stderr.lastIndexOf('{')));
+    const [peakBytes, cpuSeconds] = [1024 * usage.maxRSS, (usage.userCPUTime + usage.systemCPUTime) / 1e6];
+    runs.set(key, { path, bytes: readFileSync(path), report: JSON.parse(stdout), seconds, cpuSeconds, peakBytes });
   }
   return runs.get(key) as Run;
 }

@@ -14,7 +14,7 @@ export function measureVerified(corpus: Entry[], fresh: Entry[]): Table {
     const [plain, whole] = [wasmfold(entry.path), wasmfold(entry.path, '--verify')];
     const { different } = whole.report.verified;
     if (different > 0 || Buffer.compare(plain.bytes, whole.bytes) !== 0) process.exitCode = 1;
-    const ratio = whole.seconds / plain.seconds;
+    const ratio = whole.cpuSeconds / plain.cpuSeconds;
     const label = fresh.includes(entry) ? `fresh ${entry.name}` : entry.name;
     table.row(label, shown(plain, 'loweringBytes'), shown(whole, 'wholeBytes'), different, ratio.toFixed(2));
     return ratio;

@@ -1,4 +1,4 @@
-/** wasm-opt's command lines: a few that are quick. `npm run test:toolchains` has the rest. */
+/** wasm-opt's command lines: a few that are quick. `npm run test:toolchains` and `test:command-lines` have the rest. */
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { readdirSync, symlinkSync } from 'node:fs';
