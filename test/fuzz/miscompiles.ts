@@ -1,5 +1,5 @@
 /** Tests the checker on outputs that are damaged but still valid. It must never call one equal that runs differently. */
-import { Budget } from '#src/ir/budget.js';
+import { Budget, Unliftable } from '#src/ir/budget.js';
 import { lift } from '#src/lift/lift.js';
 import { readModule } from '#src/program/read.js';
 import { hintsFor } from '#src/run/hints-for-checker.js';
@@ -137,11 +137,16 @@ function isShownEqual(before: Module, after: Module, features: Parameters<typeof
   const bodies = [before, after].map((module) => module.bodies[func - firstBodyIndex(module)]);
   const [left, right] = bodies.map((bytes) => formOfCode(bytes, func, before));
   if (!check.whyNotShown(left, right, 'rewritten')) return true;
-  const [first, second] = bodies.map((bytes) => {
-    const ssa = lift(decodeBody(bytes), functionType(before, func), before, features, new Budget(bytes.length));
-    return formOfSsa(ssa, before, hintsFor(ssa));
-  });
-  return !check.whyNotShown(first, second, 'optimized');
+  try {
+    const [first, second] = bodies.map((bytes) => {
+      const ssa = lift(decodeBody(bytes), functionType(before, func), before, features, new Budget(bytes.length));
+      return formOfSsa(ssa, before, hintsFor(ssa));
+    });
+    return !check.whyNotShown(first, second, 'optimized');
+  } catch (error) {
+    if (error instanceof Unliftable) return false;
+    throw error;
+  }
 }
 
 async function optimizedProgram(seed: number) {
