@@ -7,18 +7,17 @@ import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { optimizeWith } from '#src/run/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
+import { exportsOf } from '../support/wasm-opt.js';
 import { wat } from '../support/wat.js';
 
 const png = readFileSync(createRequire(import.meta.url).resolve('@jsquash/png/codec/pkg/squoosh_png_bg.wasm'));
 const optimize = (bytes, options) => optimizeWith(bytes, { fallbacks: false, ...options });
-const exportsOf = (bytes) => new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;
 
 test('a real module shrinks to the same bytes on one thread and on several, and the report adds up', async () => {
   const progress = [];
-  const options = { fallbacks: false };
   const [one, several] = await Promise.all([
-    optimizeWith(png, { ...options, jobs: 1, onProgress: ({ fraction }) => progress.push(fraction) }),
-    optimizeWith(png, { ...options, jobs: 4 }),
+    optimize(png, { jobs: 1, onProgress: ({ fraction }) => progress.push(fraction) }),
+    optimize(png, { jobs: 4 }),
   ]);
   assert.deepEqual(several, one);
   const { bytes, report } = one;
@@ -56,7 +55,7 @@ test('a function with too many live locals to analyse still works, and the repor
     await wat(`(module (import "" "next" (func $next (result i32))) (import "" "log" (func $log (param i32)))
     (func (export "f") (local ${each(() => 'i32')})
       ${each((at) => `call $next local.set ${at}`)} ${each((at) => `local.get ${at} call $log`)}))`);
-  const { bytes, report } = await optimizeWith(input, { effort: 'fast', without: ['keep-smaller'], fallbacks: false });
+  const { bytes, report } = await optimize(input, { effort: 'fast', without: ['keep-smaller'] });
   const reason = 'the locals of a function were over their work budget';
   assert.deepEqual(report.fallbacks, [
     { stage: 'functions', reason, count: 1 },
@@ -65,7 +64,7 @@ test('a function with too many live locals to analyse still works, and the repor
   const logged = [];
   let count = 0;
   const imports = { '': { next: () => count++, log: (value) => logged.push(value) } };
-  new WebAssembly.Instance(new WebAssembly.Module(bytes), imports).exports.f();
+  exportsOf(bytes, imports).f();
   assert.equal(logged.join(' '), each(String));
 });
 
