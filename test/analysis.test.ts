@@ -11,8 +11,9 @@ import { V128 } from '#src/wasm/types.js';
 import { Random } from './fuzz/random.js';
 import { checkDemands, checkFacts, checkImplications } from './prove/transfers.js';
 import { Engine, wrapperOf } from './support/engine.js';
+import { fixture } from './support/fixtures.js';
 import { ARITHMETIC, isNanOrTrap, operandsFor } from './support/samples.js';
-import { fixture, wat } from './support/wat.js';
+import { wat } from './support/wat.js';
 
 // `npm run prove` takes every pair of facts.
 test('facts hold of every value that their operands allow', () => {

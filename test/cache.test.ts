@@ -6,7 +6,8 @@ import { beforeEach, describe, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { optimizeCached } from '#src/run/cache.js';
-import { CHECKOUT, linkPackages, project, sample, writeFiles } from './support/projects.js';
+import { CHECKOUT, linkPackages, sample } from './support/projects.js';
+import { folderWith, writeFiles } from './support/scratch.js';
 
 const [one, two] = [await sample(1), await sample(2)];
 
@@ -20,7 +21,7 @@ function lookUp(root: string): string[] {
 describe('the cache', () => {
   let folder: string;
   beforeEach(() => {
-    folder = project();
+    folder = folderWith();
     process.env.WASMFOLD_CACHE_DIR = folder;
   });
 
@@ -40,7 +41,7 @@ describe('the cache', () => {
 
   test('a hit needs no dependency, and another version or other code is a miss', async () => {
     await optimizeCached(one);
-    const copy = project();
+    const copy = folderWith();
     for (const name of ['dist', 'package.json']) cpSync(join(CHECKOUT, name), join(copy, name), { recursive: true });
     const isHit = () => JSON.parse(execFileSync(process.execPath, lookUp(copy), { encoding: 'utf8' }));
     assert.equal(isHit(), true);
@@ -83,7 +84,7 @@ describe('the cache', () => {
   });
 
   test('a cache that cannot be written is a warning', async () => {
-    process.env.WASMFOLD_CACHE_DIR = join(project({ file: '' }), 'file/cache');
+    process.env.WASMFOLD_CACHE_DIR = join(folderWith({ file: '' }), 'file/cache');
     const { bytes, report } = await optimizeCached(one);
     assert.ok(bytes.length < one.length);
     assert.match(report.warnings.join(), /could not write to the cache/);
@@ -114,7 +115,7 @@ describe('the cache', () => {
   });
 
   test('the result of a run in which a stage threw is not kept', () => {
-    const copy = project();
+    const copy = folderWith();
     for (const name of ['dist', 'package.json']) cpSync(join(CHECKOUT, name), join(copy, name), { recursive: true });
     linkPackages(copy, Object.keys(JSON.parse(readFileSync(join(copy, 'package.json'), 'utf8')).dependencies));
     writeFiles(copy, { 'dist/src/pack/pack.js': 'export function pack() { throw new RangeError("out of memory"); }' });

@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { readdirSync } from 'node:fs';
 import { test } from 'node:test';
 import { floatFrom } from '#src/analysis/arithmetic.js';
 import { constantBits, shapeOfType } from '#src/analysis/shapes.js';
@@ -9,15 +8,16 @@ import { encodeModule } from '#src/wasm/encode-module.js';
 import { featuresOf } from '#src/wasm/features.js';
 import { functionType, type Module } from '#src/wasm/module.js';
 import { Random } from './fuzz/random.js';
+import { fixture, fixturesIn } from './support/fixtures.js';
+import { exportsOf } from './support/modules.js';
 import { sample } from './support/samples.js';
-import { fixture, wat } from './support/wat.js';
+import { wat } from './support/wat.js';
 
 const SIZES = JSON.parse(fixture('cases/sizes.json'));
 const CALLS = 300;
 
 const optimized = async (bytes, options = {}) =>
   (await optimizeWith(bytes, { goal: 'raw', fallbacks: false, ...options })).bytes;
-const instantiate = (bytes) => new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;
 
 function outcome(func, args) {
   try {
@@ -48,7 +48,7 @@ function inputs(params) {
 
 function assertSameBehaviour(before: Uint8Array, after: Uint8Array) {
   const module = decodeModule(before);
-  const [expected, actual] = [before, after].map(instantiate);
+  const [expected, actual] = [before, after].map(exportsOf);
   for (const { name, index } of module.exports) {
     for (const args of inputs(functionType(module, index).params)) {
       const [wanted, found] = [expected, actual].map((side) => outcome(side[name], args));
@@ -145,11 +145,11 @@ const PROMISES = {
   ],
 };
 
-for (const file of readdirSync(new URL('../fixtures/regressions', import.meta.url))) {
+for (const file of fixturesIn('regressions')) {
   test(`regression ${file}`, async () => {
     const before = await wat(fixture(`regressions/${file}`));
     const after = await optimized(before);
-    const exports = instantiate(after);
+    const exports = exportsOf(after);
     for (const [name, args, result] of PROMISES[file.replace('.wat', '')] ?? []) {
       assert.equal(outcome(exports[name], args), result, `${name}(${args})`);
     }

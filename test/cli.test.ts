@@ -6,7 +6,8 @@ import { gzipSync } from 'node:zlib';
 import { planJobs } from '#src/cli/jobs.js';
 import { listRules } from '#src/combine/rules/index.js';
 import { summary } from '#src/report/summary.js';
-import { folderWith, preloading, wasmfold, withoutOptimizer } from './support/cli.js';
+import { preloading, wasmfold, withoutOptimizer } from './support/cli.js';
+import { folderWith } from './support/scratch.js';
 import { wat } from './support/wat.js';
 
 const input = await wat(`(module

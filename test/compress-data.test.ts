@@ -1,4 +1,5 @@
 /** `--compress-data` leaves memory byte for byte as the input does, or declines and says why. */
+
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { summary } from '#src/report/summary.js';
@@ -6,6 +7,7 @@ import { optimizeWith } from '#src/run/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { Random } from './fuzz/random.js';
 import { generateTables } from './fuzz/tables.js';
+import { exportsOf } from './support/modules.js';
 import { wat } from './support/wat.js';
 
 const text = (bytes) => `"${[...bytes].map((byte) => `\\${byte.toString(16).padStart(2, '0')}`).join('')}"`;
@@ -20,7 +22,7 @@ const BASE = '(import "e" "base" (global i32))';
 function memoryAfterStart(bytes, shared) {
   const m = new WebAssembly.Memory({ initial: 1, maximum: 1, shared });
   new Uint8Array(m.buffer).fill(0xa5);
-  const { exports } = new WebAssembly.Instance(new WebAssembly.Module(bytes), { e: { m, base: 1001 } });
+  const exports = exportsOf(bytes, { e: { m, base: 1001 } });
   return Buffer.from((exports.m ?? m).buffer);
 }
 

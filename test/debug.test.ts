@@ -1,6 +1,6 @@
 /** Source maps, line tables, symbol maps and build ids, through `optimize()`. */
+
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { customSectionsOf, withSectionsAppended } from '#src/debug/layout.js';
 import { readPositions } from '#src/debug/read-positions.js';
@@ -11,16 +11,17 @@ import { optimizeWith } from '#src/run/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
 import { Random } from './fuzz/random.js';
+import { fixture, fixtureBytes } from './support/fixtures.js';
+import { withoutCustomSections } from './support/modules.js';
 import { blamedLine, lineFinder, offsetsIn, symbolicated, tracesOf, trapProgram } from './support/traps.js';
 import { wat } from './support/wat.js';
 
 const c = trapProgram('c-O2');
 const script = trapProgram('as');
 const run = (bytes, options = {}) => optimizeWith(bytes, { fallbacks: false, effort: 'fast', ...options });
-const withoutCustom = (bytes) => encodeModule({ ...decodeModule(bytes), customSections: [] });
 const buildIdOf = (bytes) => Buffer.from(customSectionsOf(bytes).get('build_id')).toString('hex');
 const lineOf = (text: string) =>
-  readFileSync(new URL('../fixtures/traps/traps.c', import.meta.url), 'utf8')
+  fixture('traps/traps.c')
     .split('\n')
     .findIndex((line) => line.includes(text)) + 1;
 
@@ -81,8 +82,8 @@ test('a symbol map has the names that a stripped module has lost, at their new i
 });
 
 test('build_id changes with the code and with the earlier id, and the map names it', async () => {
-  const input = readFileSync(new URL('../fixtures/faults/build_id.wasm', import.meta.url));
-  const idAfter = async (bytes, options) => buildIdOf((await run(bytes, { effort: 'normal', ...options })).bytes);
+  const input = fixtureBytes('faults/build_id.wasm');
+  const idAfter = async (bytes, options = {}) => buildIdOf((await run(bytes, { effort: 'normal', ...options })).bytes);
   const id = await idAfter(input);
   assert.match(id, /^04(?!deadbeef)[\da-f]{8}$/);
   assert.equal(await idAfter(input, { keepDebugInfo: true }), id);
@@ -126,7 +127,7 @@ for (const [inputSourceMap, cause] of [
     const { bytes, report } = await run(script.bytes, { inputSourceMap, outputSourceMap: true });
     assert.equal(report.warnings.length, 1);
     assert.match(report.warnings[0], new RegExp(`^could not use the source map: .*${cause}`));
-    assert.ok(withoutCustom(bytes).length < withoutCustom(script.bytes).length);
+    assert.ok(withoutCustomSections(bytes).length < withoutCustomSections(script.bytes).length);
   });
 }
 
@@ -187,8 +188,7 @@ test('DWARF that points past the code is from another build', async () => {
 });
 
 test('where there can be no positions, a warning says why', async () => {
-  const warnings = async (bytes, options) =>
-    (await run(bytes, { debugLines: true, ...options })).report.warnings.join();
+  const warnings = async (bytes) => (await run(bytes, { debugLines: true })).report.warnings.join();
   assert.match(await warnings(await wat('(module (func))')), /the input has no source positions/);
   assert.match(await warnings(await wat('(component (core module))')), /since the input is a component/);
 });

@@ -3,8 +3,9 @@ import { test } from 'node:test';
 import { optimizeWith } from '#src/run/optimize.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
+import { fixture } from './support/fixtures.js';
 import { outcomeOf } from './support/outcome.js';
-import { fixture, wat } from './support/wat.js';
+import { wat } from './support/wat.js';
 
 /** `$raise` throws `$tag` for an odd number. `get`, `set` and `$log` are short for their instructions. */
 const program = (body: string): string => `

@@ -1,16 +1,15 @@
-/** Inputs on which an earlier release was wrong. Each file in `fixtures/faults` opens with the right result. */
+/** Inputs that are easy to get wrong. Each text file in `fixtures/faults` opens with the right result. */
+
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { optimizeWith } from '#src/run/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { NameKind, readNames } from '#src/wasm/names.js';
-import { fixture, wat } from './support/wat.js';
+import { fault, fixtureBytes } from './support/fixtures.js';
+import { exportsOf, withPaddedSize } from './support/modules.js';
+import { wat } from './support/wat.js';
 
-const binary = (path) => new Uint8Array(readFileSync(new URL(`../fixtures/${path}`, import.meta.url)));
-const fault = (name) => wat(fixture(`faults/${name}.wat`));
 const optimize = (input, options = {}) => optimizeWith(input, { fallbacks: false, jobs: 1, ...options });
-const exportsOf = (bytes, imports = {}) => new WebAssembly.Instance(new WebAssembly.Module(bytes), imports).exports;
 const ALWAYS = { without: ['keep-smaller'] };
 
 test('a memory.init that traps writes nothing', async () => {
@@ -51,7 +50,7 @@ test('a recursion reaches at least half the depth that it did', async () => {
     }
     return reached;
   };
-  const input = binary('faults/cold_call_in_recursion.wasm');
+  const input = fixtureBytes('faults/cold_call_in_recursion.wasm');
   for (const level of ['Oz', 'O3']) {
     assert.ok(depthOf((await optimize(input, { level, ...ALWAYS })).bytes) >= depthOf(input) / 2, level);
   }
@@ -80,25 +79,23 @@ test('-O4 does as much as -O3 to a module with try_table', async () => {
 
 test('shorter encodings are not credited to stripping, and Binaryen saves nothing', async () => {
   const bytes = await wat('(module (func (export "f") (result i32) (i32.add (i32.const 1) (i32.const 2))))');
-  const [header, [id, size], rest] = [bytes.subarray(0, 8), bytes.subarray(8, 10), bytes.subarray(10)];
-  const padded = Uint8Array.from([...header, id, size | 0x80, 0x80, 0x80, 0x80, 0, ...rest]);
-  const { report } = await optimize(padded, { goal: 'raw' });
+  const { report } = await optimize(withPaddedSize(bytes), { goal: 'raw' });
   const saved = Object.fromEntries(report.stages.map(({ name, saved }) => [name, saved]));
   assert.deepEqual(saved, { strip: 0, binaryen: 0, module: 4, functions: 3, pack: 0 });
 });
 
 test('a function with more locals than engines take becomes one that they load', async () => {
-  assert.equal(exportsOf((await optimize(binary('faults/too_many_locals.wasm'))).bytes).f(5), 50006);
+  assert.equal(exportsOf((await optimize(fixtureBytes('faults/too_many_locals.wasm'))).bytes).f(5), 50006);
 });
 
 test("Binaryen's annotations, which would be stale, go with a warning", async () => {
-  const { bytes, report } = await optimize(binary('faults/binaryen_annotation.wasm'));
+  const { bytes, report } = await optimize(fixtureBytes('faults/binaryen_annotation.wasm'));
   assert.ok(!decodeModule(bytes).customSections.some(({ name }) => name.startsWith('binaryen.')));
   assert.match(report.warnings.join(), /code annotations/);
 });
 
 test("a component's own signature goes with a warning, and --strip takes its names and producers too", async () => {
-  const input = binary('faults/component_sections.wasm');
+  const input = fixtureBytes('faults/component_sections.wasm');
   const left = ({ bytes }) =>
     ['signature', 'producers', 'component-name'].filter((name) => Buffer.from(bytes).includes(name));
   const [kept, stripped] = await Promise.all([false, true].map((strip) => optimize(input, { strip })));

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { BUILT_IN } from '#src/combine/built-in.js';
 import { listRules } from '#src/combine/rules/index.js';
 import { TESTED_ONLY } from './prove/tested-only.js';
-import { fixture } from './support/wat.js';
+import { fixture, fixturesIn } from './support/fixtures.js';
 
 const doc = readFileSync(new URL('../docs/folds.md', import.meta.url), 'utf8');
 const rules = new Map(listRules().map((rule) => [rule.name, rule]));
@@ -28,7 +28,7 @@ test('the page says which rules need --fast-math', () => {
 });
 
 test('every LLVM function that a case names has rules on the page', () => {
-  const files = readdirSync(new URL('../fixtures/cases', import.meta.url)).filter((name) => name.endsWith('.wat'));
+  const files = fixturesIn('cases').filter((name) => name.endsWith('.wat'));
   const named = files.flatMap((file) => [...fixture(`cases/${file}`).matchAll(/^ {2};; (\w+)$/gm)]);
   assert.ok(named.length > 100);
   for (const [, llvm] of named) assert.ok(quoted(rows.get(llvm) ?? '').length > 0, llvm);

@@ -1,13 +1,13 @@
 /** A limit of some host that the input keeps, the output keeps too. */
+
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { optimizeWith } from '#src/run/optimize.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { allowanceOf, limitPassed } from '#src/wasm/host-limits.js';
-import { wat } from './support/wat.js';
+import { times, wat } from './support/wat.js';
 
-const times = (count, make) => Array.from({ length: count }, (_, at) => make(at)).join(' ');
 const HOST = '(import "e" "get" (func $get (result i32))) (import "e" "put" (func $put (param i32)))';
 /** Keeps that many values live at once. */
 const holding = (count, between = '') =>

@@ -6,6 +6,7 @@ import { InputError } from '#src/support/errors.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
 import { LIMITS } from '#src/wasm/limits.js';
+import { exportsOf, sectionNames } from './support/modules.js';
 import { wat } from './support/wat.js';
 
 /** Code that any run makes smaller. */
@@ -17,8 +18,6 @@ const WASTEFUL = `(func $triple (export "triple") (param i32) (result i32) (loca
 const moduleWith = (fields: string) => wat(`(module ${fields} ${WASTEFUL})`);
 const custom = (name: string, content = 'data') => `(@custom "${name}" "${content}")`;
 const optimize = (bytes: Uint8Array, options = {}) => optimizeWith(bytes, { fallbacks: false, ...options });
-const sectionNames = (bytes: Uint8Array) => decodeModule(bytes).customSections.map(({ name }) => name);
-const _exportsOf = (bytes: Uint8Array) => new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;
 
 const plain = await moduleWith('');
 
@@ -71,7 +70,7 @@ test('dylink.0 stays first, and names and unknown sections are kept', async () =
   const { bytes } = await optimize(input);
   assert.ok(bytes.length < input.length);
   assert.equal(Buffer.from(bytes).indexOf('dylink.0'), 11);
-  assert.deepEqual(sectionNames(bytes).sort(), ['dylink.0', 'mine', 'name']);
+  assert.deepEqual(sectionNames(decodeModule(bytes)).sort(), ['dylink.0', 'mine', 'name']);
   assert.equal(
     Buffer.from(WebAssembly.Module.customSections(new WebAssembly.Module(bytes), 'mine')[0]).toString(),
     'data',
@@ -83,7 +82,7 @@ test('branch hints are removed, not left stale', async () => {
     '(func (export "f") (param i32) nop local.get 0 (@metadata.code.branch_hint "\\00") if unreachable end)',
   );
   const { bytes, report } = await optimize(input);
-  assert.deepEqual(sectionNames(bytes), ['name']);
+  assert.deepEqual(sectionNames(decodeModule(bytes)), ['name']);
   assert.equal(report.removedSections[0].name, 'metadata.code.branch_hint');
 });
 
@@ -91,7 +90,7 @@ for (const name of ['.debug_info', 'sourceMappingURL', 'external_debug_info']) {
   test(`${name} is removed, with one warning that names the flag`, async () => {
     const input = await moduleWith(custom(name));
     const { bytes, report } = await optimize(input);
-    assert.deepEqual(sectionNames(bytes), ['name']);
+    assert.deepEqual(sectionNames(decodeModule(bytes)), ['name']);
     assert.deepEqual(report.removedSections, [{ name, bytes: input.length - plain.length }]);
     assert.equal(report.warnings.length, 1);
     assert.match(report.warnings[0], /^.*--keep-debug-info.*$/);
@@ -113,7 +112,7 @@ test('keepDebugInfo does not hold back a module without debug information', asyn
 
 test('strip removes names and producers, and nothing else', async () => {
   const input = await moduleWith(`(@producers (language "C" "11")) ${custom('mine')}`);
-  assert.deepEqual(sectionNames((await optimize(input, { strip: true })).bytes), ['mine']);
+  assert.deepEqual(sectionNames(decodeModule((await optimize(input, { strip: true })).bytes)), ['mine']);
 });
 
 const NEWER_THAN_NODE_20 = {
@@ -146,7 +145,7 @@ test('a trap shows the right function names', async () => {
   );
   const { bytes } = await optimize(input);
   assert.ok(bytes.length < input.length);
-  const { exports } = new WebAssembly.Instance(new WebAssembly.Module(bytes), { env: { log: Number } });
+  const exports = exportsOf(bytes, { env: { log: Number } });
   assert.throws(
     () => exports.e0(0),
     ({ stack }) => {

@@ -9,6 +9,7 @@ import { instr, plain } from '#src/wasm/instr.js';
 import { O, OPS, op, VARYING } from '#src/wasm/ops.js';
 import { signatureOf } from '#src/wasm/signature.js';
 import { bodiesOf } from './support/lowered.js';
+import { exportsOf } from './support/modules.js';
 import { wat } from './support/wat.js';
 
 const ONLY_LOWERING = ['module', 'folds', 'passes', 'stack', 'pack', 'keep-smaller'];
@@ -21,8 +22,7 @@ async function roundTrip(func: string, inputs: number[][]): Promise<string[]> {
   assert.equal(report.functions.lifted, 1);
   const [before, after] = [input, bytes].map((module) => {
     const seen = [];
-    const { f } = new WebAssembly.Instance(new WebAssembly.Module(module), { env: { log: (x) => seen.push(x) } })
-      .exports;
+    const { f } = exportsOf(module, { env: { log: (x) => seen.push(x) } });
     for (const args of inputs) seen.push(f(...args));
     return seen;
   });

@@ -1,4 +1,5 @@
 /** Each pass across functions: a module on which it works, and near misses on which it must not. */
+
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { optimizeWith } from '#src/run/optimize.js';
@@ -7,11 +8,10 @@ import { decodeModule } from '#src/wasm/decode-module.js';
 import { firstBodyIndex, functionType } from '#src/wasm/module.js';
 import { NameKind, readNames } from '#src/wasm/names.js';
 import { FUNCREF } from '#src/wasm/types.js';
-import { difference } from './support/behaviour.js';
-import { wat } from './support/wat.js';
+import { assertSameCalls } from './support/behaviour.js';
+import { times, wat } from './support/wat.js';
 
 const LOG = '(import "host" "log" (func $log (param i32)))';
-const times = (count, make) => Array.from({ length: count }, (_, at) => make(at)).join(' ');
 /** Too long to copy to two callers. */
 const work = (operand, seed = 0) => times(6, (at) => `(call $log (i32.xor ${operand} (i32.const ${seed + at + 9})))`);
 const entry = (code) => `(func $f (export "f") (param $n i32) ${code})`;
@@ -21,8 +21,7 @@ const N = '(local.get $n)';
 async function optimized(fields, options = {}) {
   const input = await wat(`(module ${LOG} ${fields})`);
   const { bytes } = await optimizeWith(input, { fallbacks: false, goal: 'raw', without: ['keep-smaller'], ...options });
-  const calls = [0, 1, 2].map((argument) => ({ name: 'f', args: [argument] }));
-  assert.ifError(await difference(input, bytes, calls));
+  await assertSameCalls(input, bytes);
   const module = decodeModule(bytes);
   const indices = new Map([...readNames(module).direct.get(NameKind.func)].map(([index, name]) => [name, index]));
   const codeOf = (name) => decodeBody(module.bodies[indices.get(name) - firstBodyIndex(module)]).code;

@@ -5,6 +5,7 @@ import { test } from 'node:test';
 import { optimize } from 'wasmfold';
 import { optimizeWith } from '#src/run/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
+import { exportsOf } from './support/modules.js';
 import { wat } from './support/wat.js';
 
 const png = readFileSync(createRequire(import.meta.url).resolve('@jsquash/png/codec/pkg/squoosh_png_bg.wasm'));
@@ -26,7 +27,7 @@ test('a signal stops a run, before it starts or on the way', async () => {
 test('runs at the same time do not disturb each other', async () => {
   const inputs = await Promise.all([3, 5, 7].map(small));
   const results = await Promise.all(inputs.map((input) => optimize(input, { goal: 'raw' })));
-  const scaled = results.map(({ bytes }) => new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports.scale(2));
+  const scaled = results.map(({ bytes }) => exportsOf(bytes).scale(2));
   assert.deepEqual(scaled, [6, 10, 14]);
 });
 

@@ -1,36 +1,22 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { orderTypes } from '#src/pack/order-types.js';
-import { pack } from '#src/pack/pack.js';
-import { programOf } from '#src/program/program.js';
-import { settingsFrom } from '#src/run/options.js';
-import { inlinePool } from '#src/support/pool.js';
 import { interfaceChange, interfaceOf } from '#src/verify/interface.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
-import { UNLIMITED } from '#src/wasm/host-limits.js';
 import { NameKind, readNames } from '#src/wasm/names.js';
 import { refType } from '#src/wasm/types.js';
 import { validateModule } from '#src/wasm/validate/validate-module.js';
-import { wat } from './support/wat.js';
+import { packed, programFrom } from './support/packing.js';
+import { times, wat } from './support/wat.js';
 
 const moduleOf = async (fields: string) => decodeModule(await wat(`(module ${fields})`));
-const times = (count: number, make: (at: number) => string) =>
-  Array.from({ length: count }, (_, at) => make(at)).join(' ');
 const typeNames = (module) => [...readNames(module).direct.get(NameKind.type).values()];
 
 /** Packs, and checks that the result is valid and has the same interface. */
-async function packed(module, goal = 'raw', rawLimit = undefined) {
-  const context = {
-    settings: settingsFrom({ goal }),
-    allowance: UNLIMITED,
-    pool: inlinePool,
-    progress() {},
-    fallBack: assert.fail,
-  };
-  const bytes = encodeModule(module);
-  const result = decodeModule(encodeModule(await pack(programOf(decodeModule(bytes), bytes), context, rawLimit)));
+async function packedAndChecked(module, goal = 'raw', rawLimit = undefined) {
+  const result = decodeModule(encodeModule(await packed(programFrom(encodeModule(module)), { goal }, rawLimit)));
   validateModule(result);
   const known = new Map();
   assert.equal(interfaceChange(interfaceOf(module, known), interfaceOf(result, known)), undefined);
@@ -65,10 +51,10 @@ test('a type is kept and followed from every place that can name one', async () 
     [struct, '(func (result (ref $t)) unreachable)'],
   ]) {
     const types = `(type $unused (func (param f32))) (type $t ${definition}) (type $void (func))`;
-    const result = await packed(await moduleOf(`${types} ${use}`));
+    const result = await packedAndChecked(await moduleOf(`${types} ${use}`));
     const names = typeNames(result);
     assert.ok(names.includes('t') && !names.includes('unused'), use);
-    const unnamed = await packed(await moduleOf(`(type $t ${definition}) (type $void (func)) ${use}`));
+    const unnamed = await packedAndChecked(await moduleOf(`(type $t ${definition}) (type $void (func)) ${use}`));
     assert.deepEqual([result.types, result.bodies], [unnamed.types, unnamed.bodies], use);
   }
 });
@@ -80,7 +66,7 @@ test('a recursion group stays whole, and only groups of the same shape are merge
     (rec ${pair('a', 'b')}) (rec ${pair('sameA', 'sameB')}) (type $alone (array i8))
     (rec (type $x (struct)) (type $idle (func)))
     ${['a', 'sameA', 'sameB', 'alone', 'x'].map((name) => `(global (export "${name}") (ref null $${name}) (ref.null none))`).join(' ')}`);
-  const result = await packed(module);
+  const result = await packedAndChecked(module);
   assert.deepEqual(typeNames(result).sort(), ['a', 'alone', 'b', 'idle', 'x']);
   assert.equal(result.globals[0].type, result.globals[1].type);
   const fields = readNames(result).indirect.get(NameKind.field);
@@ -95,16 +81,16 @@ test('signed uses get the first 64 indices, and unsigned ones the first 128', as
   const allocations = times(64, (at) => times(9, () => `struct.new_default $c${130 + at} drop`));
   const nulls = times(63, (at) => times(8, () => `ref.null $c${200 + at} drop`));
   const module = await moduleOf(`${classes(300)} ${allUsed(300)} (func ${allocations} ${nulls})`);
-  const { code } = decodeBody((await packed(module)).bodies[0]);
+  const { code } = decodeBody((await packedAndChecked(module)).bodies[0]);
   const highest = (name) => Math.max(...code.filter(({ op }) => op.name === name).map(({ index }) => index));
   assert.ok(highest('ref.null') < 64 && highest('struct.new_default') < 128);
 });
 
 test('for brotli, classes are sorted by their definitions only if there is room for longer indices', async () => {
   const module = await moduleOf(`${classes(300)} ${allUsed(300)} (func ${times(500, () => 'ref.null $c8 drop')})`);
-  const roomy = await packed(module, 'brotli', 1_000_000);
+  const roomy = await packedAndChecked(module, 'brotli', 1_000_000);
   assert.ok(roomy.types.slice(0, 300).every(({ fields }, at) => fields.length === at));
-  const tight = await packed(module, 'brotli');
+  const tight = await packedAndChecked(module, 'brotli');
   assert.equal(typeNames(tight)[0], 'c8');
   assert.ok(encodeModule(tight).length <= encodeModule(module).length);
 });

@@ -1,12 +1,12 @@
 /** `--outline` shares code, and changes no behaviour. */
+
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { optimizeWith } from '#src/run/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
-import { difference } from './support/behaviour.js';
-import { wat } from './support/wat.js';
+import { assertSameCalls } from './support/behaviour.js';
+import { times, wat } from './support/wat.js';
 
-const times = (count, make) => Array.from({ length: count }, (_, at) => make(at)).join(' ');
 const HOST = '(import "host" "log" (func $log (param i32))) (import "host" "raise" (func $raise (param i32)))';
 const hash = (operand) =>
   `(i32.rotl (i32.xor (i32.mul ${operand} (i32.const 91)) (i32.const 7)) (i32.add (i32.popcnt (local.get $n)) (i32.const 5)))`;
@@ -22,8 +22,7 @@ async function outlined(fields, options = {}) {
     ...options,
   };
   const { bytes, report } = await optimizeWith(input, settings);
-  const calls = [0, 1, 2].map((argument) => ({ name: 'f', args: [argument] }));
-  assert.ifError(await difference(input, bytes, calls));
+  await assertSameCalls(input, bytes);
   return { saved: report.stages.find(({ name }) => name === 'outline').saved, module: decodeModule(bytes) };
 }
 

@@ -4,35 +4,21 @@ import { twinOf } from '#src/pack/choices/forms.js';
 import { rearrange } from '#src/pack/choices/rearrange.js';
 import { recutData } from '#src/pack/data-segments.js';
 import { FITTED_WEIGHTS } from '#src/pack/fitted-weights.js';
-import { pack } from '#src/pack/pack.js';
-import { programOf } from '#src/program/program.js';
-import { settingsFrom } from '#src/run/options.js';
 import { sizeUnder } from '#src/support/compress.js';
-import { inlinePool } from '#src/support/pool.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
-import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeBody } from '#src/wasm/encode-code.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
-import { UNLIMITED } from '#src/wasm/host-limits.js';
 import { instr, plain } from '#src/wasm/instr.js';
 import { NameKind, readNames } from '#src/wasm/names.js';
 import { O, op } from '#src/wasm/ops.js';
 import { checkProgram } from './fuzz/programs.js';
 import { Random } from './fuzz/random.js';
 import { accessesOf } from './support/bodies.js';
-import { wat } from './support/wat.js';
+import { exportsOf } from './support/modules.js';
+import { packed, programFrom } from './support/packing.js';
+import { times, wat } from './support/wat.js';
 
-const programFrom = (bytes: Uint8Array) => programOf(decodeModule(bytes), bytes);
 const moduleOf = async (fields: string) => programFrom(await wat(`(module ${fields})`));
-const packed = (module, options = {}, rawLimit = undefined) =>
-  pack(
-    module,
-    { settings: settingsFrom(options), allowance: UNLIMITED, pool: inlinePool, progress() {}, fallBack: assert.fail },
-    rawLimit,
-  );
-const exportsOf = (module) => new WebAssembly.Instance(new WebAssembly.Module(encodeModule(module))).exports;
-const times = (count: number, make: (at: number) => string) =>
-  Array.from({ length: count }, (_, at) => make(at)).join(' ');
 
 test('functions that differ only in their local indices come out alike, and compress better', async () => {
   const random = new Random(1);
@@ -111,7 +97,7 @@ test('calls, tables, references, exports, the start and names follow functions t
       ${times(9, () => 'call $f149 drop')} local.get 0 call_indirect (type $t) call $f149 i32.add global.get $ran i32.add)`);
   for (const goal of ['raw', 'brotli']) {
     const result = await packed(module, { goal });
-    const { run, ref } = exportsOf(result);
+    const { run, ref } = exportsOf(encodeModule(result));
     assert.deepEqual([run(0), run(1), run(2), ref.value()], [159, 160, 161, 7]);
     const { direct, indirect } = readNames(result);
     const named = new Map([...direct.get(NameKind.func)].map(([index, name]) => [name, index]));
@@ -126,7 +112,7 @@ test('globals with long indices are sorted, after those that they read, and thei
   const globals = times(300, (at) => `(global $g${at} i32 (i32.const ${300 - at}))`);
   const users = '(export "g" (global $g290)) (func (export "run") (result i32) global.get $g200)';
   const result = await packed(await moduleOf(`${globals} ${users}`));
-  const { g, run } = exportsOf(result);
+  const { g, run } = exportsOf(encodeModule(result));
   assert.deepEqual([g.value, run()], [10, 100]);
   const names = readNames(result).direct.get(NameKind.global);
   assert.deepEqual([names.get(127), names.get(128)], ['g127', 'g299']);
@@ -157,7 +143,7 @@ test('data is cut by the room that there is, and memory starts the same', async 
       result.data.map(({ offset }) => offset[0].constant),
       starts,
     );
-    assert.deepEqual(exportsOf(result).memory.buffer, exportsOf(module).memory.buffer);
+    assert.deepEqual(exportsOf(encodeModule(result)).memory.buffer, exportsOf(encodeModule(module)).memory.buffer);
   }
 });
 
@@ -183,7 +169,7 @@ test('passive segments keep their indices while the active ones around them are 
     (func (export "init") (memory.init $passive (i32.const 0) (i32.const 0) (i32.const 3)) (data.drop 4))`);
   const result = await packed(module, {}, 10_000);
   assert.equal(result.data.filter(({ offset }) => offset).length, 1);
-  const [before, after] = [module, result].map(exportsOf);
+  const [before, after] = [module, result].map((each) => exportsOf(encodeModule(each)));
   for (const { init } of [before, after]) init();
   assert.deepEqual(after.memory.buffer, before.memory.buffer);
 });

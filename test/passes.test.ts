@@ -11,6 +11,7 @@ import { threadBranches } from '#src/passes/thread-branches.js';
 import { optimizeWith } from '#src/run/optimize.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
+import { exportsOf } from './support/modules.js';
 import { liftLast, tidied, valuesNamed } from './support/ssa.js';
 import { wat } from './support/wat.js';
 
@@ -120,9 +121,7 @@ test('a switch made from tests gives the same answers, also where the subtractio
     const input = await wat(`(module (func (export "f") (param i32) (result i32) ${cases.join(' ')} (i32.const 9)))`);
     const { bytes } = await optimizeWith(input, { fallbacks: false, without: ['module', 'folds', 'keep-smaller'] });
     assert.ok(decodeBody(decodeModule(bytes).bodies[0]).code.some(({ op }) => op.name === 'br_table'));
-    const [before, after] = [input, bytes].map(
-      (module) => new WebAssembly.Instance(new WebAssembly.Module(module)).exports.f,
-    );
+    const [before, after] = [input, bytes].map((module) => exportsOf(module).f);
     for (let x = low - 3; x < low + 12; x++) assert.equal(after(x), before(x));
   }
 });

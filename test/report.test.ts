@@ -19,8 +19,10 @@ import { sizeView } from '#src/report/size-view.js';
 import { summary } from '#src/report/summary.js';
 import { tablesOf } from '#src/report/view.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
-import { folderWith, wasmfold, withoutOptimizer } from './support/cli.js';
-import { fixture, wat } from './support/wat.js';
+import { wasmfold, withoutOptimizer } from './support/cli.js';
+import { fixture } from './support/fixtures.js';
+import { folderWith } from './support/scratch.js';
+import { wat } from './support/wat.js';
 
 const measure = async (text, path = 'a.wasm') => measureFile(path, await wat(text));
 const diff = async (before, after) => diffReport([await measure(before)], [await measure(after)]);

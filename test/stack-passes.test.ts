@@ -5,15 +5,13 @@ import { readModule } from '#src/program/read.js';
 import { settingsFrom } from '#src/run/options.js';
 import { optimizeStackCode } from '#src/stack/stack-passes.js';
 import { Driver } from '#src/support/driver.js';
-import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
-import { encodeBody } from '#src/wasm/encode-code.js';
-import { encodeModule } from '#src/wasm/encode-module.js';
 import { featuresOf } from '#src/wasm/features.js';
-import { firstBodyIndex, functionType } from '#src/wasm/module.js';
-import { Random } from './fuzz/random.ts';
-import { PRELUDE, stackFunction } from './support/stack-code.ts';
-import { wat } from './support/wat.ts';
+import { Random } from './fuzz/random.js';
+import { rewriteBodies } from './support/bodies.js';
+import { exportsOf, withoutCustomSections } from './support/modules.js';
+import { PRELUDE, stackFunction } from './support/stack-code.js';
+import { wat } from './support/wat.js';
 
 function optimizeBodies(bytes, goal) {
   const module = decodeModule(bytes);
@@ -23,10 +21,8 @@ function optimizeBodies(bytes, goal) {
     features: featuresOf(module),
     driver: new Driver(settingsFrom({ fallbacks: false })),
   };
-  const bodies = module.bodies.map((body, at) =>
-    encodeBody(optimizeStackCode(decodeBody(body), functionType(module, firstBodyIndex(module) + at), context)),
-  );
-  const output = encodeModule({ ...module, bodies, customSections: [] });
+  const optimized = rewriteBodies(bytes, (body, signature) => optimizeStackCode(body, signature, context));
+  const output = withoutCustomSections(optimized);
   readModule(output);
   return output;
 }
@@ -41,7 +37,7 @@ function assemble(code) {
 }
 
 async function assertBecomes(before, after, goal = 'raw') {
-  const expected = encodeModule({ ...decodeModule(await assemble(after)), customSections: [] });
+  const expected = withoutCustomSections(await assemble(after));
   assert.equal(await print(optimizeBodies(await assemble(before), goal)), await print(expected));
 }
 
@@ -187,8 +183,7 @@ test('short forms of constants have the same bits', async () => {
   const stores = constants.map((each, at) => `(${each.split('.')[0]}.store (i32.const ${16 * at}) (${each}))`);
   const input = await wat(`(module (memory (export "memory") 1) (func $fill ${stores.join(' ')}) (start $fill))`);
   const output = optimizeBodies(input, 'raw');
-  const memoryOf = (bytes) =>
-    Buffer.from(new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports.memory.buffer);
+  const memoryOf = (bytes) => Buffer.from(exportsOf(bytes).memory.buffer);
   assert.deepEqual(memoryOf(output), memoryOf(input));
   assert.ok(output.length < input.length - 70);
 });
@@ -225,14 +220,14 @@ function behaviourOf(bytes) {
   const seen = [];
   let random = new Random(0);
   let fuel = 0;
-  const trap = new WebAssembly.Instance(new WebAssembly.Module(TRAP)).exports.trap;
+  const trap = exportsOf(TRAP).trap;
   const next = () => {
     if (--fuel < 0) trap();
     if (random.percent(3)) throw new Error('thrown');
     return random.below(3);
   };
   const host = { next, log: (a, b) => seen.push(a, b) && next() };
-  const { state, ...functions } = new WebAssembly.Instance(new WebAssembly.Module(bytes), { host }).exports;
+  const { state, ...functions } = exportsOf(bytes, { host });
   for (const [name, run] of Object.entries(functions)) {
     for (let seed = 0; seed < 12; seed++) {
       [random, fuel] = [new Random(seed), 60];

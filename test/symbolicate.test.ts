@@ -1,11 +1,13 @@
 /** The maps on the command line, and `wasmfold symbolicate`. */
+
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { findSourceMap } from '#src/debug/find-source-map.js';
 import { Symbolicator } from '#src/debug/symbolicate.js';
-import { folderWith, wasmfold } from './support/cli.js';
+import { wasmfold } from './support/cli.js';
+import { folderWith } from './support/scratch.js';
 import { tracesOf, trapProgram } from './support/traps.js';
 import { wat } from './support/wat.js';
 

@@ -3,23 +3,20 @@ import { test } from 'node:test';
 import { optimizeWith } from '#src/run/optimize.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
-import { NameKind, readNames } from '#src/wasm/names.js';
+import { exportsOf, functionNames } from './support/modules.js';
 import { wat } from './support/wat.js';
 
 const optimize = async (fields: string) =>
   optimizeWith(await wat(`(module ${fields})`), { fallbacks: false, without: ['keep-smaller'] });
 
-const instantiate = (bytes: Uint8Array, imports = {}) =>
-  new WebAssembly.Instance(new WebAssembly.Module(bytes), imports).exports;
-
 test('a table entry that comes from a global can still be called', async () => {
-  const env = instantiate(
+  const env = exportsOf(
     await wat('(module (func (result i32) i32.const 42) (global (export "g") funcref (ref.func 0)))'),
   );
   const { bytes } = await optimize(`
     (import "env" "g" (global funcref)) (table 1 funcref) (elem (i32.const 0) funcref (global.get 0))
     (func (export "f") (result i32) (call_indirect (result i32) (i32.const 0)))`);
-  assert.equal(instantiate(bytes, { env }).f(), 42);
+  assert.equal(exportsOf(bytes, { env }).f(), 42);
 });
 
 test('segments after a declared one keep their places', async () => {
@@ -29,7 +26,7 @@ test('segments after a declared one keep their places', async () => {
     (func (export "f") (result i32)
       (table.init $wanted (i32.const 0) (i32.const 0) (i32.const 1))
       (call_indirect (result i32) (i32.const 0)))`);
-  assert.equal(instantiate(bytes).f(), 1);
+  assert.equal(exportsOf(bytes).f(), 1);
 });
 
 for (const [what, fields] of [
@@ -52,7 +49,7 @@ test('functions that share a name keep it', async () => {
   const named = (name: string, at: number) => `(func (@name "${name}") (export "e${at}") (result i32) i32.const ${at})`;
   const names = ['drop', 'drop', 'drop_1', 'ns::f(int)', 'ns::f(int)'];
   const { bytes } = await optimize(names.map(named).join(''));
-  assert.deepEqual([...readNames(decodeModule(bytes)).direct.get(NameKind.func).values()].sort(), names);
+  assert.deepEqual(functionNames(decodeModule(bytes)), names);
 });
 
 test('a malformed module name does not cost the module passes', async () => {

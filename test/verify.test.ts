@@ -6,7 +6,8 @@ import { optimizeWith } from '#src/run/optimize.js';
 import { FunctionCheck, formOfCode } from '#src/verify/check-function.js';
 import { withinModule } from '#src/verify/module/sides.js';
 import { difference } from './support/behaviour.js';
-import { folderWith, wasmfold } from './support/cli.js';
+import { wasmfold } from './support/cli.js';
+import { folderWith } from './support/scratch.js';
 import { wat } from './support/wat.js';
 
 async function answerFor(before, after) {

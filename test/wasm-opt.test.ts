@@ -1,4 +1,5 @@
 /** wasm-opt's command lines: a few that are quick. `npm run test:toolchains` and `test:command-lines` have the rest. */
+
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { readdirSync, symlinkSync } from 'node:fs';
@@ -6,8 +7,11 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { optionsOfLine, sortFlags } from '#src/cli/wasm-opt/flags.js';
 import { isForWasmOptAlone } from '#src/cli/wasm-opt/route.js';
-import { folderWith, MAIN, wasmfold } from './support/cli.js';
-import { exportsOf, fault, plain, run, sectionNames } from './support/wasm-opt.js';
+import { MAIN, wasmfold } from './support/cli.js';
+import { fault } from './support/fixtures.js';
+import { exportsOf, sectionNames } from './support/modules.js';
+import { folderWith } from './support/scratch.js';
+import { plain, run } from './support/wasm-opt.js';
 import { wat } from './support/wat.js';
 
 const OWN = { output: { short: 'o', value: 'PATH' }, goal: { value: 'GOAL' }, 'traps-never-happen': {} };

@@ -1,12 +1,15 @@
 /** `wasmfold why` and retained sizes. Binaryen's removal of unused functions is the independent judge. */
+
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { loadBinaryen } from '#lowering/binaryen/load.js';
 import { measureFile } from '#src/report/measure.js';
 import { whyReport } from '#src/report/why.js';
 import { Random } from './fuzz/random.js';
-import { folderWith, wasmfold, withoutOptimizer } from './support/cli.js';
-import { fixture, wat } from './support/wat.js';
+import { wasmfold, withoutOptimizer } from './support/cli.js';
+import { fixture } from './support/fixtures.js';
+import { folderWith } from './support/scratch.js';
+import { wat } from './support/wat.js';
 
 const binaryen = await loadBinaryen();
 const COUNT = 16;

@@ -1,4 +1,5 @@
 /** Apps that use a real wasm-bindgen package, built with the plugin and run in headless Chromium. */
+
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { cpSync, readFileSync } from 'node:fs';
@@ -8,7 +9,8 @@ import { after, test } from 'node:test';
 import { customSectionsOf } from '#src/debug/layout.js';
 import { build, wasmIn } from '../support/bundlers.js';
 import { launchChromium } from '../support/chromium.js';
-import { CHECKOUT, project } from '../support/projects.js';
+import { CHECKOUT } from '../support/projects.js';
+import { folderWith } from '../support/scratch.js';
 import { blamedLine, FAR, lineFinder, offsetsIn, symbolicated, tracesOf, trapProgram } from '../support/traps.js';
 
 const PACKAGE = 'node_modules/@jsquash/png';
@@ -52,7 +54,7 @@ async function answersOf(files: Record<string, Buffer>) {
 
 for (const bundler of ['vite', 'webpack']) {
   test(`a ${bundler} app encodes and decodes a PNG, in the page and in a worker`, async () => {
-    const root = project(APP);
+    const root = folderWith(APP);
     cpSync(join(CHECKOUT, PACKAGE), join(root, PACKAGE), { recursive: true });
     const shipped = readFileSync(join(root, PACKAGE, 'codec/pkg/squoosh_png_bg.wasm'));
     const { files, info, warnings } = await build(bundler, root);
@@ -84,7 +86,12 @@ for (const [bundler, config] of [
     const programs = [trapProgram('c-O2'), trapProgram('as')];
     const [c, script] = programs;
     const sources = { 'src/c.wasm': c.bytes, 'src/as.wasm': script.bytes, 'src/as.wasm.map': script.map };
-    const { files, warnings } = await build(bundler, project({ 'src/main.js': CRASHING_APP, ...sources }), {}, config);
+    const { files, warnings } = await build(
+      bundler,
+      folderWith({ 'src/main.js': CRASHING_APP, ...sources }),
+      {},
+      config,
+    );
     assert.deepEqual(warnings, []);
     for (const [at, trace] of (await answersOf(files)).entries()) {
       const [url] = /http:\S+?\.wasm/.exec(trace);

@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { assertCovers, build, codeIn, wasmIn } from '../support/bundlers.js';
-import { optimized, project, sample } from '../support/projects.js';
+import { optimized, sample } from '../support/projects.js';
+import { folderWith } from '../support/scratch.js';
 
 const one = await sample(1);
 const small = await optimized(one);
@@ -53,7 +54,12 @@ test('wasm that another plugin loads is left to it, and named', async () => {
       build.onResolve({ filter: /\.wasm$/ }, ({ path, resolveDir }) => ({ path: join(resolveDir, path), namespace }));
       build.onLoad({ filter: /\.wasm$/ }, ({ path }) => ({ contents: readFileSync(path), loader: 'binary' }));
     };
-    const { warnings } = await build('esbuild', project(app), {}, { loader: {}, plugins: [{ name: 'other', setup }] });
+    const { warnings } = await build(
+      'esbuild',
+      folderWith(app),
+      {},
+      { loader: {}, plugins: [{ name: 'other', setup }] },
+    );
     assert.match(warnings.join(), /^src\/a\.wasm: not optimized/);
   }
 });

@@ -3,7 +3,8 @@ import { test } from 'node:test';
 import { brotliCompressSync } from 'node:zlib';
 import { importMetaAssets } from '@web/rollup-plugin-import-meta-assets';
 import { appEmitting, build, wasmIn } from '../support/bundlers.js';
-import { optimized, project, sample } from '../support/projects.js';
+import { optimized, sample } from '../support/projects.js';
+import { folderWith } from '../support/scratch.js';
 
 const [one, two, named] = [await sample(1), await sample(2), await sample(0, 'env')];
 const small = await optimized(one);
@@ -17,7 +18,7 @@ const DEVELOPMENT = {
 
 for (const bundler of ['vite', 'rollup', 'webpack', 'rspack', 'esbuild']) {
   const run = (modules, options, config = bundler === 'rollup' ? { plugins: [importMetaAssets()] } : {}) =>
-    build(bundler, project(appEmitting(bundler, modules)), options, config);
+    build(bundler, folderWith(appEmitting(bundler, modules)), options, config);
 
   test(`${bundler}: include and exclude choose the files, in silence`, async () => {
     for (const options of [{ include: 'src/a.*' }, { exclude: 'b.wasm' }, { exclude: [/b\.wasm$/] }]) {

@@ -1,4 +1,5 @@
 /** The package as users get it: installed outside the checkout, from a tarball and from git. It needs the registry. */
+
 import assert from 'node:assert/strict';
 import { cpSync, existsSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,7 +7,8 @@ import { before, describe, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { appEmitting, wasmIn } from '../support/bundlers.js';
 import { run, tarball } from '../support/installs.js';
-import { CHECKOUT, linkPackages, optimized, project, readFiles, sample, writeFiles } from '../support/projects.js';
+import { CHECKOUT, linkPackages, optimized, readFiles, sample } from '../support/projects.js';
+import { folderWith, writeFiles } from '../support/scratch.js';
 
 const BUNDLERS = { vite: 'vite', rollup: 'rollup', webpack: 'webpack', rspack: '@rspack/core', esbuild: 'esbuild' };
 const one = await sample(1);
@@ -14,7 +16,7 @@ const small = await optimized(one);
 
 /** A repository of its own, so that uncommitted work is tested too. */
 function gitUrl(): string {
-  const repository = project();
+  const repository = folderWith();
   const isSource = (path) => !/(^|[\\/])(node_modules|dist|\.git)$/.test(path.slice(CHECKOUT.length));
   cpSync(CHECKOUT, repository, { recursive: true, filter: isSource });
   run(repository, 'git', 'init');
@@ -32,7 +34,7 @@ function typeCheck(root: string, files: Record<string, string>, compilerOptions 
 
 for (const [source, locate] of Object.entries({ 'npm pack': tarball, git: gitUrl })) {
   describe(`installed from ${source}`, () => {
-    const root = project({ 'package.json': '{}', ...appEmitting('webpack', { 'a.wasm': one }) });
+    const root = folderWith({ 'package.json': '{}', ...appEmitting('webpack', { 'a.wasm': one }) });
     const node = (code) => run(root, process.execPath, '-e', code).trim();
     before(() => run(root, 'npm', 'install', '--prefer-offline', locate()));
 

@@ -1,11 +1,13 @@
 /** Runs the configurations in docs/bundlers.md as they are printed. */
+
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { appEmitting, codeIn, wasmIn } from '../support/bundlers.js';
-import { CHECKOUT, linkPackages, optimized, project, readFiles, sample } from '../support/projects.js';
+import { CHECKOUT, linkPackages, optimized, readFiles, sample } from '../support/projects.js';
+import { folderWith } from '../support/scratch.js';
 
 const one = await sample(1);
 const small = await optimized(one);
@@ -30,7 +32,7 @@ const COMMANDS = {
 
 for (const [bundler, command] of Object.entries(COMMANDS)) {
   test(`the recipe for ${bundler} works`, () => {
-    const root = project({
+    const root = folderWith({
       ...recipes,
       ...appEmitting(bundler, { 'a.wasm': one }),
       'package.json': '{ "type": "module" }',

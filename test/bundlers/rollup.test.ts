@@ -8,7 +8,8 @@ import { importMetaAssets } from '@web/rollup-plugin-import-meta-assets';
 import { rollup, watch } from 'rollup';
 import wasmfold from 'wasmfold/rollup';
 import { appEmitting, assertCovers, build, codeIn, wasmIn } from '../support/bundlers.js';
-import { optimized, project, readFiles, sample, writeFiles } from '../support/projects.js';
+import { optimized, readFiles, sample } from '../support/projects.js';
+import { folderWith, writeFiles } from '../support/scratch.js';
 
 const [one, two] = [await sample(1), await sample(2)];
 const small = await optimized(one);
@@ -48,14 +49,14 @@ for (const [form, config] of Object.entries(INLINED)) {
 }
 
 test('new URL needs no other plugin', async () => {
-  const { files } = await build('rollup', project(newUrlApp));
+  const { files } = await build('rollup', folderWith(newUrlApp));
   const [, name] = /new URL\('(assets\/a-.*\.wasm)'/.exec(codeIn(files));
   assert.deepEqual(files[name], small);
 });
 
 test("a build from Rollup's cache follows a change to the wasm", async () => {
   for (const files of [app, newUrlApp]) {
-    const root = project(files);
+    const root = folderWith(files);
     process.chdir(root);
     const config = { input: 'src/main.js', logLevel: 'silent', plugins: [wasm({ maxFileSize: 0 }), wasmfold()] };
     const { cache } = await rollup(config);
@@ -66,7 +67,7 @@ test("a build from Rollup's cache follows a change to the wasm", async () => {
 });
 
 test('watch mode is left alone', async () => {
-  const root = project(app);
+  const root = folderWith(app);
   const plugins = [wasm({ maxFileSize: 0 }), wasmfold()];
   const watcher = watch({ input: join(root, 'src/main.js'), plugins, output: { dir: join(root, 'dist') } });
   await new Promise((done) => watcher.on('event', ({ code }) => code === 'END' && done()));

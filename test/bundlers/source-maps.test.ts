@@ -1,10 +1,12 @@
 /** Each plugin follows its bundler's setting for source maps. */
+
 import assert from 'node:assert/strict';
 import { posix } from 'node:path';
 import { test } from 'node:test';
 import { customSectionsOf } from '#src/debug/layout.js';
 import { appEmitting, build } from '../support/bundlers.js';
-import { project, sample } from '../support/projects.js';
+import { sample } from '../support/projects.js';
+import { folderWith } from '../support/scratch.js';
 import { blamedLine, symbolicated, tracesOf, trapProgram } from '../support/traps.js';
 
 const script = trapProgram('as');
@@ -35,7 +37,7 @@ const assertLeadsToLine = (map, bytes) =>
 
 for (const [bundler, { linked, hidden }] of Object.entries(SETTINGS)) {
   test(`${bundler} emits a map for a module that has positions, when and as it does for JavaScript`, async () => {
-    const root = project({
+    const root = folderWith({
       ...appEmitting(bundler, { 'as.wasm': script.bytes, 'plain.wasm': await sample(1) }),
       'src/as.wasm.map': script.map,
     });
@@ -65,7 +67,7 @@ for (const [bundler, { linked, hidden }] of Object.entries(SETTINGS)) {
 }
 
 test('Vite gives maps to public files and to inlined ones', async () => {
-  const root = project({
+  const root = folderWith({
     ...appEmitting('vite', { 'c.wasm': trapProgram('c-O2').bytes }),
     'public/lib/as.wasm': script.bytes,
     'public/lib/as.wasm.map': script.map,
@@ -78,7 +80,7 @@ test('Vite gives maps to public files and to inlined ones', async () => {
 test("through Rollup's API, which names the output late, the map is a hidden one", async () => {
   const { rollup } = await import('rollup');
   const { default: wasmfold } = await import('wasmfold/rollup');
-  const root = project({ ...appEmitting('rollup', { 'as.wasm': script.bytes }), 'src/as.wasm.map': script.map });
+  const root = folderWith({ ...appEmitting('rollup', { 'as.wasm': script.bytes }), 'src/as.wasm.map': script.map });
   const warnings = [];
   const onLog = (level, { message }) => level === 'warn' && warnings.push(message);
   const bundle = await rollup({ input: `${root}/src/main.js`, plugins: [wasmfold()], onLog });

@@ -6,7 +6,8 @@ import * as vite from 'vite';
 import wasmPlugin from 'vite-plugin-wasm';
 import wasmfold from 'wasmfold/vite';
 import { appEmitting, assertCovers, build, codeIn, wasmIn } from '../support/bundlers.js';
-import { optimized, project, readFiles, sample, writeFiles } from '../support/projects.js';
+import { optimized, readFiles, sample } from '../support/projects.js';
+import { folderWith, writeFiles } from '../support/scratch.js';
 
 const [one, two, glued] = [await sample(1), await sample(2), await sample(0, './glue.js')];
 const app = (code, more = {}) => ({ 'src/main.js': code, 'src/a.wasm': one, ...more });
@@ -82,26 +83,26 @@ test('text that only looks like new URL, an ignored one and one in server code a
     [lookalikes, {}],
     [newUrl('./a.wasm'), { build: { ssr: true } }],
   ]) {
-    const root = project(app(code));
+    const root = folderWith(app(code));
     assert.deepEqual(await build('vite', root, {}, config), await build('vite', root, null, config));
   }
 });
 
 test('a module whose copy cannot be written is shipped unchanged, with a warning', async () => {
-  const root = project(app(newUrl('./a.wasm')));
+  const root = folderWith(app(newUrl('./a.wasm')));
   const { files, info, warnings } = await build('vite', root, {}, { cacheDir: join(root, 'src/main.js/cache') });
   assert.deepEqual([wasmIn(files), info, warnings.length], [[one], [], 1]);
   assert.match(warnings[0], /shipped unchanged: cannot write/);
 });
 
 test('the files in public/ are not changed', async () => {
-  const root = project({ 'src/main.js': '', 'public/a.wasm': one });
+  const root = folderWith({ 'src/main.js': '', 'public/a.wasm': one });
   await build('vite', root);
   assert.deepEqual(readFileSync(join(root, 'public/a.wasm')), one);
 });
 
 test('wasm that another plugin emits or copies is named', async () => {
-  const root = project({ 'src/main.js': '', 'b.wasm': two });
+  const root = folderWith({ 'src/main.js': '', 'b.wasm': two });
   const other = {
     name: 'other',
     generateBundle() {
@@ -117,7 +118,7 @@ test('wasm that another plugin emits or copies is named', async () => {
 });
 
 test('vite build --watch follows a change to the wasm', { timeout: 120_000 }, async (t) => {
-  const root = project(app(imported('./a.wasm?url')));
+  const root = folderWith(app(imported('./a.wasm?url')));
   const config = { assetsInlineLimit: 0, watch: {}, rollupOptions: { input: join(root, 'src/main.js') } };
   const watcher = await vite.build({ root, logLevel: 'silent', plugins: [wasmfold()], build: config });
   t.after(() => watcher.close());
@@ -138,7 +139,7 @@ test('vite build --watch follows a change to the wasm', { timeout: 120_000 }, as
 });
 
 test('the dev server does not get the plugin', async () => {
-  const root = project(appEmitting('vite', { 'a.wasm': one }));
+  const root = folderWith(appEmitting('vite', { 'a.wasm': one }));
   const { plugins } = await vite.resolveConfig({ root, mode: 'production', plugins: [wasmfold()] }, 'serve');
   assert.deepEqual(
     plugins.filter(({ name }) => name.startsWith('wasmfold')),
@@ -147,7 +148,7 @@ test('the dev server does not get the plugin', async () => {
 });
 
 test('the manifest names the original when the cache folder is behind a link', async () => {
-  const link = join(project(), 'link');
-  symlinkSync(project(), link);
+  const link = join(folderWith(), 'link');
+  symlinkSync(folderWith(), link);
   await assertCovers('vite', app(newUrl('./a.wasm')), () => ({ cacheDir: link }));
 });

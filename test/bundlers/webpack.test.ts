@@ -4,7 +4,8 @@ import { test } from 'node:test';
 import { CopyRspackPlugin } from '@rspack/core';
 import CopyWebpackPlugin from 'copy-webpack-plugin';
 import { appEmitting, assertCovers, build, codeIn, wasmIn } from '../support/bundlers.js';
-import { optimized, project, sample } from '../support/projects.js';
+import { optimized, sample } from '../support/projects.js';
+import { folderWith } from '../support/scratch.js';
 
 const [one, glued] = [await sample(1), await sample(0, './glue.js')];
 const small = await optimized(one);
@@ -54,7 +55,7 @@ for (const [bundler, Copy] of [
       ...copying('[name]-[contenthash][ext]')(),
       optimization: { realContentHash: bundler === 'rspack' },
     };
-    const { files, warnings } = await build(bundler, project(publicApp), {}, config);
+    const { files, warnings } = await build(bundler, folderWith(publicApp), {}, config);
     assert.deepEqual(wasmIn(files), [one]);
     assert.match(warnings.join(), /dist\/a-\w+\.wasm: not optimized/);
   });
@@ -66,13 +67,13 @@ for (const [bundler, Copy] of [
           compilation.emitAsset('a.wasm', new compiler.webpack.sources.RawSource(one)),
         ),
       );
-    const { files, warnings } = await build(bundler, project({ 'src/main.js': '' }), {}, { plugins: [other] });
+    const { files, warnings } = await build(bundler, folderWith({ 'src/main.js': '' }), {}, { plugins: [other] });
     assert.deepEqual(wasmIn(files), [one]);
     assert.match(warnings.join(), /dist\/a\.wasm: not optimized/);
   });
 
   test(`${bundler}'s own disk cache does not hide a change of options`, async () => {
-    const root = project(appEmitting(bundler, { 'a.wasm': one }));
+    const root = folderWith(appEmitting(bundler, { 'a.wasm': one }));
     const directory = join(root, 'cache');
     const cache =
       bundler === 'webpack'

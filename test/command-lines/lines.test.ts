@@ -1,17 +1,20 @@
 /** The command line of each toolchain, given to the stand-in with a module of its kind. Needs Node 24. */
+
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { fileURLToPath } from 'node:url';
 import { sizesOf } from '#src/support/compress.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { featuresOf } from '#src/wasm/features.js';
-import { folderWith, wasmfold } from '../support/cli.js';
-import { binary, exportsOf, REAL, STAND_IN, sectionNames } from '../support/wasm-opt.js';
-import { fixture, wat } from '../support/wat.js';
+import { wasmfold } from '../support/cli.js';
+import { fixture, fixtureBytes, fixturePath } from '../support/fixtures.js';
+import { exportsOf, sectionNames } from '../support/modules.js';
+import { folderWith } from '../support/scratch.js';
+import { REAL, STAND_IN } from '../support/wasm-opt.js';
+import { wat } from '../support/wat.js';
 
-const RUNNER = [process.execPath, fileURLToPath(new URL('../../fixtures/fresh/run.mjs', import.meta.url))];
+const RUNNER = [process.execPath, fixturePath('fresh/run.mjs')];
 const PEER = JSON.parse(fixture('fresh/peer.json'));
 const FILE = 'my app.wasm';
 const enable = (names) => names.replace(/\S+/g, '--enable-$&');
@@ -33,7 +36,7 @@ async function through(input, lines, { launcher = STAND_IN, files = {} } = {}) {
 
 /** The same for a module of `fixtures/fresh`, which must go on computing what it did. */
 async function throughFresh(name, lines, options = {}) {
-  const result = await through(binary(`fresh/${name}.wasm`), lines, options);
+  const result = await through(fixtureBytes(`fresh/${name}.wasm`), lines, options);
   const digestOf = async (...file) => {
     const { status, stdout, stderr } = await wasmfold(result.folder, [name, ...file], { launcher: RUNNER });
     assert.equal(status, 0, stderr);
@@ -49,7 +52,7 @@ test('Dart', async (t) => {
     ${enable('bulk-memory threads simd')} --no-inline=*<noInline>* --closed-world --traps-never-happen
     --type-unfinalizing -Os --type-ssa --gufa -Os --type-merging -Os --type-finalizing --minimize-rec-groups
     @ -o @ -ism @.map -osm @.map -osu app.wasm.map`;
-  const map = binary('fresh/dart.wasm.map');
+  const map = fixtureBytes('fresh/dart.wasm.map');
   const { folder, sizes } = await throughFresh('dart', [line], { files: { [`${FILE}.map`]: map } });
   const share = sizes.brotli / PEER.dart.recipe.brotli;
   t.diagnostic(`${sizes.brotli} bytes in brotli, ${share.toFixed(3)} of wasm-opt's`);
@@ -71,7 +74,7 @@ test('Kotlin', async () => {
 test('WASM-4', async (t) => {
   const lines = ['-Oz --zero-filled-memory --strip-producers @ --output @'];
   const { bytes, module } = await throughFresh('cart', lines);
-  const theirs = await through(binary('fresh/cart.wasm'), lines, { launcher: REAL });
+  const theirs = await through(fixtureBytes('fresh/cart.wasm'), lines, { launcher: REAL });
   t.diagnostic(`${bytes.length} bytes, and ${theirs.bytes.length} from wasm-opt`);
   assert.ok(bytes.length <= theirs.bytes.length);
   assert.deepEqual(sectionNames(module), []);
@@ -108,5 +111,5 @@ test('Emscripten', async () => {
 test('.NET', async () => {
   const lines = [`${enable('exception-handling simd bulk-memory')} --strip-dwarf --strip-producers @ -o @`];
   const { bytes } = await throughFresh('cpp-O2', lines);
-  assert.deepEqual(bytes, (await through(binary('fresh/cpp-O2.wasm'), lines, { launcher: REAL })).bytes);
+  assert.deepEqual(bytes, (await through(fixtureBytes('fresh/cpp-O2.wasm'), lines, { launcher: REAL })).bytes);
 });

@@ -1,4 +1,5 @@
 /** Real Dart and Emscripten builds by the recipes of docs/cli.md, beside the same builds with their own wasm-opt. */
+
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,10 +7,10 @@ import { test } from 'node:test';
 import { sizesOf } from '#src/support/compress.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { MAIN } from '../support/cli.js';
+import { fixture } from '../support/fixtures.js';
 import { run, runWith } from '../support/installs.js';
-import { project } from '../support/projects.js';
-import { sectionNames } from '../support/wasm-opt.js';
-import { fixture } from '../support/wat.js';
+import { sectionNames } from '../support/modules.js';
+import { folderWith } from '../support/scratch.js';
 
 const node = process.execPath;
 
@@ -17,7 +18,7 @@ const node = process.execPath;
 async function compare(t, files, build: (root: string, standsIn: boolean) => unknown, start: string) {
   const results = [];
   for (const standsIn of [false, true]) {
-    const root = project(files);
+    const root = folderWith(files);
     build(root, standsIn);
     const bytes = readFileSync(join(root, 'app.wasm'));
     results.push({ root, bytes, printed: run(root, node, start), size: (await sizesOf(bytes)).brotli });

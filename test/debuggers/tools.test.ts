@@ -1,4 +1,5 @@
 /** What other tools make of the maps and line tables. On Debian: llvm, libmozjs-102-dev, libjavascriptcoregtk-4.0-bin. */
+
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
@@ -6,7 +7,7 @@ import { test } from 'node:test';
 import { layoutOf } from '#src/debug/layout.js';
 import { optimizeWith } from '#src/run/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
-import { folderWith } from '../support/cli.js';
+import { folderWith } from '../support/scratch.js';
 import {
   assertSameLines,
   blamedLine,

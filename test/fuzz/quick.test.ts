@@ -1,16 +1,14 @@
 /** A short run of the fuzzer. It has a process of its own, since `economize` changes the compressors. */
+
 import assert from 'node:assert/strict';
-import { readdirSync } from 'node:fs';
 import { test } from 'node:test';
 import { optimizeWith } from '#src/run/optimize.js';
-import { decodeBody } from '#src/wasm/decode-code.js';
-import { decodeModule } from '#src/wasm/decode-module.js';
-import { encodeBody } from '#src/wasm/encode-code.js';
-import { encodeModule } from '#src/wasm/encode-module.js';
 import { withFields } from '#src/wasm/instr.js';
 import { op } from '#src/wasm/ops.js';
-import { difference } from '../support/behaviour.js';
-import { fixture, wat } from '../support/wat.js';
+import { assertSameCalls } from '../support/behaviour.js';
+import { rewriteBodies } from '../support/bodies.js';
+import { fixture, fixturesIn } from '../support/fixtures.js';
+import { wat } from '../support/wat.js';
 import { economize } from './economize.js';
 import { checkMiscompile, tally } from './miscompiles.js';
 import { checkMutant } from './mutants.js';
@@ -32,23 +30,20 @@ test('damaged files get a short error, or are optimized', async () => {
   assert.ifError(await firstFailure(checkMutant, 200));
 });
 
-for (const name of readdirSync(new URL('../../fixtures/fuzz/found', import.meta.url))) {
+for (const name of fixturesIn('fuzz/found')) {
   test(`${name} behaves the same once optimized`, async () => {
     const input = await wat(fixture(`fuzz/found/${name}`));
-    const calls = [0, 1, 100].map((argument) => ({ name: 'f', args: [argument] }));
     for (const [effort, ...off] of [['normal'], ['fast'], ['normal', 'module'], ['normal', 'module', 'ssa']]) {
       const { bytes } = await optimizeWith(input, { fallbacks: false, effort, without: ['keep-smaller', ...off] });
-      assert.ifError(await difference(input, bytes, calls));
+      await assertSameCalls(input, bytes, [0, 1, 100]);
     }
   });
 }
 
 test('a miscompiled program is shrunk, and reported with its seed', async () => {
   const subtractInsteadOfAdd = async (input) => {
-    const module = decodeModule(input);
     const change = (each) => (each.op === op('i64.add') ? withFields(each, { op: op('i64.sub') }) : each);
-    const bodies = module.bodies.map(decodeBody).map((body) => encodeBody({ ...body, code: body.code.map(change) }));
-    return { bytes: encodeModule({ ...module, bodies }) };
+    return { bytes: rewriteBodies(input, (body) => ({ ...body, code: body.code.map(change) })) };
   };
   const failure = await firstFailure((seed) => checkProgram(seed, 30, subtractInsteadOfAdd), 300);
   assert.match(failure, /^program \d+ of size 30.*behaviour differs/);

@@ -1,14 +1,15 @@
 /** `wasmfold stand-in`, in projects that each package manager has installed. */
+
 import assert from 'node:assert/strict';
 import { copyFileSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { run, runWith, tarball } from '../support/installs.js';
-import { project, writeFiles } from '../support/projects.js';
-import { exportsOf } from '../support/wasm-opt.js';
+import { exportsOf } from '../support/modules.js';
+import { folderWith, writeFiles } from '../support/scratch.js';
 import { wat } from '../support/wat.js';
 
-const tools = project({ 'package.json': '{}' });
+const tools = folderWith({ 'package.json': '{}' });
 run(tools, 'npm', 'install', '--prefer-offline', '--no-audit', 'pnpm@10', '@yarnpkg/cli-dist@4');
 const [pnpm, yarn] = ['pnpm', 'yarn'].map((name) => join(tools, 'node_modules/.bin', name));
 const registry = run(tools, 'npm', 'config', 'get', 'registry').trim();
@@ -37,7 +38,7 @@ for (const [name, { type, command, install = [], env = {} }] of Object.entries(M
   test(`under ${name}, it works in a script, and from elsewhere once the project has moved`, () => {
     const scripts = { tools: 'wasmfold stand-in', check: '.tools/wasm-opt --version' };
     const manifest = { type, scripts, devDependencies: { wasmfold: 'file:wasmfold.tgz' } };
-    const parent = project({ 'in.wasm': input });
+    const parent = folderWith({ 'in.wasm': input });
     const [root, moved] = [join(parent, 'my app'), join(parent, "it's $moved")];
     writeFiles(root, { 'package.json': JSON.stringify(manifest), 'yarn.lock': '' });
     copyFileSync(packed, join(root, 'wasmfold.tgz'));

@@ -1,6 +1,6 @@
 /** The HTML report in Chromium, on a phone and on a desk. `SCREENSHOTS` names a folder to save pictures in. */
+
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
@@ -10,10 +10,10 @@ import { html } from '#src/report/html.js';
 import { measureFile, sizeReport } from '#src/report/measure.js';
 import { sizeView } from '#src/report/size-view.js';
 import { launchChromium } from '../support/chromium.js';
-import { folderWith } from '../support/cli.js';
+import { fixtureBytes } from '../support/fixtures.js';
+import { folderWith } from '../support/scratch.js';
 
-const measure = (path: string, shownAs: string) =>
-  measureFile(shownAs, readFileSync(new URL(`../../fixtures/${path}`, import.meta.url)));
+const measure = (path: string, shownAs: string) => measureFile(shownAs, fixtureBytes(path));
 const rust = await measure('fresh/rust-O3.wasm', 'assets/a_rather_long_file_name_bg-B3xY_9-a.wasm');
 const other = await measure('traps/rust.wasm', 'other.wasm');
 // Templates and closures give names of thousands of characters.

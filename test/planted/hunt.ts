@@ -10,7 +10,8 @@ const MOST_PROGRAMS = 1000;
 
 const bug: Bug = JSON.parse(process.argv[2]);
 register('./plant.js', import.meta.url, { data: bug });
-const { fixture, wat } = await import('../support/wat.js');
+const { wat } = await import('../support/wat.js');
+const { fixture } = await import('../support/fixtures.js');
 const { optimizeWith } = await import('#src/run/optimize.js');
 const { economize } = await import('../fuzz/economize.js');
 const { encodeProgram, generateProgram } = await import('../fuzz/generate/program.js');

@@ -1,9 +1,11 @@
 /** Runs the commands of one script, with every module replaced by its optimized form. */
+
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import { optimizeWith } from '#src/run/optimize.js';
 import { InputError } from '#src/support/errors.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
+import { exportsOf } from '../support/modules.js';
 import { wat } from '../support/wat.js';
 import { assemble } from './assemble.js';
 import { getGlobal, type Instance, invoke } from './invoke.js';
@@ -29,7 +31,7 @@ const SPECTEST_64 = await wat('(module (table (export "table64") i64 10 20 funcr
 
 function spectest(): WebAssembly.Exports {
   const parts = [SPECTEST, SPECTEST_64].filter((bytes) => WebAssembly.validate(bytes));
-  return Object.assign({}, ...parts.map((bytes) => new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports));
+  return Object.assign({}, ...parts.map((bytes) => exportsOf(bytes)));
 }
 
 /** What a command left for later ones, by its identifier. If it was skipped or failed, they are too. */
@@ -83,7 +85,7 @@ export class Session {
     const module = decodeModule(bytes);
     const imports = {};
     for (const { module: name } of module.imports) imports[name] = (await this.registered.get(name))?.exports ?? {};
-    return { module, exports: new WebAssembly.Instance(new WebAssembly.Module(bytes), imports).exports };
+    return { module, exports: exportsOf(bytes, imports) };
   }
 
   private define(command: List): Promise<unknown> {

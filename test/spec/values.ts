@@ -1,4 +1,5 @@
 /** The values in assertions. Numbers are kept as bits, so that NaNs and vectors compare exactly. */
+import { exportsOf } from '../support/modules.js';
 import { wat } from '../support/wat.js';
 import { type List, lists } from './script.js';
 
@@ -37,7 +38,7 @@ export class Values {
     });
     const pages = Math.ceil((constants.length * SLOT_BYTES) / 0x10000);
     const bytes = await wat(`(module (memory (export "memory") ${pages}) (start 0) (func ${stores.join('')}))`);
-    const { memory } = new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;
+    const { memory } = exportsOf(bytes);
     return new Values(new Map(constants.map((text, slot) => [text, readSlot(memory, slot)])));
   }
 

@@ -2,6 +2,7 @@
  * Runs modules on V8, with the imports that `host.ts` lists. What this Node is too old for (GC, `try_table`, memory64,
  * several memories) runs on Deno's V8 instead, so every test runs everywhere.
  */
+import assert from 'node:assert/strict';
 import { askDeno } from './deno-client.js';
 import { type Call, QUESTIONS } from './host.js';
 
@@ -21,6 +22,12 @@ async function ask<T>(question: keyof typeof QUESTIONS, modules: Uint8Array[], c
  */
 export function difference(before: Uint8Array, after: Uint8Array, calls: Call[]): Promise<string | undefined> {
   return ask('difference', [before, after], calls);
+}
+
+/** The export `f` must do the same in both modules, when it is called with each of `args` in turn. */
+export async function assertSameCalls(before: Uint8Array, after: Uint8Array, args = [0, 1, 2]): Promise<void> {
+  const calls = args.map((argument) => ({ name: 'f', args: [argument] }));
+  assert.ifError(await difference(before, after, calls));
 }
 
 /** For each call, what the host saw, such as `['log(1)', 'returned 2']`. If the module fails to start, only that. */

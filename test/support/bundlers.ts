@@ -1,10 +1,12 @@
 /** Real builds of `src/main.js` into `dist`, and the checks that hold for every bundler. */
+
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { mock } from 'node:test';
 import { stripVTControlCharacters } from 'node:util';
-import { type Files, optimized, project, readFiles, writeFiles } from './projects.js';
+import { optimized, readFiles } from './projects.js';
+import { type Files, folderWith, writeFiles } from './scratch.js';
 
 async function vite(root, plugins, { build, ...config }, log) {
   const vite = await import('vite');
@@ -97,7 +99,7 @@ export async function build(bundler: Bundler, root: string, options: object | nu
  * hashes, manifest and code. `config` is called for each build, since other plugins keep state.
  */
 export async function assertCovers(bundler: Bundler, files: Files, config = (_root: string) => ({})) {
-  const root = project(files);
+  const root = folderWith(files);
   const actual = await build(bundler, root, {}, config(root));
   const modules = Object.keys(files).filter((name) => name.endsWith('.wasm'));
   for (const name of modules) writeFiles(root, { [name]: await optimized(files[name] as Uint8Array) });

@@ -1,26 +1,11 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { folderWith } from './scratch.js';
 
 export const MAIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));
 
-const root = mkdtempSync(join(tmpdir(), 'wasmfold test '));
-process.on('exit', () => rmSync(root, { recursive: true, force: true }));
-
-/** The tests of one file share a cache, so that a module is optimized once however often it is used. */
-export const env = { ...process.env, WASMFOLD_CACHE_DIR: join(root, 'cache') };
-
-/** A new folder that holds the given files. */
-export function folderWith(files: Record<string, string | Uint8Array>): string {
-  const folder = mkdtempSync(join(root, 'case '));
-  for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), content);
-  }
-  return folder;
-}
+/** The commands that a process starts share a cache, so that a module is optimized once however often it is used. */
+const env = { ...process.env, WASMFOLD_CACHE_DIR: folderWith() };
 
 export function wasmfold(cwd: string, args: string[], { input = undefined, launcher = [process.execPath, MAIN] } = {}) {
   const [file, ...first] = launcher;

@@ -1,10 +1,12 @@
 /** Runs function bodies on the real engine. Operands and results travel through memory, so every bit survives. */
+
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeBody } from '#src/wasm/encode-code.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
 import { type Body, constInstr, type Instr, instr, plain } from '#src/wasm/instr.js';
 import { ADDRESS, O, op } from '#src/wasm/ops.js';
 import { I32, type Signature, typeName } from '#src/wasm/types.js';
+import { exportsOf } from './modules.js';
 import { wat } from './wat.js';
 
 /** A module with one page of memory and no functions. */
@@ -45,7 +47,7 @@ export class Engine {
       bodies: functions.flatMap(({ signature, body }, at) => [body, caller(signature, 2 * at)].map(encodeBody)),
       exports: [...HOST.exports, ...functions.map((_, at) => ({ name: `${at}`, kind: 'func', index: 2 * at + 1 }))],
     });
-    this.exports = new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;
+    this.exports = exportsOf(bytes);
     this.memory = Buffer.from(this.exports.memory.buffer);
     for (let at = 0; at < this.memory.length; at++) this.memory[at] = (at * 167) ^ (at >> 7);
   }

@@ -3,7 +3,7 @@ import { optimizeWith } from '#src/run/optimize.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { firstBodyIndex } from '#src/wasm/module.js';
-import { difference } from './behaviour.js';
+import { assertSameCalls } from './behaviour.js';
 import { wat } from './wat.js';
 
 /**
@@ -15,8 +15,7 @@ export async function outcomeOf(fields: string, args = [0, 1, 2, 3], options = {
   const without = ['module', 'keep-smaller', 'pack'];
   const { bytes, report } = await optimizeWith(input, { fallbacks: false, goal: 'raw', without, ...options });
   assert.equal(report.functions.lifted, report.functions.total);
-  const calls = args.map((argument) => ({ name: 'f', args: [argument] }));
-  assert.ifError(await difference(input, bytes, calls));
+  await assertSameCalls(input, bytes, args);
   const module = decodeModule(bytes);
   const { index } = module.exports.find(({ name }) => name === 'f');
   const { code, locals } = decodeBody(module.bodies[index - firstBodyIndex(module)]);

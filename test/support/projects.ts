@@ -1,44 +1,14 @@
-/** Throwaway projects for the cache, the plugins and the package. */
+/** What goes into the projects that test the cache, the plugins and the package. */
+
 import assert from 'node:assert/strict';
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  statSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { optimize } from '#src/index.js';
+import { withPaddedSize } from './modules.js';
 import { wat } from './wat.js';
 
-export type Files = Record<string, string | Uint8Array>;
-
 export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
-
-// The space is there because users' paths have them.
-const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'wasmfold test-')));
-process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
-process.env.WASMFOLD_CACHE_DIR = join(scratch, 'cache');
-
-export function project(files: Files = {}): string {
-  const root = mkdtempSync(join(scratch, 'project-'));
-  writeFiles(root, files);
-  return root;
-}
-
-export function writeFiles(root: string, files: Files): void {
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(root, name)), { recursive: true });
-    writeFileSync(join(root, name), content);
-  }
-}
 
 /** Lends a project packages from the checkout. */
 export function linkPackages(root: string, names: string[]): void {
@@ -61,8 +31,7 @@ export async function sample(n: number, glue?: string): Promise<Buffer> {
     ${glue ? `(import "${glue}" "n" (func $n (result i32)))` : ''}
     (func (export "run") (param i32) (result i32)
       (i32.add (i32.mul (local.get 0) (i32.const 1)) (i32.add ${glue ? '(call 0)' : `(i32.const ${n})`} (i32.const 0)))))`);
-  // The type section's size, written in five bytes as linkers do.
-  return Buffer.from([...module.subarray(0, 9), module[9] | 0x80, 0x80, 0x80, 0x80, 0, ...module.subarray(10)]);
+  return withPaddedSize(module);
 }
 
 export async function optimized(input: Uint8Array, options = {}): Promise<Buffer> {

@@ -1,5 +1,5 @@
 /** Random functions in true stack form: values rest under statements, and labels are dense. Trees never look so. */
-import type { Random } from '../fuzz/random.ts';
+import type { Random } from '../fuzz/random.js';
 
 const LOCALS = 4;
 const MAX_DEPTH = 4;

@@ -1,8 +1,11 @@
 /** The programs of `fixtures/traps`, their stack traces, and the lines that these lead to. */
+
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { SourceMap } from 'node:module';
 import { Symbolicator } from '#src/debug/symbolicate.js';
+import { fixturePath } from './fixtures.js';
+import { exportsOf } from './modules.js';
 
 export const TRAP_PROGRAMS = ['c-O0', 'c-O2', 'rust', 'as'];
 /** It is on top of every panic. */
@@ -10,8 +13,8 @@ const PANIC_HANDLER = 'traps.rs:13';
 export const FAR = 0x7000_0000;
 
 export function trapProgram(name: string) {
-  const path = new URL(`../../fixtures/traps/${name}.wasm`, import.meta.url);
-  const map = new URL(`${path}.map`);
+  const path = fixturePath(`traps/${name}.wasm`);
+  const map = `${path}.map`;
   return { bytes: readFileSync(path), map: existsSync(map) ? readFileSync(map, 'utf8') : undefined };
 }
 
@@ -20,7 +23,7 @@ export function tracesOf(bytes: Uint8Array): string[] {
   const abort = () => {
     throw new Error('abort');
   };
-  const { exports } = new WebAssembly.Instance(new WebAssembly.Module(bytes), { env: { note() {}, abort } });
+  const exports = exportsOf(bytes, { env: { note() {}, abort } });
   Error.stackTraceLimit = 30;
   return Array.from({ length: exports.count() }, (_, n) => {
     try {

@@ -1,21 +1,18 @@
 /** Runs wasm-opt's command lines, under each name. */
+
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { decodeModule } from '#src/wasm/decode-module.js';
-import { NameKind, readNames } from '#src/wasm/names.js';
-import { folderWith, MAIN, wasmfold } from './cli.js';
-import { fixture, wat } from './wat.js';
+import { MAIN, wasmfold } from './cli.js';
+import { folderWith } from './scratch.js';
+import { wat } from './wat.js';
+
+export { exportsOf } from './modules.js';
 
 export const REAL = [process.execPath, createRequire(import.meta.url).resolve('binaryen/bin/wasm-opt')];
 export const STAND_IN = [process.execPath, MAIN, 'wasm-opt'];
-export const binary = (path) => readFileSync(new URL(`../../fixtures/${path}`, import.meta.url));
-export const functionNames = (module) => [...(readNames(module).direct.get(NameKind.func)?.values() ?? [])].sort();
-export const fault = (name) => wat(fixture(`faults/${name}.wat`));
-export const exportsOf = (bytes, imports = {}) =>
-  new WebAssembly.Instance(new WebAssembly.Module(bytes), imports).exports;
-export const sectionNames = ({ customSections }) => customSections.map(({ name }) => name);
 export const plain = await wat(`(module (import "e" "pause" (func $pause)) (memory (export "m") 1)
   (func $dead) (func $f (export "f") (result i32) (call $pause) (i32.add (i32.const 1) (i32.const 2)))
   (@producers (language "C" "")))`);

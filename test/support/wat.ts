@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import module from 'node:module';
 import { parse } from '@bytecodealliance/jco-transpile/wasm-tools';
 import { load } from './load-binaryen-as-is.js';
@@ -12,6 +11,7 @@ export async function wat(text: string): Promise<Uint8Array> {
   return await parse(text);
 }
 
-export function fixture(path: string): string {
-  return readFileSync(new URL(`../../fixtures/${path}`, import.meta.url), 'utf8');
+/** The text that `make` gives for 0, 1, 2 and so on. */
+export function times(count: number, make: (at: number) => string): string {
+  return Array.from({ length: count }, (_, at) => make(at)).join(' ');
 }

@@ -1,4 +1,5 @@
 /** The flags that go to the real wasm-opt, and what they mean for our own stages. */
+
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,18 +7,11 @@ import { describe, test } from 'node:test';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { featuresOf } from '#src/wasm/features.js';
 import { NameKind, readNames } from '#src/wasm/names.js';
-import { folderWith, wasmfold } from '../support/cli.js';
-import {
-  binary,
-  exportsOf,
-  fault,
-  functionNames,
-  plain,
-  REAL,
-  run,
-  STAND_IN,
-  sectionNames,
-} from '../support/wasm-opt.js';
+import { wasmfold } from '../support/cli.js';
+import { fault, fixtureBytes } from '../support/fixtures.js';
+import { exportsOf, functionNames, sectionNames } from '../support/modules.js';
+import { folderWith } from '../support/scratch.js';
+import { plain, REAL, run, STAND_IN } from '../support/wasm-opt.js';
 import { wat } from '../support/wat.js';
 
 describe('flags that we do not own', () => {
@@ -83,7 +77,7 @@ describe('flags that we do not own', () => {
   });
 
   test("a component's modules each go through wasm-opt, in a file that is its own output", async () => {
-    const input = binary('faults/component_sections.wasm');
+    const input = fixtureBytes('faults/component_sections.wasm');
     const folder = folderWith({ 'my part.wasm': input });
     const { status, stderr } = await wasmfold(folder, [
       'my part.wasm',
@@ -123,7 +117,7 @@ describe("under wasm-opt's name", () => {
   });
 
   test('-g keeps the line tables of DWARF and says so, and without it DWARF goes in silence', async () => {
-    const input = binary('traps/c-O2.wasm');
+    const input = fixtureBytes('traps/c-O2.wasm');
     const kept = await run(input, '-O2 -g -q --effort fast --vacuum', { launcher: STAND_IN });
     assert.ok(sectionNames(kept.module).includes('.debug_line'));
     assert.match(kept.stderr, /kept the line tables of its DWARF, but not its variables/);

@@ -1,11 +1,13 @@
 /** The lowest release of each bundler that `package.json` allows, on each Node that `OLDEST_NODES` lists like `PATH`. */
+
 import assert from 'node:assert/strict';
 import { readFileSync, rmSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { describe, test } from 'node:test';
 import { wasmIn } from '../support/bundlers.js';
 import { run, tarball } from '../support/installs.js';
-import { CHECKOUT, optimized, project, readFiles, sample } from '../support/projects.js';
+import { CHECKOUT, optimized, readFiles, sample } from '../support/projects.js';
+import { folderWith } from '../support/scratch.js';
 
 const { peerDependencies } = JSON.parse(readFileSync(join(CHECKOUT, 'package.json'), 'utf8'));
 const lowest = Object.entries(peerDependencies).map(
@@ -13,7 +15,7 @@ const lowest = Object.entries(peerDependencies).map(
 );
 const [one, two] = [await sample(1), await sample(2)];
 const small = [await optimized(one), await optimized(two)];
-const root = project({
+const root = folderWith({
   'package.json': '{}',
   'src/main.js': `console.log(new URL('./a.wasm', import.meta.url));`,
   'src/import.js': `import url from './a.wasm'; console.log(url);`,

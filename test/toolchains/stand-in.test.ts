@@ -1,10 +1,12 @@
 /** What `wasmfold stand-in` writes. `npm run test:package-managers` tries it in real installs. */
+
 import assert from 'node:assert/strict';
 import { chmodSync, readFileSync, readlinkSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { folderWith, wasmfold } from '../support/cli.js';
+import { wasmfold } from '../support/cli.js';
 import { run } from '../support/installs.js';
+import { folderWith } from '../support/scratch.js';
 
 test('it replaces a link or an earlier stand-in, but no other program', async () => {
   const folder = folderWith({ 'bin/wasm-opt': 'real', 'linked/other': '' });
