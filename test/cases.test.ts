@@ -73,7 +73,9 @@ function bodyOf(bytes: Uint8Array, name: string): Uint8Array {
   return bodies[exports.find((each) => each.name === name).index];
 }
 
-for (const group of ['cast', 'addsub', 'muldivrem', 'float', 'select', 'vector']) {
+const GROUPS = fixturesIn('cases').flatMap((file) => /^(?!unsound\.)(.*)\.wat$/.exec(file)?.[1] ?? []);
+
+for (const group of GROUPS) {
   test(`each ${group} case reaches the wanted size and keeps its behaviour`, async () => {
     const module = decodeModule(await wat(fixture(`cases/${group}.wat`)));
     const misses = [];
@@ -95,9 +97,9 @@ test('no function that invites a wrong fold changes its behaviour', async () => 
   assertSameBehaviour(before, await optimized(before, { without: ['keep-smaller'] }));
 });
 
-/** What the comment at the head of each file promises, as `[function, arguments, result]`. */
 const MIN = -(2 ** 31);
-const PROMISES = {
+/** The results that the comment at the head of each file gives, as `[function, arguments, result]`. */
+const EXPECTED_RESULTS = {
   features_without_section: [
     ['spread', [1], 16843009],
     ['clamp', [1e30], 2 ** 31 - 1],
@@ -150,7 +152,7 @@ for (const file of fixturesIn('regressions')) {
     const before = await wat(fixture(`regressions/${file}`));
     const after = await optimized(before);
     const exports = exportsOf(after);
-    for (const [name, args, result] of PROMISES[file.replace('.wat', '')] ?? []) {
+    for (const [name, args, result] of EXPECTED_RESULTS[file.replace('.wat', '')] ?? []) {
       assert.equal(outcome(exports[name], args), result, `${name}(${args})`);
     }
     assertSameBehaviour(before, after);

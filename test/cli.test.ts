@@ -6,6 +6,9 @@ import { gzipSync } from 'node:zlib';
 import { planJobs } from '#src/cli/jobs.js';
 import { listRules } from '#src/combine/rules/index.js';
 import { summary } from '#src/report/summary.js';
+import { emptyReport } from '#src/run/context.js';
+import { settingsFrom } from '#src/run/options.js';
+import type { Report } from '#src/run/result.js';
 import { preloading, wasmfold, withoutOptimizer } from './support/cli.js';
 import { folderWith } from './support/scratch.js';
 import { wat } from './support/wat.js';
@@ -145,9 +148,9 @@ test('rules lists every fold, or those that mention a word', async () => {
   assert.doesNotMatch(some.stdout, /^addsub/m);
 });
 
-test("the summary keeps our savings apart from Binaryen's, and hides no fall-back", () => {
-  const report = {
-    goal: 'gzip',
+test("the summary gives each stage's saving, and hides no fall-back", () => {
+  const report: Report = {
+    ...emptyReport(settingsFrom({ goal: 'gzip' })),
     before: { raw: 12000, gzip: 5000, brotli: 4000 },
     after: { raw: 9000, gzip: 4500, brotli: 4000 },
     stages: [
@@ -158,7 +161,14 @@ test("the summary keeps our savings apart from Binaryen's, and hides no fall-bac
       { name: 'pack', saved: -20 },
     ],
     removedSections: [{ name: '.debug_\x1b[2J', bytes: 1500 }],
-    functions: { total: 10, lifted: 8, unlifted: { exceptions: 2 }, totalBytes: 3000 },
+    functions: {
+      total: 10,
+      lifted: 8,
+      unlifted: { exceptions: 2 },
+      totalBytes: 3000,
+      liftedBytes: 2400,
+      keptEarlier: 0,
+    },
     verified: { checks: 'lowering', loweringBytes: 2999, wholeBytes: 0, different: 1, undecided: { why: 2 } },
     rules: { one: 3, other: 4 },
     fallbacks: [{ stage: 'lower', reason: 'too deep', count: 1 }],

@@ -41,7 +41,7 @@ function steps(seed, count, local = 1) {
 }
 
 /** Unnamed functions, one for each seed in `order`. Each calls the function of the next seed. */
-function program(order, { length = () => 12, local = 1 } = {}) {
+function program(order, { length = (_seed: number): number => 12, local = 1 } = {}) {
   const place = new Map(order.map((seed, index) => [seed, index]));
   const body = (seed) => `${steps(seed, length(seed), local)} local.get 0 call ${place.get(seed + 1) ?? 0}`;
   return `(module ${order.map((seed) => `(func (param i32) (local i32 i32) ${body(seed)})`).join('\n')})`;
@@ -305,7 +305,10 @@ test('data is listed by segment, with its longest strings in UTF-8 and UTF-16', 
 
 test('any other JSON is refused with the cause', () => {
   const saved = fixture('reports/size-v1.json');
-  const open = (text, encoding) => () => openSavedReport(Buffer.from(text, encoding));
+  const open =
+    (text, encoding: BufferEncoding = 'utf8') =>
+    () =>
+      openSavedReport(Buffer.from(text, encoding));
   assert.throws(open(saved.slice(0, 99)), /not valid JSON/);
   assert.throws(open(saved, 'utf16le'), /UTF-8/);
   assert.throws(open('{"kind":"diff","version":1}'), /not a size report/);

@@ -7,13 +7,14 @@ import { assertValid } from '#src/ir/verify.js';
 import { lift } from '#src/lift/lift.js';
 import { numberValues } from '#src/passes/number-values.js';
 import { simplifyFlow } from '#src/passes/simplify-flow.js';
+import type { Feature } from '#src/wasm/types.js';
 import { Random } from './fuzz/random.js';
 import { Engine, HOST } from './support/engine.js';
 import { bodiesOf } from './support/lowered.js';
 import { agree } from './support/samples.js';
 import { shapeIn, witnessOf } from './support/witness.js';
 
-const FEATURES = new Set(['sign-ext', 'simd', 'nontrapping-float-to-int']);
+const FEATURES = new Set<Feature>(['sign-ext', 'simd', 'nontrapping-float-to-int']);
 const EXTRA_TRIES = 300;
 const CALLS = 12;
 
@@ -21,7 +22,7 @@ function combined({ body, signature }, requires) {
   const func = lift(body, signature, HOST, FEATURES);
   const fired = {};
   const [fastMath, trapsNeverHappen] = [requires === 'fast-math', requires === 'traps-never-happen'];
-  numberValues(func);
+  numberValues(func, 'raw');
   combine(func, { features: FEATURES, goal: 'raw', fastMath, trapsNeverHappen, fired });
   simplifyFlow(func);
   assertValid(func);

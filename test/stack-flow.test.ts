@@ -29,7 +29,7 @@ async function assigned(text: string) {
   return { locals: result.locals, accesses: accessesOf(result) };
 }
 
-const NO_TYPES = { types: [] };
+const NO_DECLARATIONS = { types: [], functions: [], tables: [], memories: [], tags: [], globals: [] };
 const SET = 'i32.const 1 local.set 0';
 const GET = 'local.get 0 drop';
 
@@ -87,7 +87,7 @@ test('locals are grouped by type, and the most used get short indices', () => {
     ...read(199),
     plain(O.end),
   ];
-  const result = assignLocals({ locals, code }, { params: [], results: [] }, NO_TYPES);
+  const result = assignLocals({ locals, code }, { params: [], results: [] }, NO_DECLARATIONS);
   assert.ok(result.code.at(-3).index < 128);
   assert.ok(result.locals.filter((type, at) => type !== result.locals[at - 1]).length <= 3);
 });
@@ -102,9 +102,10 @@ test('40,000 short-lived locals in nested blocks become one', () => {
     plain(O.drop),
   ]);
   const ends = new Array(locals.length + 1).fill(plain(O.end));
-  assert.deepEqual(assignLocals({ locals, code: code.concat(ends) }, { params: [], results: [] }, NO_TYPES).locals, [
-    I32,
-  ]);
+  assert.deepEqual(
+    assignLocals({ locals, code: code.concat(ends) }, { params: [], results: [] }, NO_DECLARATIONS).locals,
+    [I32],
+  );
 });
 
 test('generated programs behave the same with webs split and assigned', async () => {

@@ -1,4 +1,4 @@
-/** The catalogue's folds with other constants, widths and operand orders than its cases have, through every stage. */
+/** The folds of `fixtures/cases` with other constants, widths and operand orders, through every stage. */
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { SHAPES } from '#src/analysis/shapes.js';

@@ -8,7 +8,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { optimized, readFiles } from './projects.js';
 import { type Files, folderWith, writeFiles } from './scratch.js';
 
-async function vite(root, plugins, { build, ...config }, log) {
+async function vite(root, plugins, { build = {}, ...config }, log) {
   const vite = await import('vite');
   const customLogger = {
     ...vite.createLogger('silent'),
@@ -95,7 +95,7 @@ export async function build(bundler: Bundler, root: string, options: object | nu
 }
 
 /**
- * The plugin must give what the bundler alone gives once each wasm file has been optimized by hand: the same bytes,
+ * The plugin must give what the bundler alone gives once each wasm file has been optimized beforehand: the same bytes,
  * hashes, manifest and code. `config` is called for each build, since other plugins keep state.
  */
 export async function assertCovers(bundler: Bundler, files: Files, config = (_root: string) => ({})) {

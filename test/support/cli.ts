@@ -7,9 +7,18 @@ export const MAIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.m
 /** The commands that a process starts share a cache, so that a module is optimized once however often it is used. */
 const env = { ...process.env, WASMFOLD_CACHE_DIR: folderWith() };
 
+interface Outcome {
+  status: number | string;
+  signal: NodeJS.Signals | undefined;
+  /** Standard output, as bytes and as text. */
+  bytes: Buffer;
+  stdout: string;
+  stderr: string;
+}
+
 export function wasmfold(cwd: string, args: string[], { input = undefined, launcher = [process.execPath, MAIN] } = {}) {
   const [file, ...first] = launcher;
-  return new Promise((resolve) => {
+  return new Promise<Outcome>((resolve) => {
     const child = execFile(file, [...first, ...args], { cwd, env, encoding: 'buffer' }, (error, bytes, stderr) => {
       resolve({ status: error?.code ?? 0, signal: error?.signal, bytes, stdout: `${bytes}`, stderr: `${stderr}` });
     });

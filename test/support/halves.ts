@@ -1,5 +1,5 @@
 /**
- * `npm test` runs the test files in two processes. With one for each file, most of the time would go into loading
+ * `npm test` runs the test files of `test/` itself in two processes. With one for each file, most of the time would go into loading
  * Binaryen and warming V8 up again.
  */
 import { readdirSync } from 'node:fs';
