@@ -79,7 +79,8 @@ for (const group of GROUPS) {
   test(`each ${group} case reaches the wanted size and keeps its behaviour`, async () => {
     const module = decodeModule(await wat(fixture(`cases/${group}.wat`)));
     const misses = [];
-    for (const { name } of module.exports.filter((each) => each.name in SIZES)) {
+    for (const name of module.exports.flatMap((each) => /^(.*)\.want$/.exec(each.name)?.[1] ?? [])) {
+      assert.ok(name in SIZES, `${name} has no size in fixtures/cases/sizes.json`);
       // We never add a feature, so a case that wants a new one is optimized beside the function that uses it.
       const [alone, paired] = [[name], [name, `${name}.want`]].map((names) => only(module, names));
       const before = encodeModule(featuresOf(paired).size > featuresOf(alone).size ? paired : alone);
