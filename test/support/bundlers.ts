@@ -81,7 +81,7 @@ async function esbuild(root, plugins, config, log) {
 }
 
 const BUNDLERS = { vite, rollup, webpack: webpackLike('webpack'), rspack: webpackLike('@rspack/core'), esbuild };
-export type Bundler = keyof typeof BUNDLERS;
+type Bundler = keyof typeof BUNDLERS;
 
 /** Builds with the plugin, or without it if `options` is null. Only the plugin's own messages are given back. */
 export async function build(bundler: Bundler, root: string, options: object | null = {}, config = {}) {

@@ -78,8 +78,8 @@ export function arithmetic(scope: Scope, type: ValType, depth: number, blind?: s
 
 /** An i32 that changes from one use to the next, since it counts in a global. It is 1 one time in `2 ** bits`, or else 0. */
 export function inTurn({ world, random }: Scope, bits: number): Tree {
-  const counter = named('global.get', world.meddledGlobal);
-  const count = [counter, i32(1), named('i32.add'), named('global.set', world.meddledGlobal)];
+  const counter = named('global.get', world.hostWrittenGlobal);
+  const count = [counter, i32(1), named('i32.add'), named('global.set', world.hostWrittenGlobal)];
   // Multiplying scatters the counts, so that two uses in one call do not keep in step.
   const scattered = [counter, i32(random.int32() | 0x40000001), named('i32.mul'), i32(32 - bits), named('i32.shr_u')];
   return value(I32, ...count, ...scattered, named('i32.eqz'));

@@ -30,7 +30,7 @@ function remainingCalls(scope: Scope): Tree[] {
   const calls: Tree[] = [];
   for (let callee = index - 1; callee >= firstBodyIndex(module); callee--) {
     scope.budget = random.below(2);
-    if (world.habits[callee].isCalled || callee === world.thrower || random.percent(15)) continue;
+    if (world.callProfiles[callee].isCalled || callee === world.thrower || random.percent(15)) continue;
     calls.push(...random.list(1, random.pick([1, 1, 2]), () => callStatement(scope, callee)));
   }
   return calls;
@@ -44,7 +44,7 @@ function ordinaryCode(scope: Scope): Part[] {
   const parts: Tree[] = [];
   while (scope.budget > 0) parts.push(statement(scope));
   const extra = index === scope.module.functions.length - 1 ? remainingCalls(scope) : [];
-  if (world.habits[index].isRecursive) extra.push(...random.list(1, 2, () => recursiveCall(scope)));
+  if (world.callProfiles[index].isRecursive) extra.push(...random.list(1, 2, () => recursiveCall(scope)));
   for (const call of extra) parts.splice(random.between(0, parts.length), 0, call);
   const shown = scope.variables.filter(() => random.percent(isSmall ? 30 : 50)).map((local) => reveal(scope, local));
   scope.budget = isSmall ? 1 : 3;
@@ -101,23 +101,23 @@ function prologue(scope: Scope): Part[] {
 }
 
 export function generateBodies(world: World, size: number): GeneratedBody[] {
-  const { random, module, habits } = world;
+  const { random, module, callProfiles } = world;
   const first = firstBodyIndex(module);
   const count = module.bodies.length;
   const written: { scope: Scope; code: Tree }[] = [];
   for (let index = first; index < first + count; index++) {
     const isLast = index === first + count - 1;
-    const mayBeAny = !isLast && !habits[index].isRecursive && index !== world.thrower;
+    const mayBeAny = !isLast && !callProfiles[index].isRecursive && index !== world.thrower;
     const signatureOf = (each: number): string =>
       `${module.types[module.functions[each]].params}>${module.types[module.functions[each]].results}`;
     const model = random.pick(
       written.filter(
-        ({ scope }) => signatureOf(scope.index) === signatureOf(index) && !habits[scope.index].isRecursive,
+        ({ scope }) => signatureOf(scope.index) === signatureOf(index) && !callProfiles[scope.index].isRecursive,
       ),
     );
     if (mayBeAny && model && random.percent(50)) {
       written.push({ scope: model.scope, code: random.percent(65) ? model.code : variant(model.scope, model.code) });
-      habits[index].cost = habits[model.scope.index].cost;
+      callProfiles[index].cost = callProfiles[model.scope.index].cost;
       continue;
     }
     const share = isLast ? Math.min(count, 2) : 2 * (count - 1);
@@ -125,7 +125,7 @@ export function generateBodies(world: World, size: number): GeneratedBody[] {
     const isSmall = mayBeAny && random.percent(count > 3 ? 60 : 30);
     const parts = index === world.thrower ? throwingCode(scope) : isSmall ? smallCode(scope) : ordinaryCode(scope);
     written.push({ scope, code: tree(scope.signature.results, ...parts) });
-    if (habits[index].isRecursive) habits[index].cost *= RUNS_OF_A_RECURSION;
+    if (callProfiles[index].isRecursive) callProfiles[index].cost *= RUNS_OF_A_RECURSION;
   }
   const prologues = new Map(written.map(({ scope }) => [scope, prologue(scope)]));
   return written.map(({ scope, code }) => ({

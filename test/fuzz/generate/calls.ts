@@ -22,15 +22,15 @@ const roundsHere = ({ counters }: Scope): number => ROUNDS_OF_A_LOOP ** counters
 function callees(scope: Scope, results?: readonly ValType[]): number[] {
   const { module, world, index } = scope;
   const fits = (callee: number): boolean =>
-    world.habits[callee].cost * roundsHere(scope) <= MOST_COST &&
+    world.callProfiles[callee].cost * roundsHere(scope) <= MOST_COST &&
     ((callee !== world.host.raise && callee !== world.thrower) || scope.tries.length > 0) &&
-    !(world.habits[callee].isRecursive && world.habits[index].isRecursive) &&
+    !(world.callProfiles[callee].isRecursive && world.callProfiles[index].isRecursive) &&
     (!results || world.allMatch(functionType(module, callee).results, results));
   return [...module.functions.keys()].slice(0, index).filter(fits);
 }
 
 function argumentsFor(scope: Scope, callee: number): Part[] {
-  const { usualArguments, isRecursive } = scope.world.habits[callee];
+  const { usualArguments, isRecursive } = scope.world.callProfiles[callee];
   const { params } = functionType(scope.module, callee);
   if (isRecursive) return [scope.leaf(I32), i32(3), named('i32.and'), values(scope, params.slice(1))];
   if (!usualArguments.some(Boolean)) return [values(scope, params)];
@@ -80,10 +80,10 @@ function throughReference(scope: Scope, callee: number, prefix: string): Part[] 
 function callTo(scope: Scope, callee: number, prefix = ''): Part[] {
   const { module, random, world, index } = scope;
   const type = module.functions[callee];
-  const habits = world.habits[callee];
-  habits.isCalled = true;
-  world.habits[index].cost += habits.cost * roundsHere(scope);
-  if (habits.cost > ROUNDS_OF_A_LOOP) scope.branches++;
+  const profile = world.callProfiles[callee];
+  profile.isCalled = true;
+  world.callProfiles[index].cost += profile.cost * roundsHere(scope);
+  if (profile.cost > ROUNDS_OF_A_LOOP) scope.branches++;
   const mayBeAny = index >= world.referable && callee < world.referable;
   const table = random.pick([...world.usualCallee].filter(([, usual]) => usual === type))?.[0];
   const throughTable = (): Part[] => [
@@ -100,7 +100,7 @@ function callTo(scope: Scope, callee: number, prefix = ''): Part[] {
 }
 
 export function callFor(scope: Scope, type: ValType): Tree {
-  const fitting = callees(scope, [type]).filter((callee) => !scope.world.habits[callee].resultsAreIgnored);
+  const fitting = callees(scope, [type]).filter((callee) => !scope.world.callProfiles[callee].resultsAreIgnored);
   return fitting.length > 0 ? value(type, ...callTo(scope, scope.random.pick(fitting))) : scope.leaf(type);
 }
 
@@ -112,7 +112,7 @@ function anyCallee(scope: Scope): number {
 
 export function callStatement(scope: Scope, callee = anyCallee(scope)): Tree {
   const { results } = functionType(scope.module, callee);
-  const isIgnored = scope.world.habits[callee].resultsAreIgnored && scope.random.percent(92);
+  const isIgnored = scope.world.callProfiles[callee].resultsAreIgnored && scope.random.percent(92);
   const call = tree(results, ...callTo(scope, callee));
   return effect(call, ...(isIgnored ? results.map(() => named('drop')) : consume(scope, results)));
 }
@@ -120,7 +120,7 @@ export function callStatement(scope: Scope, callee = anyCallee(scope)): Tree {
 /** A call from one recursive function to any of them, while its depth lasts. */
 export function recursiveCall(scope: Scope): Tree {
   const { random, world, module } = scope;
-  const callee = random.pick([...world.habits.keys()].filter((index) => world.habits[index].isRecursive));
+  const callee = random.pick([...world.callProfiles.keys()].filter((index) => world.callProfiles[index].isRecursive));
   const { params, results } = functionType(module, callee);
   const args = [get(0), i32(1), named('i32.sub'), values(scope, params.slice(1))];
   const isTail = scope.has('tail-call') && world.allMatch(results, scope.signature.results) && random.percent(40);

@@ -8,8 +8,8 @@ import { ANYREF, type World } from './world.js';
 const comesFromHost = (type: ValType): boolean =>
   isRef(type) ? type === EXTERNREF || type === ANYREF : crossesToHost(type);
 
-function addFunction({ module, habits }: World, type: number, isRecursive = false): number {
-  habits.push({ usualArguments: [], resultsAreIgnored: false, isRecursive, isCalled: false, cost: 0 });
+function addFunction({ module, callProfiles }: World, type: number, isRecursive = false): number {
+  callProfiles.push({ usualArguments: [], resultsAreIgnored: false, isRecursive, isCalled: false, cost: 0 });
   return module.functions.push(type) - 1;
 }
 
@@ -76,7 +76,7 @@ function defineFunctions(world: World, definedTypes: number[]): void {
 }
 
 export function declareFunctions(world: World): void {
-  const { random, module, habits } = world;
+  const { random, module, callProfiles } = world;
   const definedTypes = [...module.types.keys()].filter((index) => module.types[index].kind === 'func');
   importFunctions(world);
   const first = module.functions.length;
@@ -85,11 +85,14 @@ export function declareFunctions(world: World): void {
   const last = module.functions.length - 1;
   for (let index = first; index <= last; index++) {
     const { params, results } = functionType(module, index);
-    const canBeExported = params.every(comesFromHost) && results.every(crossesToHost) && !habits[index].isRecursive;
+    const canBeExported =
+      params.every(comesFromHost) && results.every(crossesToHost) && !callProfiles[index].isRecursive;
     if (index === last || (canBeExported && random.percent(last - first > 3 ? 25 : 50)))
       module.exports.push({ name: `f${index}`, kind: 'func', index });
-    habits[index].usualArguments = params.map((type) => (random.percent(25) ? initializer(world, type, 1) : undefined));
-    habits[index].resultsAreIgnored = random.percent(15);
-    habits[index].cost = 1;
+    callProfiles[index].usualArguments = params.map((type) =>
+      random.percent(25) ? initializer(world, type, 1) : undefined,
+    );
+    callProfiles[index].resultsAreIgnored = random.percent(15);
+    callProfiles[index].cost = 1;
   }
 }

@@ -35,7 +35,7 @@ function declareGlobals(world: World): void {
       name,
       module.globals.push({ type: I32, mutable: name.startsWith('var'), init: undefined }) - 1,
     );
-  world.meddledGlobal = module.globals.length;
+  world.hostWrittenGlobal = module.globals.length;
   const defined = [I32, ...random.list(0, random.pick([2, 2, 5]), () => random.pick(world.types))];
   if (world.has('gc'))
     defined.push(
@@ -52,7 +52,7 @@ function declareGlobals(world: World): void {
   });
   module.globals.forEach(({ mutable }, index) => {
     if (random.percent(88)) readable.push(index);
-    if (index === world.meddledGlobal || (mutable && random.percent(75))) writable.push(index);
+    if (index === world.hostWrittenGlobal || (mutable && random.percent(75))) writable.push(index);
   });
 }
 
@@ -136,11 +136,11 @@ const references = (functions: number[]): Instr[][] => functions.map((index) => 
 
 /** Its functions stand in runs with holes between them, sometimes on top of an earlier segment. */
 function fillDirectory(world: World): void {
-  const { random, module, directory, habits } = world;
+  const { random, module, directory, callProfiles } = world;
   const slots = Number(module.tables[directory.table].min);
   const chance = random.pick([0, 30, 60, 100]);
   const isListed = (index: number): boolean =>
-    index < 2 || (index < slots && !habits[index].isRecursive && random.percent(chance));
+    index < 2 || (index < slots && !callProfiles[index].isRecursive && random.percent(chance));
   directory.functions = [...module.functions.keys()].filter(isListed);
   directory.isWritten = world.has('bulk-memory') && random.percent(25);
   const add = (at: number, functions: number[]): unknown =>

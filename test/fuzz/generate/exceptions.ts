@@ -83,7 +83,7 @@ export class Witnesses {
       [2, () => effect(get(first), i32(1), named('i32.add'), set(first))],
       [1, () => effect(get(first), get(other), set(first), set(other))],
       [1, () => effect(get(first), named('call', scope.world.host.meddle), set(first))],
-      [1, () => effect(scope.leaf(I32), named('global.set', scope.world.meddledGlobal))],
+      [1, () => effect(scope.leaf(I32), named('global.set', scope.world.hostWrittenGlobal))],
       [scope.objects.length > 0 && 8, () => writeMemberOf(scope, random.pick(scope.objects))],
     );
   }

@@ -40,7 +40,7 @@ function crossing(scope: Scope): Tree {
   const touch = (): Tree =>
     random.choose(
       [3, () => value(I32, scope.leaf(I32), named('call', 1))],
-      [2, () => value(I32, named('global.get', scope.world.meddledGlobal))],
+      [2, () => value(I32, named('global.get', scope.world.hostWrittenGlobal))],
       [2, () => value(I32, get(random.pick(scope.pointers)), ...toAddress(scope, 0), named('i32.load'))],
       [2, () => expression(scope, I32, 1)],
     );

@@ -105,7 +105,7 @@ function earlyNullCheck(scope: Scope): Tree {
   const check = random.percent(70) ? named('ref.as_non_null') : castTo(refType(member.owner, false));
   const between = random.pick([
     log(i32(7)),
-    effect(scope.leaf(I32), named('global.set', world.meddledGlobal)),
+    effect(scope.leaf(I32), named('global.set', world.hostWrittenGlobal)),
     effect(),
   ]);
   const access = (from: Part): Tree => show(scope, read(scope, member, from));

@@ -42,14 +42,14 @@ export class Scope {
     readonly index: number,
     public budget: number,
   ) {
-    const { random, module, habits } = world;
+    const { random, module, callProfiles } = world;
     this.random = random;
     this.module = module;
     this.signature = module.types[module.functions[index]];
     const { params } = this.signature;
     this.locals = [...params, ...random.list(1, budget < 6 ? 1 : random.pick([2, 4, 9]), () => this.type())];
     const isUsed = (local: number): boolean =>
-      local >= params.length || (random.percent(85) && (local > 0 || !habits[index].isRecursive));
+      local >= params.length || (random.percent(85) && (local > 0 || !callProfiles[index].isRecursive));
     this.variables = [...this.locals.keys()].filter(isUsed);
     this.pointers = random.list(1, 2, () => this.newLocal(I32));
     this.flags = random.list(1, 2, () => this.newLocal(I32));

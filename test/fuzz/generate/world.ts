@@ -21,7 +21,7 @@ export const EXNREF = refType(Heap.exn, true);
 export const ANYREF = refType(Heap.any, true);
 
 /** How a function is called. */
-export interface Habits {
+interface CallProfile {
   /** For each parameter, the constant that nearly every caller passes, if there is one. */
   usualArguments: (Instr[] | undefined)[];
   resultsAreIgnored: boolean;
@@ -75,7 +75,7 @@ export class World {
   readonly references: ValType[] = [];
   /** The index of each function of the host. */
   readonly host: Record<string, number> = {};
-  readonly habits: Habits[] = [];
+  readonly callProfiles: CallProfile[] = [];
   /**
    * Only functions below this index are made into references or put in tables that any code may write. They call
    * through neither, so no such call recurses.
@@ -86,7 +86,7 @@ export class World {
   /** For each other table of functions, the type of most of them. */
   readonly usualCallee = new Map<number, number>();
   /** The mutable i32 global that the host may change. */
-  meddledGlobal = 0;
+  hostWrittenGlobal = 0;
   /** A function that throws unless its one argument is zero. It has the results of the last function. */
   thrower: number | undefined;
   /** The globals that code may read, and those that it may write. */
