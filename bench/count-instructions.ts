@@ -13,7 +13,7 @@ const VALGRIND_FLAGS = ['--smc-check=all-non-file', '--read-inline-info=no', '--
 /** JavaScript is interpreted, so that all the code that V8 generates is WebAssembly's or calls into it. */
 const INTERPRET_JAVASCRIPT = ['--no-opt', '--no-maglev', '--no-sparkplug', '--regexp-interpret-all'];
 
-export const COMPILERS = { optimizing: '--no-liftoff', baseline: '--liftoff-only' } as const;
+const COMPILERS = { optimizing: '--no-liftoff', baseline: '--liftoff-only' } as const;
 export type Compiler = keyof typeof COMPILERS;
 
 const waiting: (() => void)[] = [];

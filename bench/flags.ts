@@ -1,7 +1,7 @@
 /** What the other goals and the flags for size give, with every workload's digest checked. */
 import { wasmfold } from './commands.js';
 import { type Entry, type Figures, figuresOf } from './corpus.js';
-import { checkDigests, reference } from './sizes.js';
+import { checkDigests, peerSize } from './sizes.js';
 import { change, geometricMean, Table } from './table.js';
 
 export const SMALLEST_RAW = ['--goal', 'raw', '--outline', '--compress-data'];
@@ -23,7 +23,7 @@ export async function measureFlags(corpus: Entry[]): Promise<Table> {
     }));
     const ratios = await Promise.all(
       columns.map(async ({ figure, run }) =>
-        run ? (await figuresOf(run.bytes))[figure] / reference(entry, figure) : Number.NaN,
+        run ? (await figuresOf(run.bytes))[figure] / peerSize(entry, figure) : Number.NaN,
       ),
     );
     if (entry.best) rows.push(ratios);

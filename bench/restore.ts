@@ -9,7 +9,7 @@ import { encodeModule } from '#src/wasm/encode-module.js';
 import { UNLIMITED } from '#src/wasm/host-limits.js';
 import { MODULE_HEADER } from '#src/wasm/sections.js';
 import type { Entry } from './corpus.js';
-import { Table } from './table.js';
+import { median, Table } from './table.js';
 
 const RUNS = 9;
 const MIN_DATA_BYTES = 8000;
@@ -23,7 +23,7 @@ function medianStart(bytes: Uint8Array): number {
     new WebAssembly.Instance(module);
     return performance.now() - start;
   });
-  return times.sort((a, b) => a - b)[RUNS >> 1];
+  return median(times);
 }
 
 export async function measureRestoring(corpus: Entry[]): Promise<Table> {

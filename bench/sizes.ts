@@ -9,7 +9,8 @@ export interface SizeResult {
   ours: Figures;
 }
 
-export function reference({ best, input, Oz }: Entry, figure: keyof Figures): number {
+/** wasm-opt's best recorded size, or where there is none, the smaller of the input's and `-Oz`'s. */
+export function peerSize({ best, input, Oz }: Entry, figure: keyof Figures): number {
   return best?.[figure] ?? Math.min(input[figure], Oz[figure]);
 }
 
@@ -32,7 +33,7 @@ async function addRow(table: Table, label: string, entry: Entry): Promise<SizeRe
   const raw = best && wasmfold(entry.path, '--goal', 'raw');
   const runs = raw ? [run, raw] : [run];
   const ours = { ...(await figuresOf(run.bytes)), code: codeSize((raw ?? run).bytes) };
-  const against = (figure: keyof Figures): string => change(ours[figure] / reference(entry, figure));
+  const against = (figure: keyof Figures): string => change(ours[figure] / peerSize(entry, figure));
   const { liftedBytes, totalBytes } = run.report.functions;
   table.row(
     label,

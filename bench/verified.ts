@@ -1,11 +1,11 @@
 /** How much of each module the checks show equal, and what they cost. */
+import { percentRoundedDown } from '#src/report/text.js';
 import { type Run, wasmfold } from './commands.js';
 import type { Entry } from './corpus.js';
 import { geometricMean, Table } from './table.js';
 
-/** Rounded down, as in the summary. */
 function shown({ report }: Run, figure: 'loweringBytes' | 'wholeBytes'): string {
-  return `${(Math.floor((1000 * report.verified[figure]) / report.functions.totalBytes) / 10).toFixed(1)}%`;
+  return `${percentRoundedDown(report.verified[figure], report.functions.totalBytes).toFixed(1)}%`;
 }
 
 export function measureVerified(corpus: Entry[], fresh: Entry[]): Table {

@@ -1,8 +1,9 @@
 /** What every plugin does once its bundler hands over a file: choose, optimize, check the budget and report. */
+
 import { relative, resolve, sep } from 'node:path';
 import { createFilter } from '@rollup/pluginutils';
 import { parseBudget } from '../report/size-budget.js';
-import { grouped, percentChange, printable } from '../report/text.js';
+import { grouped, percentChange, printable, slowestFirst } from '../report/text.js';
 import { hash, optimizeCached } from '../run/cache.js';
 import { type OptimizeOptions, publicOptions, type Settings, settingsFrom } from '../run/options.js';
 import type { Report } from '../run/result.js';
@@ -16,7 +17,7 @@ export const NAME = 'wasmfold';
 /** A module id or an output name, which may carry a query such as `?url`. */
 export const WASM_FILE = /^[^?]*\.wasm(?:[?#].*)?$/i;
 
-export interface Messages {
+interface Messages {
   info: string[];
   warnings: string[];
   errors: string[];
@@ -108,7 +109,7 @@ export class Core {
       return maps ? filesOf(name, maps) : [];
     });
     // A module that was inlined has no file to lie beside.
-    return new Map([...[...unplaced].flatMap((maps) => (maps ? filesOf(maps.standIn, maps) : [])), ...beside]);
+    return new Map([...[...unplaced].flatMap((maps) => (maps ? filesOf(maps.stableName, maps) : [])), ...beside]);
   }
 
   hasHandled(bytes: Uint8Array | string): boolean {
@@ -214,6 +215,6 @@ function describe({ before, after, goal, stages, fallbacks }: Report, cached: bo
 /** One line with the slowest first, or none unless the option `timings` is set. */
 function describeTimings({ timings }: Report): string[] {
   if (!timings) return [];
-  const rows = Object.entries(timings).sort(([, a], [, b]) => b - a);
-  return [`timings: ${rows.map(([name, time]) => `${name} ${grouped(Math.round(time))} ms`).join(', ')}`];
+  const parts = slowestFirst(timings).map(([name, time]) => `${name} ${time}`);
+  return [`timings: ${parts.join(', ')}`];
 }

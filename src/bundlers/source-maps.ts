@@ -20,7 +20,7 @@ export interface SourceMapSetting {
 
 export interface MapFiles extends Maps {
   /** A file name for the module that holds no hash of the bundler's. */
-  standIn: string;
+  stableName: string;
   /** Whether the module links to the map by that name. */
   isLinked: boolean;
 }
@@ -31,7 +31,7 @@ interface Plan {
   filesOf(maps: Maps): MapFiles | undefined;
 }
 
-function standInFor(path: string, input: Uint8Array, options: OptimizeOptions, setting: SourceMapSetting): string {
+function stableNameFor(path: string, input: Uint8Array, options: OptimizeOptions, setting: SourceMapSetting): string {
   const { version } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));
   const decisive = [version, settingsFrom(options), options.inputSourceMap, setting.withSources];
   // Only what needs no escape in a URL, and no bundler would replace.
@@ -60,14 +60,14 @@ export function planSourceMap(
   const options = { ...given, inputSourceMap, outputSourceMap };
   const warnings = given.inputSourceMap === undefined ? (found?.warnings ?? []) : [];
   if (!outputSourceMap && !given.symbolMap) return { options, warnings, filesOf: () => undefined };
-  const standIn = standInFor(path, input, options, setting);
+  const stableName = stableNameFor(path, input, options, setting);
   const isLinked =
     outputSourceMap && setting.isLinked && !given.keepDebugInfo && given.outputSourceMapUrl === undefined;
   return {
-    options: isLinked ? { ...options, outputSourceMapUrl: `${standIn}.map` } : options,
+    options: isLinked ? { ...options, outputSourceMapUrl: `${stableName}.map` } : options,
     warnings,
     filesOf: ({ sourceMap, symbolMap }) => ({
-      standIn,
+      stableName,
       isLinked,
       sourceMap: sourceMap && (setting.withSources ? sourceMap : withoutSources(sourceMap)),
       symbolMap,
@@ -76,10 +76,13 @@ export function planSourceMap(
 }
 
 /** The names and contents of the maps of the module that has this name in the output. */
-export function namedAfter(asset: string, { standIn, isLinked, sourceMap, symbolMap }: MapFiles): [string, string][] {
+export function namedAfter(
+  asset: string,
+  { stableName, isLinked, sourceMap, symbolMap }: MapFiles,
+): [string, string][] {
   const [name] = asset.split(/[?#]/);
   const files: [string, string][] = [];
-  if (sourceMap) files.push([`${isLinked ? posix.join(posix.dirname(name), standIn) : name}.map`, sourceMap]);
+  if (sourceMap) files.push([`${isLinked ? posix.join(posix.dirname(name), stableName) : name}.map`, sourceMap]);
   if (symbolMap) files.push([`${name}.symbols`, symbolMap]);
   return files;
 }

@@ -2,7 +2,7 @@
 import { parseArgs } from 'node:util';
 import { InputError, messageOf } from '../support/errors.js';
 
-interface Flag {
+export interface Flag {
   help: string;
   short?: string;
   /** For a flag that takes a value: what to call it in the help, or the words to choose from. */

@@ -16,7 +16,7 @@ export const MAP_FLAGS = {
   symbolmap: { value: 'FILE', help: 'write the index and name of each function' },
 } as const;
 
-export type MapFlags = Values<typeof MAP_FLAGS>;
+type MapFlags = Values<typeof MAP_FLAGS>;
 
 const identity = (path: string): string => (existsSync(path) ? realpathSync(path) : resolve(path));
 

@@ -114,7 +114,7 @@ interface Invocation {
   standsIn: boolean;
 }
 
-async function optimizeFile(job: Job, { flags, options, line, standsIn }: Invocation): Promise<FileReport> {
+async function runJob(job: Job, { flags, options, line, standsIn }: Invocation): Promise<FileReport> {
   const name = inputName(job.input);
   if (job.output === STANDARD_STREAM && process.stdout.isTTY) {
     throw new InputError('standard output is a terminal; redirect it, or add -o FILE');
@@ -176,7 +176,7 @@ export async function optimize(args: string[], standsIn: boolean): Promise<void>
 
   const reports: FileReport[] = [];
   for (const job of jobs) {
-    const report = await optimizeFile(job, { flags, options, line, standsIn }).catch(fail);
+    const report = await runJob(job, { flags, options, line, standsIn }).catch(fail);
     if (!report) continue;
     reports.push(report);
     if (report.ir && !flags.json) out.write(irListing(report.ir));

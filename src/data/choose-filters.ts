@@ -7,7 +7,7 @@ import { type Filter, filtered, MAX_STRIDE, NO_FILTER, type Region } from './fil
 
 /** About what the call that undoes one filter takes. */
 const CALL_BYTES = 7;
-/** The estimates are rough, so a change of filter must promise several times its cost. */
+/** The estimates are rough, so a change of filter must save several times its cost. */
 const SWITCH_BITS = 200;
 const MIN_TABLE_BYTES = 128;
 /** Bounds the memory for estimates, and the time of one trial. */
@@ -68,7 +68,7 @@ export interface Table {
   /** The likeliest first. */
   filters: Filter[];
   /** The bytes that the first is estimated to save. */
-  promise: number;
+  estimatedSaving: number;
 }
 
 export function findTables(bytes: Uint8Array, address: number, filters: readonly Filter[]): Table[] {
@@ -82,15 +82,15 @@ export function findTables(bytes: Uint8Array, address: number, filters: readonly
       if (path[first] === 0) continue;
       const sums = costs.map((cells) => cells.subarray(first, last).reduce((sum, bits) => sum + bits, 0));
       const ranked = [...filters.keys()].sort((a, b) => sums[a + 1] - sums[b + 1]).slice(0, FILTERS_TO_TRY);
-      const promise = (sums[0] - sums[path[first]] - SWITCH_BITS) / 8;
+      const estimatedSaving = (sums[0] - sums[path[first]] - SWITCH_BITS) / 8;
       const [from, to] = [first, last].map((cell) => start + cell * CELL_BYTES);
-      tables.push({ start: from, end: to, filters: ranked.map((at) => filters[at]), promise });
+      tables.push({ start: from, end: to, filters: ranked.map((at) => filters[at]), estimatedSaving });
     }
     return tables;
   });
 }
 
-export interface Trials {
+interface Trials {
   sizeOf(bytes: Uint8Array): number;
   /** The longest region that may be transposed. */
   scratchBytes: number;

@@ -3,8 +3,10 @@
  *
  *   (data (i32.const 64) "\01\02\03…")   →   (data (i32.const 64) "\01\01\01…") (start $restore)
  */
+
 import { type EditContext, Editor } from '../interprocedural/editor.js';
 import type { Program } from '../program/program.js';
+import { namesDataSegment } from '../program/references.js';
 import { compact } from '../program/renumber.js';
 import type { Goal, Settings } from '../run/options.js';
 import { sizeUnderSync } from '../support/compress.js';
@@ -37,7 +39,7 @@ interface Stored {
   calls: Call[];
 }
 
-export interface DataContext extends EditContext {
+interface DataContext extends EditContext {
   fallBack(reason: string, count: number): void;
 }
 
@@ -67,8 +69,7 @@ function store(run: DataRun, { scratch }: MemoryImage, goal: Goal): Stored {
 }
 
 function namesSegments(editor: Editor): boolean {
-  const names = ({ op }: Instr): boolean => op.space === 'data' || op.secondSpace === 'data';
-  return editor.program.hasDataCount && editor.functions().some((id) => editor.body(id).code.some(names));
+  return editor.program.hasDataCount && editor.functions().some((id) => editor.body(id).code.some(namesDataSegment));
 }
 
 /** What is stored ends where the run ends. Code finds every active segment empty, so only their number can matter. */
@@ -153,5 +154,5 @@ export function likelySaving(module: Module, { goal, zeroFilledMemory }: Setting
     return SHARE_REALIZED * (all.length - sizeUnderSync('gzip', all));
   }
   const tables = runs.flatMap(({ bytes, address }) => findTables(bytes, address, COMMON_FILTERS));
-  return SHARE_REALIZED * tables.reduce((sum, { promise }) => sum + promise, 0);
+  return SHARE_REALIZED * tables.reduce((sum, { estimatedSaving }) => sum + estimatedSaving, 0);
 }

@@ -130,7 +130,7 @@ class Stream {
   }
 }
 
-export interface Compressed {
+interface Compressed {
   /** It is to end where the data ends, and the decoder writes from where the data starts. */
   stored: Uint8Array;
   /** How many bytes the decoder writes. Those after them are stored as they are. */

@@ -7,7 +7,7 @@ import { InputError } from '../support/errors.js';
 import { Reader } from '../wasm/reader.js';
 import { customSectionsOf } from './layout.js';
 
-export interface Found {
+interface Found {
   /** The text of the linked map. */
   sourceMap?: string;
   hasLineTables: boolean;

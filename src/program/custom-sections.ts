@@ -52,7 +52,7 @@ export function fateInComponent(name: string, settings: StripSettings): { goes: 
 /** As a section's `after`, which is then the id of no section: it stays with the module, and is never encoded. */
 const NOWHERE = -1;
 
-export interface Stripped {
+interface Stripped {
   module: Module;
   removed: Report['removedSections'];
   warnings: string[];

@@ -6,6 +6,10 @@ import type { ItemSpace } from './program.js';
 
 export type Redirect = (space: ItemSpace, id: number) => number;
 
+export function namesDataSegment({ op }: Instr): boolean {
+  return op.space === 'data' || op.secondSpace === 'data';
+}
+
 function follow(space: Space | undefined, index: number, redirect: Redirect): number {
   return space === undefined || space === 'local' || space === 'label' || space === 'type'
     ? index

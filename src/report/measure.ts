@@ -30,7 +30,7 @@ function sectionName({ id, content }: Section, inComponent: boolean): string {
   return inComponent ? 'component definitions' : (MODULE_SECTIONS.get(id) ?? `section ${id}`);
 }
 
-export type PlainFunction = Omit<FunctionSize, 'shape' | 'sketch'>;
+type PlainFunction = Omit<FunctionSize, 'shape' | 'sketch'>;
 
 /** `bytes` is the encoding of `module`. */
 export function listFunctions(module: Module, bytes: Uint8Array): PlainFunction[] {

@@ -17,7 +17,7 @@ export interface FunctionSize {
   export?: string;
   /** Raw bytes, with the length prefix. */
   bytes: number;
-  /** Its bytes and those of the functions that would go with it. Absent from the reports of the first release. */
+  /** Its bytes and those of the functions that would go with it. A saved report may lack it. */
   retained?: number;
   /** Equal for functions whose code differs at most in indices and encoding. */
   shape: string;
@@ -61,7 +61,7 @@ export interface FileSize {
   functions: FunctionSize[];
   /** They add up to the functions. The largest comes first. */
   namespaces: NamespaceSize[];
-  /** Absent from the reports of the first release. */
+  /** A saved report may lack it. */
   data?: SegmentSize[];
   /** For a file that is known only from the report of the run that wrote it, which has no sections or functions. */
   optimization?: Report;
@@ -96,7 +96,7 @@ export interface FunctionChange extends Change {
   was?: string;
 }
 
-export interface FunctionGroup {
+interface FunctionGroup {
   count: number;
   before: number;
   after: number;

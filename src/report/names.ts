@@ -31,9 +31,14 @@ export function namespaceOf(name: string): string {
   return match?.[1] ?? NO_NAMESPACE;
 }
 
+/** The same without a C++ parameter list: `std::vector::grow` for `std::vector<a::b>::grow(c::d)`. */
+export function pathWithoutParameters(name: string): string {
+  return plainPath(name).replace(/(?<=\w)\(.*/s, '');
+}
+
 /** What fits on a tile: `fmt` in `<core::fmt::Error as Debug>::fmt`, and `grow` in `std::vector<a::b>::grow(c::d)`. */
 export function lastPartOf(name: string): string {
-  const path = plainPath(name).replace(/(?<=\w)\(.*/s, '');
+  const path = pathWithoutParameters(name);
   return path.includes('::') ? (path.split(/::(?=[\w~])/).at(-1) as string) : name;
 }
 

@@ -17,7 +17,7 @@ function isCount(value: unknown): boolean {
   return Number.isSafeInteger(value) && (value as number) >= 0;
 }
 
-function isText(value: unknown): boolean {
+function isString(value: unknown): boolean {
   return typeof value === 'string';
 }
 
@@ -37,7 +37,7 @@ function isFunction({
 }: FunctionSize): boolean {
   return (
     [module, index, bytes, retained].every(isCount) &&
-    [name, exported, shape, sketch].every(isText) &&
+    [name, exported, shape, sketch].every(isString) &&
     Buffer.from(sketch, 'base64').length === SKETCH_BYTES
   );
 }
@@ -46,8 +46,8 @@ function isSegment({ module = 0, index, bytes, address = 0, name = '', strings }
   return (
     [module, index, bytes].every(isCount) &&
     typeof address === 'number' &&
-    isText(name) &&
-    isListOf(strings, (each) => [each.offset, each.bytes].every(isCount) && isText(each.text))
+    isString(name) &&
+    isListOf(strings, (each) => [each.offset, each.bytes].every(isCount) && isString(each.text))
   );
 }
 
@@ -59,19 +59,19 @@ function isRun({ before, after, stages, warnings }: Report): boolean {
   return (
     [before, after].every(isSizes) &&
     isListOf(stages, ({ name, saved }) => Object.hasOwn(STAGE_LABELS, name) && Number.isSafeInteger(saved)) &&
-    isListOf(warnings, isText)
+    isListOf(warnings, isString)
   );
 }
 
 function isFile({ path, sizes, sections, functions, data = [], optimization, warnings }: FileSize): boolean {
   return (
-    isText(path) &&
+    isString(path) &&
     isSizes(sizes) &&
     isListOf(data, isSegment) &&
     (!optimization || isRun(optimization)) &&
-    isListOf(sections, ({ name, bytes }) => isText(name) && isCount(bytes)) &&
+    isListOf(sections, ({ name, bytes }) => isString(name) && isCount(bytes)) &&
     isListOf(functions, isFunction) &&
-    isListOf(warnings, isText)
+    isListOf(warnings, isString)
   );
 }
 
@@ -91,7 +91,7 @@ function parseJson(bytes: Uint8Array): unknown {
 /** The report of a run has the sizes of its output, and nothing of what is in it. */
 function fileOfRun({ input, output, cached, ...optimization }: SavedRun): FileSize {
   const { after, warnings } = optimization;
-  const path = [output, input].find((each) => isText(each) && each !== '-') ?? 'output';
+  const path = [output, input].find((each) => isString(each) && each !== '-') ?? 'output';
   const note = 'the report of an optimization has only totals; `wasmfold size` on the module gives its parts';
   return {
     path,

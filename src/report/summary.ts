@@ -1,7 +1,8 @@
 /** The few lines that an optimization prints. */
-import { GOALS } from '../run/options.js';
+
 import type { FunctionCounts, Report, StageName, Verified } from '../run/result.js';
-import { grouped, percentChange, plural, printable, signed, sum } from './text.js';
+import { grouped, percentChange, percentRoundedDown, plural, printable, signed, slowestFirst, sum } from './text.js';
+import { SIZES } from './view.js';
 
 export const STAGE_LABELS: Readonly<Record<StageName, string>> = {
   requested: 'requested passes',
@@ -17,7 +18,7 @@ export const STAGE_LABELS: Readonly<Record<StageName, string>> = {
 
 function sizeLines({ before, after, goal }: Report): string[][] {
   const width = grouped(Math.max(...Object.values(before), ...Object.values(after))).length;
-  return GOALS.toReversed().map((size) => {
+  return SIZES.map((size) => {
     const [from, to] = [before, after].map((sizes) => grouped(sizes[size]).padStart(width));
     const change = percentChange(before[size], after[size]).padStart(6);
     return [size, `${from} → ${to} bytes  ${change}${size === goal ? '  (goal)' : ''}`];
@@ -48,8 +49,7 @@ function verifiedLine(
   totalBytes: number,
 ): string[] {
   if (checks === 'none') return ['verified', 'no function, since none was lifted; --verify checks them all the same'];
-  // Rounded down, so that only all of the code reads as 100%.
-  const share = (bytes: number): string => `${totalBytes === 0 ? 100 : Math.floor((1000 * bytes) / totalBytes) / 10}%`;
+  const share = (bytes: number): string => `${percentRoundedDown(bytes, totalBytes)}%`;
   const lowering = `${share(loweringBytes)} ${checks === 'whole' ? '' : 'of the code '}from its optimized form on`;
   const open = sum(Object.values(undecided), Number);
   const parts = [
@@ -72,7 +72,7 @@ export function summary(title: string, report: Report): string {
     ...sizeLines(report),
     ...stageLines(report),
     liftedLine(report.functions, report.rules),
-    // A report that the first release saved has no such field.
+    // A saved report may lack this field.
     ...(report.verified ? [verifiedLine(report.verified, report.functions.totalBytes)] : []),
     ...report.fallbacks.map(({ stage, reason, count }) => ['fell back', `${stage}: ${reason} (${grouped(count)})`]),
     ...hintLines(report),
@@ -92,8 +92,8 @@ export function dumpListing(dumps: NonNullable<Report['dumps']>): string {
   return lines.map((line) => `${printable(line)}\n`).join('');
 }
 
-/** The slowest first. */
 export function timingTable(timings: NonNullable<Report['timings']>): string {
-  const rows = Object.entries(timings).sort(([, a], [, b]) => b - a);
-  return rows.map(([name, time]) => `  ${grouped(Math.round(time)).padStart(9)} ms  ${name}\n`).join('');
+  return slowestFirst(timings)
+    .map(([name, time]) => `  ${time.padStart(12)}  ${name}\n`)
+    .join('');
 }

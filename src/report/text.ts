@@ -21,6 +21,11 @@ export function percent(part: number, whole: number): string {
   return `${((100 * part) / whole).toFixed(1)}%`;
 }
 
+/** In per cent, rounded down to a tenth, so that only the whole reads as 100. */
+export function percentRoundedDown(part: number, whole: number): number {
+  return whole === 0 ? 100 : Math.floor((1000 * part) / whole) / 10;
+}
+
 /** The change from `before` to `after` in per cent, or nothing if there is none to give. */
 export function percentChange(before: number, after: number): string {
   if (before === 0 || before === after) return '';
@@ -33,6 +38,12 @@ export function plural(count: number, noun: string): string {
 
 export function sum<T>(items: readonly T[], amount: (item: T) => number): number {
   return items.reduce((total, item) => total + amount(item), 0);
+}
+
+/** Each name with its time, such as `1,250 ms`. */
+export function slowestFirst(timings: Record<string, number>): [name: string, time: string][] {
+  const rows = Object.entries(timings).sort(([, a], [, b]) => b - a);
+  return rows.map(([name, time]) => [name, `${grouped(Math.round(time))} ms`]);
 }
 
 export function json(value: unknown): string {

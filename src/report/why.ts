@@ -5,7 +5,7 @@ import { NameKind, readNames } from '../wasm/names.js';
 import { validateModule } from '../wasm/validate/validate-module.js';
 import { functionLabel, listFunctions, measureSections, placeLabel, retainedSizes } from './measure.js';
 import type { Explanation, FunctionRef, WhyReport } from './model.js';
-import { matchesQuery, plainPath } from './names.js';
+import { matchesQuery, pathWithoutParameters } from './names.js';
 import { chainsTo } from './retention/chains.js';
 import { ReferenceGraph, type Root } from './retention/graph.js';
 import { Retention } from './retention/retention.js';
@@ -62,7 +62,7 @@ function candidatesIn(bytes: Uint8Array, number: number | undefined): Candidate[
 
 /** A whole name goes before an index, that before the end of a path, and that before any part. */
 function find(candidates: Candidate[], query: string): Candidate[] {
-  const endsPath = (name: string): boolean => `::${plainPath(name).replace(/(?<=\w)\(.*/s, '')}`.endsWith(`::${query}`);
+  const endsPath = (name: string): boolean => `::${pathWithoutParameters(name)}`.endsWith(`::${query}`);
   const tests: ((candidate: Candidate) => boolean)[] = [
     ({ names }) => names.includes(query),
     ({ ref }) => [String(ref.index), `func[${ref.index}]`, placeLabel('func', ref)].includes(query),

@@ -2,7 +2,9 @@
  * Sorts a command line into what is ours and what is wasm-opt's. Its flags, such as `-Oz` and `-tnh`, fit no usual
  * parser, so this comes first. If any is not ours, the line goes to the real wasm-opt, in order, before we run.
  */
+
 import { type InternalOptions, LEVELS, type Level, type Part } from '../../run/options.js';
+import type { Flag } from '../arguments.js';
 import { bindingsOf, type ForeignFlag, flagAgainstFolds, levelInNumbers } from './bindings.js';
 
 export interface WasmOptLine {
@@ -23,7 +25,7 @@ export interface WasmOptLine {
   rest: string[];
 }
 
-export type OwnFlags = Readonly<Record<string, { help: string; short?: string; value?: unknown }>>;
+type OwnFlags = Readonly<Record<string, Partial<Flag>>>;
 
 const OWN_SPELLINGS = new Map([
   ['-tnh', '--traps-never-happen'],

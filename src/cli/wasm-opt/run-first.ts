@@ -1,4 +1,5 @@
 /** Takes a module through the real wasm-opt, for the flags that we do not own. */
+
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -9,6 +10,7 @@ import { mapCoreModules } from '../../program/component.js';
 import { hasDebugInfo } from '../../program/custom-sections.js';
 import { programOf } from '../../program/program.js';
 import { readModule } from '../../program/read.js';
+import { namesDataSegment } from '../../program/references.js';
 import { sniff } from '../../program/sniff.js';
 import { debugRequestFrom, type InternalOptions, wantsPositions } from '../../run/options.js';
 import { InputError, UnknownProposalError } from '../../support/errors.js';
@@ -24,7 +26,7 @@ import { runWasmOpt } from './process.js';
 const READ_BY_WASM_OPT = /^(name|target_features|dylink(\.0)?|metadata\.code\..*|binaryen\..*)$/s;
 const REWRITTEN_BY_WASM_OPT = ['name', 'target_features'];
 
-export interface FirstRun {
+interface FirstRun {
   args: readonly string[];
   options: InternalOptions;
   /** Where wasm-opt's standard output goes. */
@@ -32,7 +34,7 @@ export interface FirstRun {
   warn(text: string): void;
 }
 
-export interface Encoded {
+interface Encoded {
   bytes: Uint8Array;
   sourceMap?: string;
 }
@@ -76,8 +78,7 @@ function withSectionsOf(input: Module, result: Module): Module {
   });
   const added = rewritten.filter(({ name }) => !kept.some((section) => section.name === name));
   // A host without bulk memory refuses the section too.
-  const namesData = (body: Uint8Array): boolean =>
-    decodeBody(body).code.some(({ op }) => op.space === 'data' || op.secondSpace === 'data');
+  const namesData = (body: Uint8Array): boolean => decodeBody(body).code.some(namesDataSegment);
   return {
     ...result,
     hasDataCount: result.hasDataCount && result.bodies.some(namesData),
