@@ -48,7 +48,7 @@ function inputs(params) {
 
 function assertSameBehaviour(before: Uint8Array, after: Uint8Array) {
   const module = decodeModule(before);
-  const [expected, actual] = [before, after].map(exportsOf);
+  const [expected, actual] = [before, after].map((bytes) => exportsOf(bytes));
   for (const { name, index } of module.exports) {
     for (const args of inputs(functionType(module, index).params)) {
       const [wanted, found] = [expected, actual].map((side) => outcome(side[name], args));

@@ -4,10 +4,12 @@
  *   npm run prove                     everything
  *   npm run prove -- shift 'a mask'   only the rules of those groups, or with those words in their names
  */
+
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { listRules } from '#src/combine/rules/index.js';
+import { plural } from '#src/report/text.js';
 import { TESTED_ONLY } from './tested-only.js';
 import type { Job } from './worker.js';
 
@@ -50,6 +52,6 @@ const passed = rules.filter(({ name }) => !failed.has(name));
 const tested = passed.filter(({ name }) => TESTED_ONLY.includes(name)).length;
 const overReals = passed.filter(({ requires }) => requires === 'fast-math').length;
 console.log(
-  `${passed.length - tested} rules proved (${overReals} of them fast-math, over the reals), ${tested} only tested, ${failed.size} failed`,
+  `${plural(passed.length - tested, 'rule')} proved (${overReals} of them fast-math, over the reals), ${tested} only tested, ${failed.size} failed`,
 );
 process.exitCode = failed.size > 0 ? 1 : 0;
