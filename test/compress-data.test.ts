@@ -8,11 +8,10 @@ import { decodeModule } from '#src/wasm/decode-module.js';
 import { Random } from './fuzz/random.js';
 import { generateTables } from './fuzz/tables.js';
 import { exportsOf } from './support/modules.js';
-import { wat } from './support/wat.js';
+import { quoted, wat } from './support/wat.js';
 
-const text = (bytes) => `"${[...bytes].map((byte) => `\\${byte.toString(16).padStart(2, '0')}`).join('')}"`;
 const crc = (byte) => Array.from({ length: 8 }).reduce((sum) => (sum & 1 ? 0xedb88320 ^ (sum >>> 1) : sum >>> 1), byte);
-const CRC = text(new Uint8Array(Uint32Array.from({ length: 256 }, (_, byte) => crc(byte)).buffer));
+const CRC = quoted(new Uint8Array(Uint32Array.from({ length: 256 }, (_, byte) => crc(byte)).buffer));
 /** Dead code, so that there are raw bytes to spend on a decoder. */
 const ROOM = `(func ${'(drop (i64.const 0x123456789abc)) '.repeat(100)})`;
 const OWN = '(memory (export "m") 1)';
@@ -57,7 +56,7 @@ for (const goal of ['brotli', 'gzip', 'raw']) {
     for (let seed = 0; seed < 4; seed++) {
       const random = new Random(seed);
       const segments = [0, 20_000].map(
-        (from) => `(data (i32.const ${from + random.below(99)}) ${text(generateTables(random, 4000))})`,
+        (from) => `(data (i32.const ${from + random.below(99)}) ${quoted(generateTables(random, 4000))})`,
       );
       used += Number((await compressed(`${seed % 2 ? IMPORTED : OWN} ${segments.join('')}`, goal)).savedForGoal > 0);
     }

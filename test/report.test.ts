@@ -22,7 +22,7 @@ import { decodeModule } from '#src/wasm/decode-module.js';
 import { wasmfold, withoutOptimizer } from './support/cli.js';
 import { fixture } from './support/fixtures.js';
 import { folderWith } from './support/scratch.js';
-import { wat } from './support/wat.js';
+import { quoted, wat } from './support/wat.js';
 
 const measure = async (text, path = 'a.wasm') => measureFile(path, await wat(text));
 const diff = async (before, after) => diffReport([await measure(before)], [await measure(after)]);
@@ -187,8 +187,7 @@ test('files are matched across content hashes', async () => {
 test('names stay text in every form', async () => {
   const names = ['<img src=x onerror=alert(1)>', 'a|b', 'a\\|b', '`x` *y* _z_ [l](u) &amp;', '</script>" onclick="x'];
   const functions = [...names, 'wipe\x1b[2J\nline'].map((name, seed) => {
-    const quoted = [...Buffer.from(name)].map((byte) => `\\${byte.toString(16).padStart(2, '0')}`).join('');
-    return `(func $"${quoted}" (local i32 i32) ${steps(seed, 3)})`;
+    return `(func $${quoted(Buffer.from(name))} (local i32 i32) ${steps(seed, 3)})`;
   });
   const shown = [...names, 'wipe\\u001b[2J\\u000aline'];
   const file = await measure(`(module ${functions.join('')})`, names[0]);

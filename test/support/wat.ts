@@ -15,3 +15,8 @@ export async function wat(text: string): Promise<Uint8Array> {
 export function times(count: number, make: (at: number) => string): string {
   return Array.from({ length: count }, (_, at) => make(at)).join(' ');
 }
+
+/** Any bytes as a string of the text format, with its quotes. */
+export function quoted(bytes: Iterable<number>): string {
+  return `"${[...bytes].map((byte) => `\\${byte.toString(16).padStart(2, '0')}`).join('')}"`;
+}
