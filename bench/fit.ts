@@ -12,7 +12,7 @@ import { type Program, programOf } from '#src/program/program.js';
 import { optimizeWith } from '#src/run/optimize.js';
 import { settingsFrom } from '#src/run/options.js';
 import { sizeUnder } from '#src/support/compress.js';
-import { inlinePool } from '#src/support/pool.js';
+import { Pool } from '#src/support/pool.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
 import { UNLIMITED } from '#src/wasm/host-limits.js';
@@ -52,7 +52,7 @@ async function sizeWith(exponents: readonly number[]): Promise<number> {
     settings,
     allowance: UNLIMITED,
     weights: scaled(exponents),
-    pool: inlinePool,
+    pool: new Pool(),
     progress() {},
     fallBack() {},
   };

@@ -1,7 +1,7 @@
 /**
  * The stages, in order.
  *
- *                                             ┌──────── each function, on any worker ────────┐
+ *                                             ┌──────── each function, on any thread ────────┐
  *   read ─ [wasm-opt] ─ strip ─ module passes ⇄ lift ─ passes ⇄ folds ─ lower ─ stack passes
  *        ─ [outline] ─ pack ─ [compress data] ─ verify ─ maps
  */
@@ -16,7 +16,8 @@ import { lift } from './lift/lift.js';
 import { pack } from './pack/pack.js';
 import { optimizeSsa } from './passes/ssa-passes.js';
 import { loadBody } from './program/stored-body.js';
-import type { Trail } from './run/check-bodies.js';
+import type { BatchFunction, LiftedBatch, Round } from './run/batch.js';
+import type { Replay } from './run/check-bodies.js';
 import { checkedPasses, withNumberingChecked } from './run/check-module.js';
 import { during, optimizingStage, type Run } from './run/context.js';
 import { withDebugInfo, withMapsOfInput } from './run/debug-info.js';
@@ -28,7 +29,8 @@ import {
   type Stage,
   withModulePassesIfTheyWork,
 } from './run/drafts.js';
-import { type Batch, type BatchResult, BatchRun } from './run/function-batch.js';
+import { type BatchResult, finishBatch } from './run/finish-batch.js';
+import { liftBatch } from './run/lift-batch.js';
 import { addHints } from './run/hints.js';
 import { openModule } from './run/open.js';
 import type { Output } from './run/result.js';
@@ -36,37 +38,46 @@ import { optimizeInRounds } from './run/rounds.js';
 import { strip } from './run/strip.js';
 import { optimizeStackCode } from './stack/stack-passes.js';
 import { Driver } from './support/driver.js';
-import { formOfSsa } from './verify/check-function.js';
+import { recordSsa } from './verify/flow/ssa-record.js';
 import { sizeWithoutCustomSections } from './wasm/encode-module.js';
 import { functionType } from './wasm/module.js';
 
-/** Runs on a worker. */
-export async function optimizeFunctions(batch: Batch): Promise<BatchResult> {
-  const { declarations, features } = batch;
-  const run = new BatchRun(batch);
-  const { driver } = run;
-  const lowered = run.liftEach((each) => {
-    const signature = functionType(declarations, each.index);
-    const lifted = (budget: Budget): Func => lift(loadBody(each), signature, declarations, features, budget);
-    const replay: Trail['replay'] = (onChange) => {
+function lifted(each: BatchFunction, { declarations, features }: Round, budget: Budget): Func {
+  return lift(loadBody(each), functionType(declarations, each.index), declarations, features, budget);
+}
+
+/** Runs on any thread. */
+export function liftFunctions(functions: BatchFunction[], round: Round): Promise<LiftedBatch> {
+  return liftBatch(functions, round, {
+    throughSsa(each, driver) {
       const budget = new Budget(each.bytes.length);
-      optimizeSsa(lifted(budget), budget, batch, new Driver(batch.settings), onChange);
-    };
-    const budget = new Budget(each.bytes.length);
-    const func = driver.time('lift', () => lifted(budget));
-    const fired = optimizeSsa(func, budget, batch, driver);
-    const optimized = driver.time('check-function', () => formOfSsa(func, declarations));
-    const trail = { optimized, replay, lift: () => lifted(new Budget(each.bytes.length)) };
-    return { trees: driver.time('lower', () => lower(func, budget)), fired, trail };
+      const func = driver.time('lift', () => lifted(each, round, budget));
+      const fired = optimizeSsa(func, budget, round, driver);
+      const ssa = driver.time('check-function', () => recordSsa(func));
+      return { trees: driver.time('lower', () => lower(func, budget)), fired, ssa };
+    },
+    async write(trees, driver) {
+      const binaryen = await loadBinaryen();
+      return driver.time('write-bodies', () => writeBodies(binaryen, trees, round.declarations));
+    },
   });
-  const binaryen = lowered.length > 0 && (await loadBinaryen());
-  const bodies = binaryen ? driver.time('write-bodies', () => writeBodies(binaryen, lowered, declarations)) : [];
-  return run.finishEach(bodies, optimizeStackCode);
+}
+
+/** Runs on any thread. */
+export function finishFunctions(batch: LiftedBatch, round: Round): BatchResult {
+  const replay = (each: BatchFunction): Replay => ({
+    lifted: () => lifted(each, round, new Budget(each.bytes.length)),
+    afterEachPass(see) {
+      const budget = new Budget(each.bytes.length);
+      optimizeSsa(lifted(each, round, budget), budget, round, new Driver(round.settings), see);
+    },
+  });
+  return finishBatch(batch, round, { onStackCode: optimizeStackCode, replay });
 }
 
 async function runStages(start: Draft, run: Run): Promise<Draft> {
   const optimize: Stage = (program, context) =>
-    optimizeInRounds(program, context, (batch) => context.pool.run(import.meta.url, optimizeFunctions, batch));
+    optimizeInRounds(program, context, { lift: liftFunctions, finish: finishFunctions });
   // The final check starts from what outlining leaves, so the numbering up to here needs one of its own.
   const outlineChecked: Stage = async (program, context) =>
     outline(await withNumberingChecked(program, program, context), context, checkedPasses(context));

@@ -22,9 +22,9 @@ let abstractHeaps: Map<number, number> | undefined;
 
 /** The API has no name for some of them, such as `exn`, so they are read from text. */
 function abstractHeapsOf(binaryen: Binaryen): Map<number, number> {
-  const globals = Object.keys(Heap).map((name) => `(import "" "" (global (ref null ${name})))`);
+  const globals = (): string[] => Object.keys(Heap).map((name) => `(import "" "" (global (ref null ${name})))`);
   abstractHeaps ??= withModule(
-    () => binaryen.parseText(`(module ${globals.join('')})`),
+    () => binaryen.parseText(`(module ${globals().join('')})`),
     (module) => {
       const heapAt = (at: number): number =>
         binaryen.getHeapType(binaryen.getGlobalInfo(module.getGlobalByIndex(at)).type);
@@ -34,10 +34,11 @@ function abstractHeapsOf(binaryen: Binaryen): Map<number, number> {
   return abstractHeaps;
 }
 
+/** Built when a defined type is first named, which most modules never do. Binaryen's types outlive its modules. */
+const definedHeaps = new WeakMap<readonly TypeDef[], number[]>();
+
 export class BinaryenTypes {
   private readonly known: Map<ValType, number>;
-  /** Built when a defined type is first named, which most modules never do. */
-  private defined: number[] | undefined;
 
   constructor(
     private readonly binaryen: Binaryen,
@@ -66,8 +67,10 @@ export class BinaryenTypes {
 
   heap(heap: number): number {
     if (heap < 0) return abstractHeapsOf(this.binaryen).get(heap) as number;
-    this.defined ??= this.define();
-    return this.defined[heap];
+    const { definitions } = this;
+    // The list may have grown in place.
+    if (definedHeaps.get(definitions)?.length !== definitions.length) definedHeaps.set(definitions, this.define());
+    return (definedHeaps.get(definitions) as number[])[heap];
   }
 
   private define(): number[] {

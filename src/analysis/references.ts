@@ -10,7 +10,7 @@ import { append } from '../support/collections.js';
 import { Effect } from '../wasm/effects.js';
 import { familyOf, targetOf } from '../wasm/gc.js';
 import type { Instr } from '../wasm/instr.js';
-import { O, type Op, op as opNamed } from '../wasm/ops.js';
+import { O, OPS, type Op, op as opNamed } from '../wasm/ops.js';
 import { isBottom, type TypeLattice } from '../wasm/type-lattice.js';
 import { type HeapType, heapOf, isNullable, notNull, refType, type ValType } from '../wasm/types.js';
 import { initializerOf } from './initializers.js';
@@ -43,18 +43,19 @@ export function uncast(value: Value): Value {
 }
 
 const ACCESS = /^(struct\.[gs]et|array\.([gs]et|len|fill|copy|init)|i31\.get|throw_ref)$/;
-const accesses: boolean[] = [];
+/** By op id: which operand it accesses, as a position for `at`. */
+const ACCESSED = OPS.map((op) => (op.name.endsWith('call_ref') ? -1 : ACCESS.test(familyOf(op)) ? 0 : undefined));
+const TRAPS_ONLY_ON_NULL = OPS.map((op) => ['struct.get', 'struct.set', 'array.len', 'i31.get'].includes(familyOf(op)));
 
 /** The reference that an instruction traps on, before it does anything else, if it is null. */
 export function accessedBy({ op, args }: Value): Value | undefined {
-  if (op.name.endsWith('call_ref')) return args.at(-1);
-  accesses[op.id] ??= ACCESS.test(familyOf(op));
-  return accesses[op.id] ? args[0] : undefined;
+  const position = op.id < OPS.length ? ACCESSED[op.id] : undefined;
+  return position === undefined ? undefined : args.at(position);
 }
 
 /** Whether a null is all that makes it trap. */
 export function trapsOnlyOnNull(op: Op): boolean {
-  return ['struct.get', 'struct.set', 'array.len', 'i31.get'].includes(familyOf(op));
+  return op.id < OPS.length && TRAPS_ONLY_ON_NULL[op.id];
 }
 
 /** The type that a cast or test asks its operand to be of. */

@@ -1,8 +1,10 @@
 /** Who calls whom, and which functions can be called in some other way. */
 import { append } from '../support/collections.js';
+import { Effect } from '../wasm/effects.js';
 import type { Instr } from '../wasm/instr.js';
 import { O, op } from '../wasm/ops.js';
 import type { Editor } from './editor.js';
+import { referencesIn } from './outside-references.js';
 
 export const RETURN_CALL = op('return_call');
 
@@ -12,7 +14,7 @@ export function isDirectCall({ op }: Instr): boolean {
 
 /** Through a table or a reference. */
 export function isIndirectCall({ op }: Instr): boolean {
-  return op.space === 'type' && op.name.includes('call');
+  return op.space === 'type' && (op.effects & Effect.throws) !== 0;
 }
 
 export function isTailCall(each: Instr): boolean {
@@ -50,8 +52,9 @@ export class CallGraph {
   }
 
   private addCallsOf(caller: number): void {
-    const { code } = this.editor.body(caller);
-    for (let at = 0; at < code.length; at++) {
+    const body = this.editor.body(caller);
+    const { code } = body;
+    for (const at of referencesIn(body)) {
       const { op, index } = code[at];
       if (op === O.refFunc) {
         this.addressTaken.add(index);

@@ -6,7 +6,7 @@
  */
 
 import { addressOf } from '../program/addresses.js';
-import { plain, withFields, withOrigin } from '../wasm/instr.js';
+import { type Instr, plain, withFields, withOrigin } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import { refType } from '../wasm/types.js';
 import { RETURN_CALL } from './call-graph.js';
@@ -14,14 +14,19 @@ import type { Editor } from './editor.js';
 import { operandsAt } from './operands.js';
 import { callsThroughTable, constantTables } from './tables.js';
 
+/** The usual ways to come by an index, which spare tracing the stack. */
+function isComputed({ op }: Instr): boolean {
+  return op === O.localGet || (op.width > 0 && op.signature?.results.length === 1);
+}
+
 export function makeCallsDirect(editor: Editor): boolean {
   const tables = constantTables(editor);
   if (tables.size === 0) return false;
   let changed = false;
   for (const id of editor.functions()) {
-    const isRewritten = editor.rewrite(id, (each, at) => {
+    const isRewritten = editor.rewriteReferences(id, (each, at) => {
       const slots = callsThroughTable(each) ? tables.get(each.second) : undefined;
-      const index = slots && operandsAt(editor, id, at).at(-1)?.constant;
+      const index = slots && !isComputed(editor.body(id).code[at - 1]) ? operandsAt(editor, id, at).at(-1)?.constant : undefined;
       const slot = index && addressOf(index);
       if (slot === undefined) return undefined;
       const callee = slots?.get(slot);

@@ -12,6 +12,7 @@ import { firstBodyIndex, functionType, type TypeDef } from '../wasm/module.js';
 import { O } from '../wasm/ops.js';
 import { type BlockType, type Feature, heapOf, isRef, type Signature, VOID } from '../wasm/types.js';
 import { TypeSystem } from '../wasm/validate/type-system.js';
+import { referencesIn } from './outside-references.js';
 
 export const TRAPPING_BODY: Body = { locals: [], code: [plain(O.unreachable), plain(O.end)] };
 
@@ -83,7 +84,9 @@ export class Editor {
 
   /** Bodies are never changed in place, so one may key a cache. */
   body(id: number): Body {
-    const body = this.decoded.get(id) ?? loadBody(storedBody(this.program, id));
+    const known = this.decoded.get(id);
+    if (known) return known;
+    const body = loadBody(storedBody(this.program, id));
     this.decoded.set(id, body);
     return body;
   }
@@ -105,6 +108,18 @@ export class Editor {
     const code = rewriteCode(body.code, replace);
     if (code !== body.code) this.setBody(id, { ...body, code });
     return code !== body.code;
+  }
+
+  /** The instructions of a body that name something outside it. */
+  references(id: number): Instr[] {
+    const body = this.body(id);
+    return referencesIn(body).map((at) => body.code[at]);
+  }
+
+  /** A quicker `rewrite`, for a `replace` that is pure and takes only such instructions. */
+  rewriteReferences(id: number, replace: (each: Instr, at: number) => readonly Instr[] | undefined): boolean {
+    const body = this.body(id);
+    return referencesIn(body).some((at) => replace(body.code[at], at)) && this.rewrite(id, replace);
   }
 
   redirectBodies(redirect: Redirect): boolean {

@@ -37,7 +37,7 @@ export function endAfterCalls(editor: Editor): boolean {
   let changed = false;
   for (const caller of callers) {
     const { code } = editor.body(caller);
-    const isRewritten = editor.rewrite(caller, (each, at) => {
+    const isRewritten = editor.rewriteReferences(caller, (each, at) => {
       if (each.op !== O.call || !known.has(each.index)) return undefined;
       const next = code[at + 1].op;
       return next === O.unreachable || next === O.end ? undefined : [each, plain(O.unreachable)];

@@ -2,6 +2,7 @@
 import type { Instr } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import type { Editor } from './editor.js';
+import { referencesIn } from './outside-references.js';
 
 export interface GlobalUses {
   /** Defined here and not exported, so that every use is in sight. */
@@ -34,8 +35,9 @@ export function globalUses(editor: Editor): GlobalUses[] {
   ];
   for (const read of expressions.flatMap((code) => readBy(code))) read.otherReads++;
   for (const func of editor.functions()) {
-    const { code } = editor.body(func);
-    for (let at = 0; at < code.length; at++) {
+    const body = editor.body(func);
+    const { code } = body;
+    for (const at of referencesIn(body)) {
       if (code[at].op === O.globalGet) uses[code[at].index].readsInCode++;
       else if (code[at].op === O.globalSet) uses[code[at].index].writes.push({ func, at });
     }

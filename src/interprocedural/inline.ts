@@ -9,7 +9,7 @@ import { type Body, constInstr, type Instr, indexed, instr, plain, withFields, z
 import { O, op } from '../wasm/ops.js';
 import { isNullable, type ValType } from '../wasm/types.js';
 import { CallGraph, isDirectCall, isTailCall, stronglyConnected } from './call-graph.js';
-import type { Editor } from './editor.js';
+import { type Editor, rewriteCode } from './editor.js';
 import { InlinePolicy } from './inline-policy.js';
 import { Nesting } from './nesting.js';
 import { asBlock, mapLocals } from './stack-code.js';
@@ -42,26 +42,25 @@ function expansion(editor: Editor, call: Instr, base: number): Instr[] {
 function inlineInto(editor: Editor, caller: number, policy: InlinePolicy): Body | undefined {
   const body = editor.body(caller);
   const locals: ValType[] = [...body.locals];
-  const code: Instr[] = [];
+  const expansions = new Map<number, Instr[]>();
   /** Every copy of one callee uses the same locals, as no two of them overlap. */
   const bases = new Map<number, number>();
   const nesting = new Nesting();
   const inlined = new Map<number, InlinedCalls | undefined>();
-  for (const [at, each] of body.code.entries()) {
+  for (let at = 0; at < body.code.length; at++) {
+    const each = body.code[at];
     nesting.step(each);
-    if (!isDirectCall(each) || !policy.accept(caller, each, nesting, locals.length)) {
-      code.push(each);
-      continue;
-    }
+    if (!isDirectCall(each) || !policy.accept(caller, each, nesting, locals.length)) continue;
     const base = bases.get(each.index) ?? editor.signature(caller).params.length + locals.length;
     if (!bases.has(each.index)) locals.push(...editor.signature(each.index).params, ...editor.body(each.index).locals);
     bases.set(each.index, base);
     inlined.set(at, editor.claims.inlined.get(each.index));
     editor.copied.push([caller, each.index]);
-    for (const copied of expansion(editor, each, base)) code.push(copied);
+    expansions.set(at, expansion(editor, each, base));
   }
-  if (inlined.size > 0) editor.claims.inlined.set(caller, inlined);
-  return bases.size > 0 ? { locals, code } : undefined;
+  if (inlined.size === 0) return undefined;
+  editor.claims.inlined.set(caller, inlined);
+  return { locals, code: rewriteCode(body.code, (_, at) => expansions.get(at)) };
 }
 
 export function inlineCalls(editor: Editor): boolean {

@@ -31,10 +31,13 @@ export class Nesting {
     } else if (op === O.catch || op === O.catchAll) {
       this.skip(this.depth - 1);
     } else if (op.space === 'label') {
-      for (const label of op === O.brTable ? [index, ...list] : [index]) {
-        if (this.open[this.depth - 1 - label] !== O.loop) this.skip(this.depth - 1 - label);
-      }
+      this.branch(index);
+      if (op === O.brTable) for (const label of list) this.branch(label);
     }
+  }
+
+  private branch(label: number): void {
+    if (this.open[this.depth - 1 - label] !== O.loop) this.skip(this.depth - 1 - label);
   }
 
   private skip(depth: number): void {

@@ -46,8 +46,10 @@ class Tracer extends Checker {
   /** As they were before the instruction in hand: the label of the function, and whether the code is dead. */
   outermost = 0;
   wasUnreachable = false;
-  /** What the instruction in hand has taken, the last operand first. */
-  popped: { type: ValType; from: number }[] = [];
+  /** How many operands the instruction in hand has taken, and for each its type and producer, the last one first. */
+  popped = 0;
+  readonly poppedTypes: ValType[] = [];
+  readonly poppedFrom: number[] = [];
   private readonly producers: number[] = [];
 
   override push(type: ValType): void {
@@ -62,15 +64,20 @@ class Tracer extends Checker {
   override popAny(): ValType {
     const { height } = this;
     const type = super.popAny();
-    this.popped.push({ type, from: this.height < height ? this.producers[this.height] : -1 });
+    this.poppedTypes[this.popped] = type;
+    this.poppedFrom[this.popped++] = this.height < height ? this.producers[this.height] : -1;
     return type;
   }
 }
 
+function catchesTo(clauses: readonly number[], label: number): boolean {
+  return clauses.some((item, at) => at % 3 === 2 && item === label);
+}
+
 export function mayBranchTo({ op, index, list }: Instr, label: number): boolean {
-  if (op === O.tryTable) return list.some((item, at) => at % 3 === 2 && item === label);
+  if (op === O.tryTable) return catchesTo(list, label);
   return (
-    op.space === 'label' && op.name.startsWith('br') && (index === label || (op === O.brTable && list.includes(label)))
+    op.space === 'label' && (index === label || (op === O.brTable && list.includes(label))) && op.name.startsWith('br')
   );
 }
 
@@ -83,7 +90,7 @@ export function traceStack(editor: Editor, id: number, visit: (each: Instr, at: 
   for (let at = 0; at < code.length; at++) {
     if (code[at].op === O.refFunc) context.declaredFunctions.add(code[at].index);
     tracer.at = at;
-    tracer.popped = [];
+    tracer.popped = 0;
     tracer.outermost = tracer.frames.length - 1;
     tracer.wasUnreachable = tracer.frame.unreachable;
     checkInstr(tracer, code[at]);
@@ -95,17 +102,26 @@ function trace(editor: Editor, id: number): Operands {
   const { program } = editor;
   const { code } = editor.body(id);
   const found: Operands = { taken: new Map(), returned: [], usedCalls: new Set() };
-  traceStack(editor, id, (each, at, { popped, outermost }) => {
+  const operands = ({ popped, poppedTypes, poppedFrom }: Tracer): Operand[] => {
+    const list = new Array<Operand>(popped);
+    for (let at = 0; at < popped; at++) {
+      const from = poppedFrom[at];
+      const source = from < 0 ? undefined : code[code[from].op === O.localTee ? from - 1 : from];
+      const constant = source && isConstant(source, program) ? source : undefined;
+      list[popped - 1 - at] = { type: poppedTypes[at], from, constant };
+    }
+    return list;
+  };
+  traceStack(editor, id, (each, at, tracer) => {
     const { op } = each;
-    const operands = (): Operand[] =>
-      popped.toReversed().map(({ type, from }) => {
-        const source = code[from]?.op === O.localTee ? code[from - 1] : code[from];
-        return { type, from, constant: source && isConstant(source, program) ? source : undefined };
-      });
-    if (op !== O.drop) for (const { from } of popped) if (code[from]?.op === O.call) found.usedCalls.add(from);
-    if (isDirectCall(each) || isIndirectCall(each) || op === O.globalSet) found.taken.set(at, operands());
+    const { popped, poppedFrom, outermost } = tracer;
+    for (let taken = 0; op !== O.drop && taken < popped; taken++) {
+      const from = poppedFrom[taken];
+      if (from >= 0 && code[from].op === O.call) found.usedCalls.add(from);
+    }
+    if (isDirectCall(each) || isIndirectCall(each) || op === O.globalSet) found.taken.set(at, operands(tracer));
     const leaves = op === O.return || at === code.length - 1 || (op === O.br && each.index === outermost);
-    if (leaves) found.returned?.push(operands());
+    if (leaves) found.returned?.push(operands(tracer));
     else if (isTailCall(each) || mayBranchTo(each, outermost)) found.returned = undefined;
   });
   return found;

@@ -42,7 +42,7 @@ export function propagateGlobals(editor: Editor): boolean {
     const value = op === O.globalGet ? replacements.get(index) : undefined;
     return value && [value];
   };
-  for (const id of editor.functions()) editor.rewrite(id, replace);
+  for (const id of editor.functions()) editor.rewriteReferences(id, replace);
   editor.program = mapExpressions(program, (code) => rewriteCode(code, replace));
   return true;
 }

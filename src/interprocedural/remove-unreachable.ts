@@ -8,7 +8,7 @@
 
 import { constantOffset } from '../program/addresses.js';
 import { bySpace, ITEM_SPACES, type ItemSpace, type Program } from '../program/program.js';
-import { functionOfItem, redirectCode } from '../program/references.js';
+import { functionOfItem, namesDataSegment, redirectCode } from '../program/references.js';
 import { append } from '../support/collections.js';
 import type { Instr } from '../wasm/instr.js';
 import { PAGE_BYTES } from '../wasm/module.js';
@@ -69,8 +69,10 @@ class Reachability {
   }
 
   private readonly reach = (space: ItemSpace, id: number): number => {
-    if (!this.live[space].has(id)) this.work.push([space, id]);
-    this.live[space].add(id);
+    const live = this.live[space];
+    if (live.has(id)) return id;
+    this.work.push([space, id]);
+    live.add(id);
     return id;
   };
 
@@ -95,7 +97,7 @@ class Reachability {
 
   private visitFunction(id: number): void {
     if (!this.editor.hasBody(id)) return;
-    const { code } = this.editor.body(id);
+    const code = this.editor.references(id);
     this.scan(code);
     for (const each of code) {
       const readTable = each.op.space === 'table' ? tableReadBy(each) : undefined;
@@ -191,8 +193,6 @@ export function removeUnreachable(editor: Editor): boolean {
     const dead = [...editor.program[field].keys()].filter((id) => !live[space].has(id));
     changed = editor.remove(space, dead) || changed;
   }
-  const namesData = (id: number): boolean =>
-    editor.body(id).code.some(({ op }) => op.space === 'data' || op.secondSpace === 'data');
-  editor.program.hasDataCount &&= editor.functions().some(namesData);
+  editor.program.hasDataCount &&= editor.functions().some((id) => editor.references(id).some(namesDataSegment));
   return changed;
 }

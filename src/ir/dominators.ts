@@ -1,5 +1,5 @@
 import { ints } from '../support/collections.js';
-import type { Block, Func } from './ir.js';
+import type { Block, Edge, Func } from './ir.js';
 
 /** The reachable blocks, each before its successors except along back edges. */
 export function reversePostorder(func: Func): Block[] {
@@ -19,6 +19,13 @@ export function reversePostorder(func: Func): Block[] {
     stack.push(to);
   }
   return order.reverse();
+}
+
+const FEW_EDGES = 8;
+
+/** So that a long chain of predecessors is climbed once. */
+function latestFirst(edges: readonly Edge[], rank: Int32Array): Edge[] {
+  return edges.toSorted((a, b) => rank[b.from.id] - rank[a.from.id]);
 }
 
 /**
@@ -67,10 +74,12 @@ export class Dominators {
   /** The nearest block that dominates all of its predecessors that have a rank so far. */
   private commonPredecessor({ preds }: Block): Block | undefined {
     const { rank } = this;
-    // Latest first, so that a long chain of predecessors is climbed once.
-    const edges = preds.length > 2 ? preds.toSorted((a, b) => rank[b.from.id] - rank[a.from.id]) : preds;
+    const edges = preds.length > FEW_EDGES ? latestFirst(preds, rank) : preds;
     let common: Block | undefined;
-    for (const { from } of edges) if (rank[from.id] !== -1) common = common ? this.common(common, from) : from;
+    for (let at = 0; at < edges.length; at++) {
+      const { from } = edges[at];
+      if (rank[from.id] !== -1) common = common ? this.common(common, from) : from;
+    }
     return common;
   }
 

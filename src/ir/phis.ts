@@ -11,10 +11,16 @@ function soleInput(phi: Value): Value | undefined {
   return sole;
 }
 
+function phisOf({ blocks }: Func): Value[] {
+  const all: Value[] = [];
+  for (const { phis } of blocks) for (const phi of phis) all.push(phi);
+  return all;
+}
+
 /** Replaces each phi that has a sole input by that input. */
 export function removeTrivialPhis(func: Func): boolean {
   let changed = false;
-  const work = func.blocks.flatMap((block) => block.phis).reverse();
+  const work = phisOf(func).reverse();
   for (let phi = work.pop(); phi; phi = work.pop()) {
     const sole = phi.block && soleInput(phi);
     if (!sole) continue;
@@ -33,7 +39,7 @@ export function removeAll(dead: readonly Value[]): void {
 
 /** Removes the phis that only other such phis read, and then the trivial ones. */
 export function removeUselessPhis(func: Func): void {
-  const phis = func.blocks.flatMap((block) => block.phis);
+  const phis = phisOf(func);
   const needed = new Set(phis.filter((phi) => phi.users.some((user) => user.op !== Ir.phi)));
   for (const phi of needed) for (const arg of phi.args) if (arg.op === Ir.phi) needed.add(arg);
   removeAll(phis.filter((phi) => !needed.has(phi)));

@@ -38,8 +38,6 @@ export interface PackContext {
   fallBack(reason: string, count: number): void;
 }
 
-const urlOf = (file: string): string => new URL(file, import.meta.url).href;
-
 /** Raw bytes may be spent to save compressed ones, while the known sections stay within `rawLimit`. */
 export async function pack(
   module: Program,
@@ -52,13 +50,13 @@ export async function pack(
   const roomIn = (draft: Program): number =>
     goal === 'raw' ? -Infinity : ROOM_IN_USE * (rawLimit - sizeWithoutCustomSections(draft)) - ROOM_MARGIN;
 
-  const surveys = shardsOf(module, SURVEY_BYTES).map((shard) => pool.run(urlOf('./survey.js'), surveyShard, shard));
+  const surveys = shardsOf(module, SURVEY_BYTES).map((shard) => pool.run(surveyShard, shard));
   const functions = (await Promise.all(surveys)).flat();
   const room = roomIn(module);
   const typeUses = functions.map((each) => each.typeUses);
   const types = orderTypes(module, typeUses, goal, ROOM_FOR_TYPES * room);
   const task = { functions, first: firstBodyIndex(module), bySimilarity: goal !== 'raw', growth: room - types.growth };
-  const order = await pool.run(urlOf('./order-functions.js'), orderFunctions, task);
+  const order = await pool.run(orderFunctions, task);
   const func = movesOf(module.functions.length, order);
   const globalUses = order.flatMap((at) => functions[at].globalUses);
   const moved = { type: types.moves, func, global: orderGlobals(module, globalUses, func) };
@@ -76,7 +74,7 @@ export async function pack(
   const bodies = shards.map(async (shard) => {
     const start = shard.first - firstBodyIndex(ordered);
     const hasSpareLocals = granted.slice(start, start + shard.bodies.length);
-    const result = await pool.run(urlOf('./pack-code.js'), packCode, {
+    const result = await pool.run(packCode, {
       ...shard,
       hasSpareLocals,
       moved,

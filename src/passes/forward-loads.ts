@@ -40,27 +40,41 @@ function pays(value: Value, loads: number, goal: Goal): boolean {
   return goal === 'raw' || value.users.length > 1 || !value.block || loads >= MIN_LOADS_FOR_A_LOCAL;
 }
 
+/** A latch has not been seen yet, so nothing is known at the start of a loop. */
+function validAtStart({ preds }: Block, atEnd: readonly (readonly Value[] | undefined)[]): Value[] {
+  const first = (preds.length > 0 && atEnd[preds[0].from.id]) || [];
+  if (preds.length < 2) return first.slice();
+  return first.filter((access) => preds.every(({ from }) => atEnd[from.id]?.includes(access)));
+}
+
+function outliving(valid: readonly Value[], store: Value): Value[] {
+  return valid.filter((access) => areDisjoint(access, store));
+}
+
+function sourceOf(load: Value, valid: readonly Value[]): Value | undefined {
+  for (let at = valid.length - 1; at >= 0; at--) if (repeatsValue(valid[at], load)) return valid[at];
+  return undefined;
+}
+
 export function forwardLoads(func: Func, goal: Goal): boolean {
   // Other threads may write at any time, and programs rely on plain loads to see that.
   if (func.module.memories.some(({ shared }) => shared)) return false;
-  const atEnd = new Map<Block, readonly Value[]>();
+  const atEnd = new Array<readonly Value[] | undefined>(func.blockCount);
   /** By earlier access: the loads that it makes needless. */
   const repeats = new Map<Value, Value[]>();
   for (const block of reversePostorder(func)) {
-    // A latch has not been seen yet, so nothing is known at the start of a loop.
-    const [first = [], ...others] = block.preds.map(({ from }) => atEnd.get(from) ?? []);
-    let valid = first.filter((access) => others.every((list) => list.includes(access)));
-    for (const value of [...block.instructions(), block.terminator]) {
+    let valid = validAtStart(block, atEnd);
+    for (let value: Value | undefined = block.first; value; value = value.next) {
       if (!isPlainAccess(value, func.module)) {
-        if (value.effects & Effect.writesMemory) valid = [];
+        if (value.effects & Effect.writesMemory && valid.length > 0) valid = [];
         continue;
       }
-      if (isStore(value)) valid = valid.filter((access) => areDisjoint(access, value));
-      const source = isStore(value) ? undefined : valid.findLast((access) => repeatsValue(access, value));
+      if (isStore(value)) valid = outliving(valid, value);
+      const source = isStore(value) ? undefined : sourceOf(value, valid);
       if (source) append(repeats, source, value);
       else if (valid.push(value) > MEMORY_SPAN) valid.shift();
     }
-    atEnd.set(block, valid);
+    atEnd[block.id] = valid;
   }
   let changed = false;
   for (const [source, loads] of repeats) {

@@ -175,6 +175,11 @@ function casesOfLongSwitches(dominators: Dominators): Map<Block, Block> {
   return cases;
 }
 
+/** Blocks with the same successors are all among the predecessors of each. */
+function mayShareEnd({ succs }: Block): boolean {
+  return succs.every(({ to }) => to.preds.length > 1);
+}
+
 export function mergeTails(func: Func, likeness: Likeness, goal: Goal): boolean {
   const dominators = new Dominators(func);
   // A loop's entries and its latches stay apart, or it could gain a second entry.
@@ -182,7 +187,7 @@ export function mergeTails(func: Func, likeness: Likeness, goal: Goal): boolean 
     block.succs.map(({ to }) => (dominators.dominates(to, block) ? -to.id : to.id)).join();
   const cases = goal === 'raw' ? undefined : casesOfLongSwitches(dominators);
   const groupOf = (block: Block): string => `${destination(block)} ${cases?.get(block)?.id}`;
-  const merges = alike(dominators.order, groupOf).flatMap((blocks) => findMerges(blocks, likeness, goal));
+  const merges = alike(dominators.order.filter(mayShareEnd), groupOf).flatMap((blocks) => findMerges(blocks, likeness, goal));
   const merged = new Set<Block>();
   for (const candidate of merges.sort((a, b) => b.gain - a.gain)) {
     const tails = candidate.tails.filter(({ block }) => !merged.has(block));

@@ -16,14 +16,16 @@ function follow(space: Space | undefined, index: number, redirect: Redirect): nu
     : redirect(space, index);
 }
 
+function redirectClauses(each: Instr, redirect: Redirect): Instr {
+  const isTag = (at: number): boolean => at % 3 === 1 && each.list[at - 1] < 2;
+  const list = each.list.map((item, at) => (isTag(at) ? redirect('tag', item) : item));
+  return list.every((item, at) => item === each.list[at]) ? each : withFields(each, { list });
+}
+
 /** Calls `redirect` on each of the instruction's references. Gives the same object if none changes. */
 export function redirectInstr(each: Instr, redirect: Redirect): Instr {
   const { op } = each;
-  if (op === O.tryTable) {
-    const isTag = (at: number): boolean => at % 3 === 1 && each.list[at - 1] < 2;
-    const list = each.list.map((item, at) => (isTag(at) ? redirect('tag', item) : item));
-    return list.every((item, at) => item === each.list[at]) ? each : withFields(each, { list });
-  }
+  if (op === O.tryTable) return redirectClauses(each, redirect);
   const index = follow(op.space, each.index, redirect);
   const second = follow(op.secondSpace, each.second, redirect);
   return index === each.index && second === each.second ? each : withFields(each, { index, second });

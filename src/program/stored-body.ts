@@ -55,9 +55,18 @@ export function inSharedMemory(bytes: Uint8Array): Uint8Array {
   return shared;
 }
 
-export function storeBody(body: Body): StoredBody {
-  const { code } = body;
-  const origins = new Uint32Array(...allocate(code.length * Uint32Array.BYTES_PER_ELEMENT), code.length);
+function withOrigins({ code }: Body, origins: Uint32Array): Uint32Array {
   for (let at = 0; at < code.length; at++) origins[at] = code[at].origin;
-  return { bytes: inSharedMemory(encodeBody(body)), origins };
+  return origins;
+}
+
+export function storeBody(body: Body): StoredBody {
+  const { length } = body.code;
+  const origins = new Uint32Array(...allocate(length * Uint32Array.BYTES_PER_ELEMENT), length);
+  return { bytes: inSharedMemory(encodeBody(body)), origins: withOrigins(body, origins) };
+}
+
+/** For a body that will soon be replaced, and would only take up room in a buffer that others keep alive. */
+export function storeBriefly(body: Body): StoredBody {
+  return { bytes: encodeBody(body), origins: withOrigins(body, new Uint32Array(body.code.length)) };
 }

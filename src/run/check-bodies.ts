@@ -1,16 +1,16 @@
-/** Checks what the function passes made of one function, on the worker that ran them. */
+/** Checks what the function passes made of one function. */
 import type { Func } from '../ir/ir.js';
 import type { Change } from '../verify/change.js';
 import { type Doubt, type Form, FunctionCheck, formOfCode, formOfSsa } from '../verify/check-function.js';
+import { type SsaRecord, ssaOf } from '../verify/flow/ssa-record.js';
 import { hintsFor } from './hints-for-checker.js';
 import type { Check } from './ledger.js';
 import type { Settings } from './options.js';
 
-/** The optimized SSA, read before lowering uses it up, and a way to make it again and see it after each pass. */
-export interface Trail {
-  optimized: Form;
-  lift(): Func;
-  replay(onChange: (func: Func) => void): void;
+/** Makes a function's SSA again. */
+export interface Replay {
+  lifted(): Func;
+  afterEachPass(see: (func: Func) => void): void;
 }
 
 export class BodyCheck {
@@ -25,11 +25,13 @@ export class BodyCheck {
     this.check = new FunctionCheck(change, { before: func, after: func });
   }
 
-  /** Without a trail, `body` is what the stack passes made of the earlier one. */
-  doubtOf(body: Uint8Array, trail: Trail | undefined): (Doubt & { check: Check }) | undefined {
+  /** Unless it came `through` the SSA, `body` is what the stack passes made of the earlier one. */
+  doubtOf(body: Uint8Array, through?: { ssa: SsaRecord; replay: Replay }): (Doubt & { check: Check }) | undefined {
     if (body === this.earlier) return undefined;
-    const lowering = this.check.compare(trail?.optimized ?? this.read(this.earlier), this.read(body), 'rewritten');
-    const whole = trail && this.settings.verify && !lowering?.isDifferent ? this.upTo(trail) : undefined;
+    const source = through ? formOfSsa(ssaOf(through.ssa), this.change.before.declarations) : this.read(this.earlier);
+    const lowering = this.check.compare(source, this.read(body), 'rewritten');
+    const goesOn = through && this.settings.verify && !lowering?.isDifferent;
+    const whole = goesOn ? this.upTo(source, through.replay) : undefined;
     return lowering && !whole?.isDifferent ? { ...lowering, check: 'lowering' } : whole && { ...whole, check: 'whole' };
   }
 
@@ -38,13 +40,13 @@ export class BodyCheck {
   }
 
   /** In one step if that works, and otherwise by halves of the passes. */
-  private upTo({ lift, optimized, replay }: Trail): Doubt | undefined {
+  private upTo(optimized: Form, replay: Replay): Doubt | undefined {
     const withHints = (func: Func): Form => formOfSsa(func, this.change.before.declarations, hintsFor(func));
-    const forms = [withHints(lift())];
+    const forms = [withHints(replay.lifted())];
     const lifting = this.check.compare(this.read(this.earlier), forms[0], 'rewritten');
     if (lifting) return lifting;
     if (!this.check.whyNotShown(forms[0], optimized, 'optimized', true)) return undefined;
-    replay((func) => forms.push(withHints(func)));
+    replay.afterEachPass((func) => forms.push(withHints(func)));
     forms.push(optimized);
     const within = (from: number, to: number): Doubt | undefined => {
       const middle = (from + to) >> 1;

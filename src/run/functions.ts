@@ -1,4 +1,4 @@
-/** Shares functions out among the workers. Each is optimized alone, so the sharing never shows. */
+/** Shares functions out among the threads. Each is optimized alone, so the sharing never shows. */
 import { factsOf } from '../analysis/module-facts.js';
 import { definedFunctions, type Program, storedBody, withBodies } from '../program/program.js';
 import { mergeLog } from '../support/driver.js';
@@ -6,11 +6,13 @@ import { withinModule } from '../verify/module/sides.js';
 import { declarationsOf, type Module } from '../wasm/module.js';
 import { unsignedSize } from '../wasm/writer.js';
 import { addCounts, addFallback, addSaving, type Context } from './context.js';
-import { type Batch, type BatchFunction, type BatchResult, localCount, type Outcome } from './function-batch.js';
+import type { BatchFunction, LiftedBatch, Round } from './batch.js';
+import { type BatchResult, localCount, type Outcome } from './finish-batch.js';
+import type { Task } from '../support/pool.js';
 import { noteUndecided } from './ledger.js';
 import { type Settings, uses } from './options.js';
 
-const BATCH_BYTES = 16_000;
+const BATCH_BYTES = Number(process.env.BB??6_000);
 /** The SSA takes two thirds of a fast run's time for a tenth of its saving. Small modules have the time to spare. */
 const MAX_CODE_BYTES_TO_LIFT_FAST = 64_000;
 
@@ -20,17 +22,15 @@ function whyNotLift({ bodies }: Module, settings: Settings): string | undefined 
   return settings.effort === 'fast' && codeBytes > MAX_CODE_BYTES_TO_LIFT_FAST ? 'fast effort' : undefined;
 }
 
-/** Largest first, so that no worker starts on a huge function when the others are about to finish. */
-function inBatches(program: Program, ids: readonly number[]): Batch['functions'][] {
-  // Every batch carries the declarations, so a module with many of them gets larger batches.
-  const batchBytes = BATCH_BYTES + 10 * (program.functions.length + program.types.length + program.globals.length);
+/** Largest first, so that no thread starts on a huge function when the others are about to finish. */
+function inBatches(program: Program, ids: readonly number[]): BatchFunction[][] {
   const functions = ids.map((index) => ({ index, ...storedBody(program, index) }));
-  const batches: Batch['functions'][] = [];
+  const batches: BatchFunction[][] = [];
   let room = 0;
   for (const each of functions.sort((a, b) => b.bytes.length - a.bytes.length)) {
     if (room <= 0) {
       batches.push([]);
-      room = batchBytes;
+      room = BATCH_BYTES;
     }
     batches[batches.length - 1].push(each);
     room -= each.bytes.length;
@@ -58,7 +58,10 @@ function keepLocalsWithin(
   }
 }
 
-export type RunBatch = (batch: Batch) => Promise<BatchResult>;
+export interface BatchTasks {
+  lift: Task<BatchFunction[], LiftedBatch, Round>;
+  finish: Task<LiftedBatch, BatchResult, Round>;
+}
 
 const sizeInFile = ({ length }: Uint8Array): number => unsignedSize(length) + length;
 
@@ -70,22 +73,22 @@ export class FunctionPasses {
   constructor(
     input: Program,
     private readonly context: Context,
-    private readonly runBatch: RunBatch,
+    private readonly tasks: BatchTasks,
   ) {
     this.whyNotLifted = whyNotLift(input, context.settings);
     context.ledger.isOn = context.settings.verify || !this.whyNotLifted;
   }
 
   async run(program: Program, ids: readonly number[], progress: Context['progress']): Promise<Program> {
-    const { settings, features, allowance, report, ledger } = this.context;
+    const { settings, features, allowance, report, ledger, pool } = this.context;
     const declarations = { ...declarationsOf(program), facts: factsOf(program, features) };
     const change = ledger.isOn ? withinModule(program, declarations, features) : undefined;
-    const common = { declarations, features, allowance, settings, whyNotLifted: this.whyNotLifted, change };
+    const round = { declarations, features, allowance, settings, change };
     const batches = inBatches(program, ids);
     let done = 0;
     const results = await Promise.all(
       batches.map(async (batch) => {
-        const result = await this.runBatch({ ...common, functions: batch });
+        const result = await pool.run(this.tasks.finish, await this.lift(batch, round), round);
         progress(++done / batches.length);
         return result;
       }),
@@ -102,6 +105,12 @@ export class FunctionPasses {
       program,
       changes.map(({ earlier, outcome }) => [earlier.index, outcome.body]),
     );
+  }
+
+  private async lift(functions: BatchFunction[], round: Round): Promise<LiftedBatch> {
+    const unlifted = this.whyNotLifted;
+    if (!unlifted) return this.context.pool.run(this.tasks.lift, functions, round);
+    return { functions, attempts: functions.map(() => ({ unlifted })), fallbacks: [] };
   }
 
   private record(id: number, earlier: Uint8Array, { body, undecided, ...outcome }: Outcome): void {

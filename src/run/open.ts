@@ -33,8 +33,8 @@ export async function openModule(input: Uint8Array, run: Run): Promise<Draft | u
   }
   if (settings.keepDebugInfo && hasDebugInfo(read.module))
     return leaveAlone(run, 'its debug information is to be kept');
-  // A spare core compresses the input for the check. A fast run's workers leave none until the output is compressed.
-  if (run.pool.threads === 1 || settings.effort !== 'fast') void run.measure(input);
+  // The first stages leave a core to spare.
+  void run.measure(input);
   return {
     program: programOf(read.module, input),
     ledger: emptyLedger(),

@@ -5,25 +5,13 @@ import { mapCoreModules } from '../program/component.js';
 import { fateInComponent } from '../program/custom-sections.js';
 import { sniff } from '../program/sniff.js';
 import { rememberingMeasure } from '../support/compress.js';
-import { inlinePool, type Pool, workerPool } from '../support/pool.js';
 import { addFallback, addSaving, emptyReport, type Run } from './context.js';
 import { warnOfNoDebugOutput } from './debug-info.js';
-import { type DebugRequest, type Effort, type Progress, type Settings, uses } from './options.js';
+import { type DebugRequest, type Progress, type Settings, uses } from './options.js';
 import { refuseUnknownPasses } from './pass-names.js';
 import type { OptimizeResult, Report } from './result.js';
 import { tuneEngine } from './tune-engine.js';
-
-/** A worker takes about as long to start as this much input takes to optimize. */
-const BYTES_PER_WORKER = 50_000;
-/** On less input than this, each worker keeps a second core busy compiling its code. */
-const WARM_UP_BYTES: Readonly<Record<Effort, number>> = { fast: 750_000, normal: 300_000, max: 300_000 };
-
-async function poolFor({ input, settings, jobs }: FileJob): Promise<Pool> {
-  const usable = input.length < WARM_UP_BYTES[settings.effort] ? jobs / 2 : jobs;
-  const workers = Math.floor(Math.min(usable, input.length / BYTES_PER_WORKER));
-  // Deno has threads, but the pool never hears back from them.
-  return workers > 1 && !process.versions.deno ? workerPool(workers) : inlinePool;
-}
+import { poolFor } from './workers.js';
 
 export interface FileJob {
   input: Uint8Array;
@@ -71,7 +59,7 @@ export async function optimizeFile(job: FileJob, onProgress: (progress: Progress
   if (job.ownsProcess) tuneEngine();
   refuseUnknownPasses(settings);
   const kind = sniff(input);
-  const pool = await poolFor(job);
+  const pool = poolFor(input.length, job.jobs, settings);
   const report = emptyReport(settings);
   const run = { settings, debug, pool, report, measure: rememberingMeasure(), onProgress };
   try {

@@ -1,18 +1,17 @@
 /** Starts a run. All but tiny inputs get a thread of their own, which spares the caller's and frees all on exit. */
 import { availableParallelism } from 'node:os';
-import { Worker } from 'node:worker_threads';
 import { sniff } from '../program/sniff.js';
 import { InputError } from '../support/errors.js';
-import { THREAD_OPTIONS } from '../support/threads.js';
+import { startThread } from './start-thread.js';
 import type { FileJob } from './optimize-file.js';
-import type { Message } from './optimize-worker.js';
+import type { Message } from './thread.js';
 import { debugRequestFrom, type InternalOptions, type OptimizeOptions, settingsFrom } from './options.js';
 import type { OptimizeResult } from './result.js';
 
 const MAX_BYTES_IN_PLACE = 12_000;
 
 async function optimizeInThread(job: FileJob, { signal, onProgress }: OptimizeOptions): Promise<OptimizeResult> {
-  const worker = new Worker(new URL('./optimize-worker.js', import.meta.url), { ...THREAD_OPTIONS, workerData: job });
+  const worker = startThread({ job });
   const finished = new AbortController();
   try {
     return await new Promise((resolve, reject) => {

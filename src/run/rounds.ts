@@ -10,15 +10,15 @@ import { compact } from '../program/renumber.js';
 import { Driver } from '../support/driver.js';
 import { checkedPasses } from './check-module.js';
 import { type Context, optimizingStage } from './context.js';
-import { FunctionPasses, type RunBatch } from './functions.js';
+import { FunctionPasses, type BatchTasks } from './functions.js';
 
 const MAX_ROUNDS = { fast: 1, normal: 3, max: 6 };
 /** The first round sees every function, and takes about this share of the time. */
 const FIRST_ROUND_SHARE = 0.7;
 
-export async function optimizeInRounds(program: Program, context: Context, runBatch: RunBatch): Promise<Program> {
+export async function optimizeInRounds(program: Program, context: Context, tasks: BatchTasks): Promise<Program> {
   const { settings, report } = context;
-  const functionPasses = new FunctionPasses(program, context, runBatch);
+  const functionPasses = new FunctionPasses(program, context, tasks);
   if (optimizingStage(settings) === 'functions') {
     return functionPasses.run(program, definedFunctions(program), context.progress);
   }

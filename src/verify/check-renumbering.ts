@@ -9,15 +9,16 @@ import { knowledgeOfCalls } from './module/knowledge.js';
 import { giveNames, type Moves, sideOf } from './module/sides.js';
 import type { Draft } from './module/uses.js';
 
-const TASK_BYTES = 40_000;
+const TASK_BYTES = 20_000;
 
-interface Task {
-  change: Change;
-  pairs: { before: number; after: number; bodies: [Uint8Array, Uint8Array] }[];
+interface BodyPair {
+  before: number;
+  after: number;
+  bodies: [Uint8Array, Uint8Array];
 }
 
-/** Runs on a worker. */
-export function compareRenumbered({ change, pairs }: Task): (Doubt | undefined)[] {
+/** Runs on any thread. */
+export function compareRenumbered(pairs: BodyPair[], change: Change): (Doubt | undefined)[] {
   return pairs.map(({ before, after, bodies }) => {
     const [left, right] = [
       formOfCode(bodies[0], before, change.before.declarations),
@@ -33,9 +34,7 @@ export async function checkRenumbering(before: Draft, after: Module, moves: Move
   giveNames(sides, before, after, moves);
   const change = { ...sides, known: knowledgeOfCalls(before, false) };
   const functions = new Map<number, Doubt>();
-  // Every task carries the declarations, so a module with many of them gets larger tasks.
-  const taskBytes = TASK_BYTES + 40 * (before.functions.length + before.types.length + before.globals.length);
-  const tasks: Task[] = [];
+  const tasks: BodyPair[][] = [];
   let room = 0;
   for (const [func, type] of before.functions.entries()) {
     const index = moves.func?.[func] ?? func;
@@ -47,15 +46,15 @@ export async function checkRenumbering(before: Draft, after: Module, moves: Move
     ) {
       functions.set(func, { isDifferent: true, reason: 'it has another type' });
     } else if (ours) {
-      if (room <= 0) [room] = [taskBytes, tasks.push({ change, pairs: [] })];
-      tasks[tasks.length - 1].pairs.push({ before: func, after: index, bodies: [ours, theirs] });
+      if (room <= 0) [room] = [TASK_BYTES, tasks.push([])];
+      tasks[tasks.length - 1].push({ before: func, after: index, bodies: [ours, theirs] });
       room -= ours.length;
     }
   }
-  const results = Promise.all(tasks.map((task) => pool.run(import.meta.url, compareRenumbered, task)));
+  const results = Promise.all(tasks.map((task) => pool.run(compareRenumbered, task, change)));
   const declaration = changedDeclaration(before, after, change);
   (await results).forEach((doubts, task) => {
-    for (const [at, doubt] of doubts.entries()) if (doubt) functions.set(tasks[task].pairs[at].before, doubt);
+    for (const [at, doubt] of doubts.entries()) if (doubt) functions.set(tasks[task][at].before, doubt);
   });
   return { functions, declaration };
 }

@@ -17,6 +17,7 @@ function writeCatches(writer: Writer, clauses: readonly number[]): void {
   }
 }
 
+/** It has no closure, since V8 would allocate for one on every call. */
 export function writeInstr(writer: Writer, { op, index, second, lane, constant, list }: Instr): void {
   if (op.prefix === 0) {
     writer.byte(op.code);
@@ -62,11 +63,13 @@ export function writeInstr(writer: Writer, { op, index, second, lane, constant, 
       writer.byte(lane);
       break;
     case 'labels':
-      writer.vector(list, (label) => writer.u32(label));
+      writer.u32(list.length);
+      for (const label of list) writer.u32(label);
       writer.u32(index);
       break;
     case 'valtypes':
-      writer.vector(list, (type) => writer.valType(type));
+      writer.u32(list.length);
+      for (const type of list) writer.valType(type);
       break;
     case 'catches':
       writeBlockType(writer, index);

@@ -43,7 +43,7 @@ export class TypeLattice {
 
   /** The top of the hierarchy that a heap type belongs to. */
   top(heap: HeapType): HeapType {
-    const abstract = heap < 0 ? heap : Heap[this.types[heap].kind];
+    const abstract = this.abstract(heap);
     return TOPS.get(abstract) ?? (PARENTS.has(abstract) ? Heap.any : abstract);
   }
 
@@ -86,15 +86,30 @@ export class TypeLattice {
   }
 
   protected heapMatches(actual: HeapType, expected: HeapType): boolean {
-    if (TOPS.has(actual)) return this.top(actual) === this.top(expected);
-    for (let heap: HeapType | undefined = actual; heap !== undefined; heap = this.parent(heap)) {
-      if (this.isSameHeap(heap, expected)) return true;
+    if (actual === expected) return true;
+    if (actual < 0 && TOPS.has(actual)) return this.top(actual) === this.top(expected);
+    if (expected >= 0) return actual >= 0 && this.descends(actual, expected);
+    for (let heap: HeapType | undefined = this.abstract(actual); heap !== undefined; heap = PARENTS.get(heap)) {
+      if (heap === expected) return true;
     }
     return false;
   }
 
+  private descends(actual: HeapType, expected: HeapType): boolean {
+    for (let heap = actual; !this.isSameHeap(heap, expected); heap = this.types[heap].supertypes[0]) {
+      if (this.types[heap].supertypes.length === 0) return false;
+    }
+    return true;
+  }
+
+  private abstract(heap: HeapType): HeapType {
+    if (heap < 0) return heap;
+    const { kind } = this.types[heap];
+    return kind === 'struct' ? Heap.struct : kind === 'array' ? Heap.array : Heap.func;
+  }
+
   private parent(heap: HeapType): HeapType | undefined {
-    return heap < 0 ? PARENTS.get(heap) : (this.types[heap].supertypes[0] ?? Heap[this.types[heap].kind]);
+    return heap < 0 ? PARENTS.get(heap) : (this.types[heap].supertypes[0] ?? this.abstract(heap));
   }
 }
 

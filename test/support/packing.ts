@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { pack } from '#src/pack/pack.js';
 import { type Program, programOf } from '#src/program/program.js';
 import { settingsFrom } from '#src/run/options.js';
-import { inlinePool } from '#src/support/pool.js';
+import { Pool } from '#src/support/pool.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { UNLIMITED } from '#src/wasm/host-limits.js';
 
@@ -11,6 +11,6 @@ export const programFrom = (bytes: Uint8Array): Program => programOf(decodeModul
 /** Packing alone, on this thread. A fall-back fails the test. */
 export function packed(program: Program, options = {}, rawLimit?: number) {
   const settings = settingsFrom(options);
-  const context = { settings, allowance: UNLIMITED, pool: inlinePool, progress() {}, fallBack: assert.fail };
+  const context = { settings, allowance: UNLIMITED, pool: new Pool(), progress() {}, fallBack: assert.fail };
   return pack(program, context, rawLimit);
 }

@@ -77,8 +77,10 @@ class ReferenceFolder {
   private fold(root: Value): 'stays' | 'replaced' | 'traps' {
     for (const rule of rulesAt(root)) {
       const bindings = matchOf(this.func, rule, root);
-      const site = bindings && { ...bindings, func: this.func, facts: this.facts, root };
-      if (!site || !rule.conditions.every((condition) => holds(site, condition))) continue;
+      if (!bindings) continue;
+      const { values, types, inner } = bindings;
+      const site = { values, types, inner, func: this.func, facts: this.facts, root };
+      if (!rule.conditions.every((condition) => holds(site, condition))) continue;
       this.fired[rule.name] = (this.fired[rule.name] ?? 0) + 1;
       this.changed = true;
       if (rule.replacement.head === 'trap') {

@@ -60,7 +60,17 @@ function fits(func: Func, pattern: Syntax, value: Value, bindings: Bindings): bo
   return operands.every((operand, position) => fits(func, args[position], operand, bindings));
 }
 
+/** A first look, at the ops alone. Most attempts end here, before anything is bound. */
+function hasOps({ head, args }: Syntax, value: Value): boolean {
+  if (args.length === 0 && head !== 'null') return true;
+  const operands = operandsAs(head, value);
+  if (!operands) return false;
+  for (let at = 0; at < operands.length; at++) if (!hasOps(args[at], operands[at])) return false;
+  return true;
+}
+
 export function matchOf(func: Func, { pattern }: ReferenceRule, value: Value): Bindings | undefined {
+  if (!hasOps(pattern, value)) return undefined;
   const bindings: Bindings = { values: new Map(), types: new Map(), inner: [] };
   if (!fits(func, pattern, value, bindings)) return undefined;
   bindings.inner.shift();

@@ -71,7 +71,7 @@ export function stepsOf(editor: Editor, id: number): Steps | undefined {
   const isUnsettable = (web: number): boolean => web >= paramCount && !isNullable(webTypes[web]);
   traceStack(editor, id, (each, at, tracer) => {
     const web = webAt[at];
-    taken.push(tracer.popped.map(({ type }) => type));
+    taken.push(tracer.poppedTypes.slice(0, tracer.popped));
     topAfter.push(tracer.top);
     heights[at] = tracer.height;
     hashes[at] = web < 0 ? hashOf(each) : mix(each.op.id, webTypes[web]);

@@ -15,16 +15,19 @@ const RUN_LENGTHS = [4, 6, 10];
 const LEAD_IN = 16;
 const BASE = 0x01000193;
 
+/** The lookups are at random places, so what one needs lies side by side. */
+const [BEHIND, AHEAD] = [0, 1];
+const [LINK, HASH] = [0, 1];
+
 /** Hash chains for the runs of one size, in the output and in the original. A run is named by the offset of its end. */
 class Runs {
   private readonly power: number;
   private readonly shift: number;
+  /** By bucket: the first run `BEHIND`, and the first `AHEAD`. */
+  private readonly heads: Int32Array;
+  /** By run: its `LINK` and its `HASH`. */
   private readonly behind: Int32Array;
-  private readonly behindLinks: Int32Array;
-  private readonly behindHashes: Int32Array;
   private readonly ahead: Int32Array;
-  private readonly aheadLinks: Int32Array;
-  private readonly aheadHashes: Int32Array;
 
   /** `prefixes` holds the hash of each prefix of the output, which must now be the original. */
   constructor(
@@ -35,43 +38,45 @@ class Runs {
   ) {
     this.power = new Array<number>(length).fill(BASE).reduce(Math.imul);
     this.shift = Math.clz32(originalEnd);
-    this.behind = new Int32Array(2 ** (32 - this.shift));
-    this.ahead = new Int32Array(this.behind.length);
-    this.behindLinks = new Int32Array(prefixes.length);
-    this.behindHashes = new Int32Array(prefixes.length);
-    this.aheadLinks = new Int32Array(prefixes.length);
-    this.aheadHashes = new Int32Array(prefixes.length);
-    for (let end = originalEnd; end > LEAD_IN; end--) this.chain(end, this.ahead, this.aheadLinks, this.aheadHashes);
+    this.heads = new Int32Array(2 * 2 ** (32 - this.shift));
+    this.behind = new Int32Array(2 * prefixes.length);
+    this.ahead = new Int32Array(2 * prefixes.length);
+    this.chain(originalEnd, LEAD_IN, -1, this.ahead, AHEAD);
   }
 
-  private chain(end: number, heads: Int32Array, links: Int32Array, hashes: Int32Array): void {
-    const { prefixes } = this;
-    const hash = Math.imul(prefixes[end] - Math.imul(prefixes[end - this.length], this.power), 0x9e3779b1);
-    hashes[end] = hash;
-    links[end] = heads[hash >>> this.shift];
-    heads[hash >>> this.shift] = end;
+  private chain(first: number, stop: number, step: number, runs: Int32Array, side: number): void {
+    const { prefixes, heads, length, power, shift } = this;
+    for (let end = first; end !== stop; end += step) {
+      const hash = Math.imul(prefixes[end] - Math.imul(prefixes[end - length], power), 0x9e3779b1);
+      const head = 2 * (hash >>> shift) + side;
+      runs[2 * end + HASH] = hash;
+      runs[2 * end + LINK] = heads[head];
+      heads[head] = end;
+    }
   }
 
   add(from: number, to: number): void {
-    for (let end = from + 1; end <= to; end++) this.chain(end, this.behind, this.behindLinks, this.behindHashes);
+    this.chain(from + 1, to + 1, 1, this.behind, BEHIND);
   }
 
   remove(from: number, to: number): void {
-    for (let end = to; end > from; end--) this.behind[this.behindHashes[end] >>> this.shift] = this.behindLinks[end];
+    const { heads, behind, shift } = this;
+    for (let end = to; end > from; end--) heads[2 * (behind[2 * end + HASH] >>> shift) + BEHIND] = behind[2 * end + LINK];
   }
 
   /** What copying saves on these runs and on those ahead. The original goes on at `cursor`, which never moves back. */
   gain(from: number, to: number, cursor: number): number {
-    const { values, behindHashes, ahead } = this;
+    const { values, heads, behind, ahead, shift } = this;
     let gain = 0;
     for (let end = from + 1; end <= to; end++) {
-      const hash = behindHashes[end];
-      const previous = this.behindLinks[end];
-      let next = ahead[hash >>> this.shift];
-      while (next > 0 && next <= cursor) next = this.aheadLinks[next];
-      ahead[hash >>> this.shift] = next;
-      const before = previous > 0 && behindHashes[previous] === hash ? end - previous : NO_COPY;
-      const after = next > 0 && this.aheadHashes[next] === hash ? next - cursor + to - end : NO_COPY;
+      const hash = behind[2 * end + HASH];
+      const previous = behind[2 * end + LINK];
+      const head = 2 * (hash >>> shift) + AHEAD;
+      let next = heads[head];
+      while (next > 0 && next <= cursor) next = ahead[2 * next + LINK];
+      heads[head] = next;
+      const before = previous > 0 && behind[2 * previous + HASH] === hash ? end - previous : NO_COPY;
+      const after = next > 0 && ahead[2 * next + HASH] === hash ? next - cursor + to - end : NO_COPY;
       gain += values[Math.clz32(before)] + values[Math.clz32(after)] - values[Math.clz32(before + after)];
     }
     return gain;

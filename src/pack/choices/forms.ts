@@ -38,7 +38,8 @@ for (const width of [32, 64]) {
 export function twinOf(operand: Instr, operation: Instr): Instr[] | undefined {
   if (operand.op !== O.i32Const && operand.op !== O.i64Const) return undefined;
   const twin = TWINS.get(operation.op);
-  const constant = twin?.constant(BigInt(operand.constant));
-  if (!twin || constant === undefined || signedSize(constant) > signedSize(operand.constant)) return undefined;
+  if (!twin) return undefined;
+  const constant = twin.constant(BigInt(operand.constant));
+  if (constant === undefined || signedSize(constant) > signedSize(operand.constant)) return undefined;
   return [instr(operand.op, 0, 0, operand.op === O.i32Const ? Number(constant) : constant), plain(twin.op)];
 }

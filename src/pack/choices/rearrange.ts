@@ -26,7 +26,10 @@ const MARGIN = 0.2;
 
 /** `code` with the run from `first` to `middle` and the run from `middle` to `last` in each other's place. */
 function exchanged(code: readonly Instr[], first: number, middle: number, last: number): Instr[] {
-  return code.slice(0, first).concat(code.slice(middle, last), code.slice(first, middle), code.slice(last));
+  const result = code.slice();
+  for (let at = middle; at < last; at++) result[first + at - middle] = code[at];
+  for (let at = first; at < middle; at++) result[at + last - middle] = code[at];
+  return result;
 }
 
 /** Only a negation of the same length will do. */
@@ -50,47 +53,57 @@ class Rearranger {
     this.output = new CostModel(original, weights, ignoresLocals);
   }
 
+  /** Keeps what the output has in common with `code`, and so need not be written and hashed again. */
   private replaceFrom(start: number, code: readonly Instr[]): void {
-    this.output.truncate(start);
-    for (const each of code) this.output.push(each);
+    const { output } = this;
+    let same = 0;
+    while (same < code.length && start + same < output.code.length && output.code[start + same] === code[same]) same++;
+    output.truncate(start + same);
+    for (let at = same; at < code.length; at++) output.push(code[at]);
   }
 
-  /** Replaces the last `length` instructions with their cheapest variant, and gives its number, or -1 if they stay. */
-  private choose(length: number, variantsOf: (code: Instr[]) => Instr[][]): number {
-    if (length > MAX_LENGTH) return -1;
+  private costOf(start: number, code: readonly Instr[]): number {
     const { output, original, cursor } = this;
-    const start = output.code.length - length;
-    const present = output.code.slice(start);
-    const candidates = [present, ...variantsOf(present)];
-    const following = original.slice(cursor, cursor + LOOKAHEAD);
-    const costs = candidates.map((code) => {
-      this.replaceFrom(start, code);
-      for (const each of following) output.push(each);
-      return output.cost(start, cursor + following.length) - (code === present ? MARGIN : 0);
-    });
-    const best = costs.indexOf(Math.min(...costs));
-    this.replaceFrom(start, candidates[best]);
-    return best - 1;
+    const end = Math.min(original.length, cursor + LOOKAHEAD);
+    this.replaceFrom(start, code);
+    for (let at = cursor; at < end; at++) output.push(original[at]);
+    return output.cost(start, end);
   }
 
-  private chooseOperands({ op }: Instr, [a, b, condition, extra]: Subtree[]): void {
-    const { code } = this.output;
-    const { swapped } = op;
-    if (swapped && !condition && commute(a, b, this.hasHandlers)) {
-      const both = a.length + b.length;
-      this.choose(both + 1, (code) => [exchanged(code, 0, a.length, both).with(-1, plain(swapped))]);
-    } else if (op === O.select && !extra && commute(a, b, this.hasHandlers)) {
-      const both = a.length + b.length;
-      const negated = oppositeOf(code[code.length - 2]);
-      if (!negated) return;
-      this.choose(both + condition.length + 1, (code) => [exchanged(code, 0, a.length, both).with(-2, plain(negated))]);
+  /** Replaces `present`, which the output ends with, by its cheapest variant. Gives its number, or -1 if none is cheaper. */
+  private choose(present: readonly Instr[], variants: readonly Instr[][]): number {
+    const start = this.output.code.length - present.length;
+    let least = this.costOf(start, present) - MARGIN;
+    let best = -1;
+    for (let at = 0; at < variants.length; at++) {
+      const cost = this.costOf(start, variants[at]);
+      if (cost >= least) continue;
+      least = cost;
+      best = at;
     }
+    this.replaceFrom(start, best < 0 ? present : variants[best]);
+    return best;
+  }
+
+  private chooseOperands({ op }: Instr, operands: readonly Subtree[]): void {
+    const { code } = this.output;
+    const isSelect = op === O.select;
+    if (operands.length !== (isSelect ? 3 : 2)) return;
+    const changed = isSelect ? oppositeOf(code[code.length - 2]) : op.swapped;
+    if (!changed) return;
+    const both = operands[0].length + operands[1].length;
+    const length = both + (isSelect ? operands[2].length : 0) + 1;
+    if (length > MAX_LENGTH || !commute(operands[0], operands[1], this.hasHandlers)) return;
+    const present = code.slice(-length);
+    const variant = exchanged(present, 0, operands[0].length, both);
+    variant[length - (isSelect ? 2 : 1)] = plain(changed);
+    this.choose(present, [variant]);
   }
 
   private chooseForm(): void {
     const { code } = this.output;
     const twin = code.length > 1 && twinOf(code[code.length - 2], code[code.length - 1]);
-    if (twin) this.choose(2, () => [twin]);
+    if (twin) this.choose(code.slice(-2), [twin]);
   }
 
   /** Moves the last subtree, a statement, back past others. */
@@ -107,18 +120,22 @@ class Rearranger {
       passed += subtrees[at].length;
       distances.push(passed);
     }
-    const variantsOf = (code: Instr[]): Instr[][] =>
-      distances.map((distance) => exchanged(code, passed - distance, passed, code.length));
-    const hops = passed > 0 ? this.choose(passed + statement.length, variantsOf) + 1 : 0;
-    subtrees.splice(subtrees.length - hops, 0, statement);
+    if (passed === 0) {
+      subtrees.push(statement);
+      return;
+    }
+    const present = this.output.code.slice(-passed - statement.length);
+    const variants = distances.map((distance) => exchanged(present, passed - distance, passed, present.length));
+    subtrees.splice(subtrees.length - this.choose(present, variants) - 1, 0, statement);
   }
 
   /** The output ends with an `if` that has two arms. */
   private chooseArms(ifAt: number, elseAt: number): void {
     const negated = oppositeOf(this.output.code[ifAt - 1]);
-    if (!negated) return;
     const start = ifAt - 1;
-    this.choose(this.output.code.length - start, (code) => [
+    if (!negated || this.output.code.length - start > MAX_LENGTH) return;
+    const code = this.output.code.slice(start);
+    this.choose(code, [
       [
         plain(negated),
         code[1],

@@ -11,6 +11,8 @@ export interface Subtree extends Footprint {
   hasValue: boolean;
 }
 
+const NO_PARTS: Subtree[] = [];
+
 export class Subtrees {
   /** The subtrees that the code so far ends with, in order. */
   readonly list: Subtree[] = [];
@@ -18,7 +20,7 @@ export class Subtrees {
   constructor(private readonly declarations: Declarations) {}
 
   /** Joins the next instruction with the subtrees that it takes in, and gives those. Undefined if it makes no subtree. */
-  add(each: Instr): Subtree[] | undefined {
+  add(each: Instr): readonly Subtree[] | undefined {
     const { list } = this;
     const { op, index } = each;
     const signature = op.effects & Effect.control ? undefined : signatureOf(each, this.declarations);
@@ -26,15 +28,16 @@ export class Subtrees {
     let missing = signature?.params.length ?? 0;
     while (missing > 0 && first > 0) if (list[--first].hasValue) missing--;
     if (!signature || missing > 0 || signature.results.length > 1) {
-      list.length = 0;
+      while (list.length > 0) list.pop();
       return undefined;
     }
     const { effects, touches, writes } = footprintOf(op, effectsOf(each, this.declarations), 1 << (index % 32));
     const subtree = { length: 1, hasValue: signature.results.length > 0, effects, touches, writes };
-    const parts = list.splice(first);
-    for (const part of parts) {
-      subtree.length += part.length;
-      extend(subtree, part);
+    const parts = first < list.length ? new Array<Subtree>(list.length - first) : NO_PARTS;
+    for (let at = parts.length - 1; at >= 0; at--) {
+      parts[at] = list.pop() as Subtree;
+      subtree.length += parts[at].length;
+      extend(subtree, parts[at]);
     }
     list.push(subtree);
     return parts;

@@ -1,5 +1,5 @@
 /** Makes one state of those that have come to the same pair of places. Slots with the same values get the same phi. */
-import { groupBy } from '../../support/collections.js';
+import { append, groupBy } from '../../support/collections.js';
 import { isRef, type ValType } from '../../wasm/types.js';
 import { commonPath } from '../prove/facts.js';
 import { QUICK } from '../prove/inquiry.js';
@@ -17,6 +17,22 @@ export function withTwinsMatched({ terms, facts, prover }: Tools, state: State):
   const twins = new Escape(terms, prover, left, right, world[2]);
   twins.matchTwins(QUICK);
   return { ...state, left: twins.after(left), right: twins.after(right), path: facts.path };
+}
+
+/** The value of each arrival in one slot, unless all have the same. */
+function armsAt(layouts: readonly Layout[], slot: number): Term[] | undefined {
+  let at = 1;
+  while (at < layouts.length && layouts[at].values[slot] === layouts[0].values[slot]) at++;
+  if (at === layouts.length) return undefined;
+  const arms = new Array<Term>(layouts.length);
+  for (at = 0; at < arms.length; at++) arms[at] = layouts[at].values[slot];
+  return arms;
+}
+
+function hashOf(terms: readonly Term[]): number {
+  let hash = 0;
+  for (const { id } of terms) hash = Math.imul(hash + id, 0x9e3779b1) >> 1;
+  return hash;
 }
 
 export class Joins {
@@ -50,19 +66,23 @@ export class Joins {
     facts.enter(common);
     const join: Join = { order: this.count++, arrivals, path: common };
     join.path = facts.add(undefined, undefined, join);
-    const phis = new Map<string, Term>();
-    const values = first.values.map((value, slot) => {
-      let term = value;
-      if (value.kind !== K.private && layouts.some((each) => each.values[slot] !== value)) {
-        const arms = layouts.map((each) => each.values[slot]);
-        const key = arms.map(({ id }) => id).join();
-        const chosen = maySelect && !types[slot] && arms.length <= MAX_CHOICES && this.select(arms, arrivals);
-        term = phis.get(key) ?? (chosen || this.phi(join, arms, types[slot] ?? value.type));
-        phis.set(key, term);
-      } else if (types[slot] && !terms.types.isWithin(facts.typeOf(value), types[slot]))
-        facts.add(terms.isA(value, types[slot]));
-      return term;
-    });
+    // By a hash of their arms.
+    const phis = new Map<number, { arms: readonly Term[]; term: Term }[]>();
+    const values = first.values.slice();
+    for (let slot = 0; slot < values.length; slot++) {
+      const value = values[slot];
+      const type = slot < types.length ? types[slot] : undefined;
+      const arms = value.kind === K.private ? undefined : armsAt(layouts, slot);
+      if (!arms) {
+        if (type && !terms.types.isWithin(facts.typeOf(value), type)) facts.add(terms.isA(value, type));
+        continue;
+      }
+      const hash = hashOf(arms);
+      const same = phis.get(hash)?.find((each) => each.arms.every((arm, at) => arm === arms[at]));
+      const mayChoose = !same && maySelect && !type && arms.length <= MAX_CHOICES;
+      values[slot] = same?.term ?? ((mayChoose && this.select(arms, arrivals)) || this.phi(join, arms, type ?? value.type));
+      if (!same) append(phis, hash, { arms, term: values[slot] });
+    }
     const { left, right, world } = first.with(values, common);
     const least = (side: 'left' | 'right'): number =>
       layouts.reduce((min, { state }) => Math.min(min, state[side].movedAt), Infinity);

@@ -67,6 +67,11 @@ function writtenIn(header: Block, { terms }: Tools): boolean[] {
   ];
 }
 
+function allAre(value: Term, values: readonly Term[], slots: readonly number[]): boolean {
+  for (const slot of slots) if (values[slot] !== value) return false;
+  return true;
+}
+
 export class Loops {
   private readonly headers = new Map<string, Header[]>();
   /** The pairs of places at which only one side had a header, with the paths that went through them. */
@@ -214,11 +219,11 @@ export class Loops {
 
   private classesOf({ rightStart, worldStart }: Layout, values: readonly Term[], { groups }: Plan): Class[] {
     const { facts, prover } = this.tools;
-    const byKey = new Map<string, Class>();
+    const byKey = new Map<number, Class>();
     values.forEach((value, slot) => {
       if (value.kind === K.private) return;
       const group = groups[slot];
-      const key = `${group} ${(group === UNCHANGED ? value : facts.find(value)).id}`;
+      const key = (group === UNCHANGED ? value : facts.find(value)).id * this.lessons.groupCount + group;
       if (!byKey.get(key)?.slots.push(slot)) byKey.set(key, { value, group, slots: [slot] });
     });
     const classes = [...byKey.values()];
@@ -259,6 +264,11 @@ export class Loops {
     const isPaired = (slots: readonly number[]): boolean =>
       slots[0] >= worldStart || (slots[0] < rightStart && slots.some((slot) => slot >= rightStart));
     for (const { value, group, slots } of classes) {
+      const comesRound = group === UNCHANGED ? value : values[slots[0]];
+      if (allAre(comesRound, values, slots)) {
+        if (group !== UNCHANGED) this.widen(plan, slots[0], value, comesRound);
+        continue;
+      }
       const parts = groupBy(slots, (slot) => values[slot]);
       const kept =
         group === UNCHANGED ? value : ([...parts].find(([, each]) => isPaired(each))?.[0] ?? values[slots[0]]);

@@ -1,7 +1,7 @@
 /** Runs one side's flow on terms, from one place where the comparison stands to the next. */
 import type { Instr } from '../../wasm/instr.js';
 import { O } from '../../wasm/ops.js';
-import { I32, I64, V128 } from '../../wasm/types.js';
+import { I64, V128 } from '../../wasm/types.js';
 import { nameOf, type Side } from '../change.js';
 import type { Block, Flow, Step } from '../flow/flow.js';
 import type { Facts } from '../prove/facts.js';
@@ -45,9 +45,12 @@ export class Machine {
   world!: World;
   private readonly registers: Term[];
   private readonly constants: Term[];
-  private checks: readonly Term[] = NONE;
+  checks: readonly Term[] = NONE;
   private objects: ReadonlyMap<Term, readonly Term[]> = new Map();
   private ownsObjects = false;
+  /** The values of the last cursor and its block, while the registers still hold them. */
+  private inRegisters: readonly Term[] | undefined;
+  private stoodAt: Block | undefined;
 
   constructor(
     readonly flow: Flow,
@@ -61,7 +64,7 @@ export class Machine {
 
   constant(each: Instr): Term {
     const { op, constant } = each;
-    if (op.immediate === 'i32' || op.immediate === 'f32') return this.terms.constant(I32, BigInt(constant));
+    if (op.immediate === 'i32' || op.immediate === 'f32') return this.terms.i32(constant as number);
     if (op === O.refNull) return this.terms.null;
     if (typeof constant === 'bigint') return this.terms.constant(op === O.v128Const ? V128 : I64, constant);
     return meaningOf(op)(this, NONE, each);
@@ -93,22 +96,21 @@ export class Machine {
     return object;
   }
 
-  /** The checks of a cursor, with those that `more` requires. */
-  withChecks<Result>(cursor: Cursor, world: World, more: () => Result): [Cursor, Result] {
-    this.checks = cursor.checks;
+  /** What is required from now on is added to the checks of this cursor. */
+  resume({ checks }: Cursor, world: World): void {
+    this.checks = checks;
     this.world = world;
-    const result = more();
-    const { block, values, objects, movedAt } = cursor;
-    return [{ block, values, checks: this.checks, objects, movedAt }, result];
   }
 
   /** Leaves the cursor's block for `to`, and goes on to the next exit that needs the other side. */
   advance(from: Cursor, to: Block, world: World, visit: number, received: readonly Term[] = NONE): Cursor {
     const { registers } = this;
     const { live, args } = from.block;
-    for (let at = 0; at < live.length; at++) registers[live[at]] = from.values[args.length + at];
-    this.world = world;
-    this.checks = from.checks;
+    const { values } = from;
+    if (values !== this.inRegisters || from.block !== this.stoodAt)
+      for (let at = 0; at < live.length; at++) registers[live[at]] = values[args.length + at];
+    this.inRegisters = undefined;
+    this.resume(from, world);
     this.objects = from.objects;
     this.ownsObjects = false;
     const { joins, isWary } = this.setting;
@@ -119,7 +121,7 @@ export class Machine {
       if (block.stop === 'header') return atJoin ?? this.stand(block, visit);
       const isJoin = block.stop !== undefined && (isWary || !block.isInner);
       if (isJoin && joins === 'always') return this.stand(block, visit);
-      if (isJoin && joins === 'undecided') atJoin ??= this.stand(block, visit);
+      if (isJoin && joins === 'undecided') atJoin ??= this.cursorAt(block, visit);
       const next = this.nextAfter(block);
       if (!next) return atJoin ?? this.stand(block, visit);
       if (isWary && block.exit !== 'effect' && block.args.length > 0 && !this.value(block.args[0]).isConstant)
@@ -140,6 +142,13 @@ export class Machine {
   }
 
   private stand(block: Block, visit: number): Cursor {
+    const cursor = this.cursorAt(block, visit);
+    this.inRegisters = cursor.values;
+    this.stoodAt = block;
+    return cursor;
+  }
+
+  private cursorAt(block: Block, visit: number): Cursor {
     const { args, live } = block;
     const values = new Array<Term>(args.length + live.length);
     for (let at = 0; at < args.length; at++) values[at] = this.value(args[at]);

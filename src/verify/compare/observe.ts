@@ -7,7 +7,7 @@ import { THOROUGH } from '../prove/inquiry.js';
 import { K, type Term } from '../terms/term.js';
 import { settle } from './checks.js';
 import { type Action, actionOf, worldAfter } from './effects.js';
-import type { Cursor, Machine } from './machine.js';
+import type { Cursor, Machine, World } from './machine.js';
 import { Escape } from './objects.js';
 import type { State, Tools } from './state.js';
 
@@ -45,7 +45,9 @@ export class Observer {
 
   /** Whether a side can be shown to trap before its exit does anything. */
   traps(state: State, side: 'left' | 'right'): boolean {
-    return this.failsOne(state[side].block.exit === 'effect' ? this.withAction(state, side)[0] : state[side]);
+    const cursor = state[side];
+    const isEffect = cursor.block.exit === 'effect';
+    return this.failsOne(isEffect ? this.withAction(cursor, state.world, this.machines[side]).cursor : cursor);
   }
 
   /** Before anything that can be seen or may never end: the state with no check left. */
@@ -71,7 +73,8 @@ export class Observer {
 
   matchEffect(arrival: State): Matched | Mismatch | undefined {
     const { terms, facts } = this.tools;
-    const [[left, ours], [right, theirs]] = [this.withAction(arrival, 'left'), this.withAction(arrival, 'right')];
+    const { cursor: left, action: ours } = this.withAction(arrival.left, arrival.world, this.machines.left);
+    const { cursor: right, action: theirs } = this.withAction(arrival.right, arrival.world, this.machines.right);
     const state = this.settled({ left, right, world: arrival.world, path: arrival.path, mayLoop: false });
     if (!state || state instanceof Mismatch) return state;
     const changed = ours.op === O.call ? terms.change.signatures?.get(pairKey(ours.first, theirs.first)) : undefined;
@@ -117,11 +120,12 @@ export class Observer {
     );
   }
 
-  private withAction(state: State, side: 'left' | 'right'): [Cursor, Action] {
-    const machine = this.machines[side];
-    const { block, values } = state[side];
-    const args = values.slice(0, block.args.length);
-    return machine.withChecks(state[side], state.world, () => actionOf(machine, block.instr as Instr, args));
+  /** The cursor gains the checks that the action requires. */
+  private withAction(cursor: Cursor, world: World, machine: Machine): { cursor: Cursor; action: Action } {
+    const { block, values, objects, movedAt } = cursor;
+    machine.resume(cursor, world);
+    const action = actionOf(machine, block.instr as Instr, values.slice(0, block.args.length));
+    return { cursor: { block, values, checks: machine.checks, objects, movedAt }, action };
   }
 
   private escapeFrom({ left, right, world }: State): Escape {

@@ -156,16 +156,16 @@ export class Product {
     const { facts } = this.tools;
     const { path } = facts;
     const { world, mayLoop } = state;
-    const move = (side: 'left' | 'right', from: Cursor, to: Block | undefined, values?: readonly Term[]): Cursor =>
-      to ? this.machines[side].advance(from, to, world, this.visits, values) : from;
+    const { machines, visits } = this;
     for (const { left, right, when } of ways) {
       facts.enter(path);
       if (when && facts.decide(when) === false) continue;
       if (when) facts.add(when);
-      const ours = move('left', state.left, left, received?.[0]);
-      const next = { left: ours, right: move('right', state.right, right, received?.[1]), world, path, mayLoop };
+      const ours = left ? machines.left.advance(state.left, left, world, visits, received?.[0]) : state.left;
+      const theirs = right ? machines.right.advance(state.right, right, world, visits, received?.[1]) : state.right;
+      const next = { left: ours, right: theirs, world, path, mayLoop };
       while (this.passesAlone(next)) {
-        next.left = move('left', next.left, next.left.block.next[0]);
+        next.left = machines.left.advance(next.left, next.left.block.next[0], world, visits);
         next.mayLoop = true;
       }
       const hasNewChecks = next.left.checks !== state.left.checks || next.right.checks !== state.right.checks;

@@ -7,6 +7,7 @@ import { isRef } from '../../wasm/types.js';
 import type { Steps } from '../steps.js';
 import { analyze, Block, type Exit, type Flow, type Step } from './flow.js';
 
+const NONE: readonly number[] = [];
 const WRITES = Effect.writesMemory | Effect.writesGlobal | Effect.writesHeap;
 
 /** `array.new_data` and `array.new_elem` count as effects, since their arrays cannot be told as a list of fields. */
@@ -21,6 +22,8 @@ export interface Label {
 
 export class Builder {
   private readonly entry = new Block();
+  /** Takes what cannot be reached. */
+  private readonly nowhere = new Block();
   private current = this.entry;
   private readonly constants: Instr[] = [];
   private registers = 0;
@@ -36,7 +39,8 @@ export class Builder {
     this.goOn();
   }
 
-  fresh(count: number): number[] {
+  fresh(count: number): readonly number[] {
+    if (count === 0) return NONE;
     const list = new Array<number>(count);
     for (let at = 0; at < count; at++) list[at] = this.registers++;
     return list;
@@ -71,7 +75,7 @@ export class Builder {
     block.args = args;
     block.next = next;
     block.sources = this.sources;
-    this.current = new Block();
+    this.current = this.nowhere;
     return block;
   }
 
@@ -87,7 +91,7 @@ export class Builder {
 
   jump(label: Label, values: readonly number[]): void {
     this.move(values, label.registers);
-    this.end('jump', [], [label.block]);
+    this.end('jump', NONE, [label.block]);
   }
 
   /** `taken` must end its block. The flow goes on where the condition has the other value. */
@@ -119,19 +123,18 @@ export class Builder {
   }
 
   /** Any instruction but structured control, branches, `return` and tail calls. Exceptions go to `handler`. */
-  apply(each: Instr, args: readonly number[], resultCount: number, handler: Label): readonly number[] {
+  apply(each: Instr, args: readonly number[], results: readonly number[], handler: Label): readonly number[] {
     const { op, list } = each;
-    const results = this.fresh(resultCount);
     if (op === O.unreachable) this.end('trap', [], []);
     else if (op === O.throw) this.jump(handler, this.step('apply', each, args, this.fresh(1)));
     else if (op.ends) this.jump(handler, op === O.rethrow ? args : this.step('apply', NON_NULL, args, this.fresh(1)));
-    else if (op === O.selectTyped && isRef(list[0])) return this.choose(args);
+    else if (op === O.selectTyped && isRef(list[0])) this.move(this.choose(args), results);
     else if (op.effects & WRITES || readsSegment(op)) {
       const isCaught = op.effects & Effect.throws && handler !== this.outside;
       const next = isCaught ? [new Block(), this.landing(handler)] : [new Block()];
       this.end('effect', args, next).instr = each;
       this.enter(next[0]);
-      this.step('receive', undefined, [], results);
+      this.step('receive', undefined, NONE, results);
     } else this.step('apply', each, args, results);
     return results;
   }
@@ -167,7 +170,7 @@ export class Builder {
 
   private goOn(): void {
     const next = new Block();
-    this.end('jump', [], [next]);
+    this.end('jump', NONE, [next]);
     this.enter(next);
   }
 }

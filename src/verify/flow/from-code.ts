@@ -71,7 +71,9 @@ class CodeReader {
   }
 
   private pop(count: number): number[] {
-    return this.stack.splice(this.stack.length - count, count);
+    const values = new Array<number>(count);
+    for (let at = count - 1; at >= 0; at--) values[at] = this.stack.pop() as number;
+    return values;
   }
 
   private push(values: readonly number[]): void {
@@ -97,7 +99,8 @@ class CodeReader {
     if (op === O.localGet) stack.push(this.locals[index]);
     else if (isNumberConstant(op) || op === O.refNull) stack.push(builder.constant(each));
     else if (op.space === 'local') {
-      const [value, local] = [this.pop(1), this.locals[index]];
+      const value = this.pop(1);
+      const local = this.locals[index];
       this.saveReads(local, local);
       builder.move(value, [local]);
       if (op === O.localTee) stack.push(local);
@@ -121,8 +124,8 @@ class CodeReader {
       this.push(inner.read(expansion, args, functionType(builder.module, each.index), handler));
     } else if (isTailCall) {
       const [call, resultCount] = builder.plainCall(each);
-      this.push(builder.apply(call, args, resultCount, handler));
-    } else this.push(builder.apply(each, args, results.length, handler));
+      this.push(builder.apply(call, args, builder.fresh(resultCount), handler));
+    } else this.push(builder.apply(each, args, builder.fresh(results.length), handler));
     if (isTailCall) this.branch(this.frames[0]);
   }
 

@@ -6,9 +6,9 @@ import { signatureOf } from '../../wasm/signature.js';
 import { isRef, type Signature, type ValType } from '../../wasm/types.js';
 import type { Steps } from '../steps.js';
 import { Builder, type Label } from './builder.js';
-import type { Flow, Hint } from './flow.js';
+import { Block, type Flow, type Hint } from './flow.js';
 
-interface SsaValue {
+export interface SsaValue {
   readonly id: number;
   readonly instr: Instr;
   readonly args: readonly SsaValue[];
@@ -19,11 +19,11 @@ interface SsaValue {
 }
 
 interface SsaEdge {
-  readonly to: SsaBlock;
+  readonly to: { readonly id: number };
   readonly slot: number;
 }
 
-interface SsaBlock {
+export interface SsaBlock {
   readonly id: number;
   readonly handler: { tag: number | undefined } | undefined;
   readonly phis: readonly SsaValue[];
@@ -46,7 +46,9 @@ class SsaReader {
   private readonly labels: Label[] = [];
   /** By block: the registers of what it receives, where an exception comes last. By call: those of its results. */
   private readonly received: (readonly number[])[] = [];
-  private readonly results: (readonly number[])[] = [];
+  private readonly results = new Map<number, readonly number[]>();
+  private readonly blocks: SsaBlock[] = [];
+  private readonly constants: Int32Array;
   readonly first: number;
 
   constructor(
@@ -54,9 +56,12 @@ class SsaReader {
     { blocks, params, valueCount }: Ssa,
   ) {
     [this.first] = builder.fresh(valueCount + 1);
+    this.constants = new Int32Array(valueCount);
     const { types, tags } = builder.module;
-    for (const { id, phis, handler } of blocks) {
-      this.labels[id] = { ...builder.label(0), registers: this.registersOf(phis) };
+    for (const block of blocks) {
+      const { id, phis, handler } = block;
+      this.blocks[id] = block;
+      this.labels[id] = { block: new Block(), registers: this.registersOf(phis) };
       const payload = handler?.tag === undefined ? [] : types[tags[handler.tag]].params;
       if (handler) this.received[id] = builder.fresh(payload.length + 1);
     }
@@ -78,7 +83,16 @@ class SsaReader {
   }
 
   private registersOf(values: readonly SsaValue[]): number[] {
-    return values.map(({ isConstant, instr, id }) => (isConstant ? this.builder.constant(instr) : this.first + id));
+    const registers = new Array<number>(values.length);
+    for (let at = 0; at < values.length; at++) registers[at] = this.registerOf(values[at]);
+    return registers;
+  }
+
+  private registerOf({ isConstant, instr, id }: SsaValue): number {
+    if (!isConstant) return this.first + id;
+    // Constants are below zero.
+    this.constants[id] ||= this.builder.constant(instr);
+    return this.constants[id];
   }
 
   private value({ id, instr: each, args, type }: SsaValue, block: SsaBlock): void {
@@ -87,18 +101,18 @@ class SsaReader {
     const register = [this.first + id];
     builder.sources = [each.origin || ~id];
     if (op.name === 'received') builder.move([this.received[block.id].at(index) as number], register);
-    else if (op.name === 'result') builder.move([this.results[args[0].id][index]], register);
+    else if (op.name === 'result') builder.move([(this.results.get(args[0].id) as number[])[index]], register);
     else {
       const what = op === O.select && isRef(type) ? instr(O.selectTyped, 0, 0, 0, 0, [type]) : each;
       const { length } = (signatureOf(each, builder.module) as Signature).results;
-      const results = builder.apply(what, this.registersOf(args), length, builder.outside);
-      if (length === 1) builder.move(results, register);
-      else this.results[id] = results;
+      const results = length === 1 ? register : builder.fresh(length);
+      builder.apply(what, this.registersOf(args), results, builder.outside);
+      if (length > 1) this.results.set(id, results);
     }
   }
 
   private follow({ to, slot }: SsaEdge): void {
-    this.builder.jump(this.labels[to.id], this.registersOf(to.phis.map(({ args }) => args[slot])));
+    this.builder.jump(this.labels[to.id], this.blocks[to.id].phis.map(({ args }) => this.registerOf(args[slot])));
   }
 
   private terminator({ terminator, succs }: SsaBlock): void {
@@ -119,7 +133,7 @@ class SsaReader {
     } else if (name === 'return') builder.end('return', args, []);
     else if (name.startsWith('return_')) {
       const [call, resultCount] = builder.plainCall(each);
-      builder.end('return', builder.apply(call, args, resultCount, builder.outside), []);
+      builder.end('return', builder.apply(call, args, builder.fresh(resultCount), builder.outside), []);
     } else this.throwing(each, args, succs);
   }
 
@@ -127,11 +141,11 @@ class SsaReader {
     const { builder } = this;
     const handler = builder.label(1);
     const taken = each.op.ends ? [] : this.received[succs[0].to.id];
-    builder.move(builder.apply(each, args, taken.length, handler), taken);
+    builder.apply(each, args, taken, handler);
     if (!each.op.ends) this.follow(succs[0]);
     builder.enter(handler.block);
     for (const edge of succs.slice(each.op.ends ? 0 : 1)) {
-      const tag = edge.to.handler?.tag;
+      const tag = this.blocks[edge.to.id].handler?.tag;
       const leave = (payload: readonly number[]): void => {
         builder.move([...payload, ...handler.registers], this.received[edge.to.id]);
         this.follow(edge);

@@ -60,10 +60,12 @@ export function coneOf(a: Term, b: Term, path: Path, reach: Reach, find: Find): 
     if (term.kind === K.isA) return inCone.has(term.a as Term);
     if (depth < FACT_DEPTH && inCone.has(term)) return true;
     if (depth === 0 || !canOpen(term)) return false;
-    const leads = term.operands.filter((operand) => !operand.isConstant && touches(operand, depth - 1));
-    if (leads.length > 0) opened.add(term);
-    return leads.length > 0;
+    const leads = (leadsOn(term.a, depth) | leadsOn(term.b, depth) | leadsOn(term.c, depth)) > 0;
+    if (leads) opened.add(term);
+    return leads;
   };
+  const leadsOn = (operand: Term | undefined, depth: number): number =>
+    operand && !operand.isConstant && touches(operand, depth - 1) ? 1 : 0;
   // A second round finds the facts about what the first ones compare with.
   for (let round = 0; round < 2 && reach.facts > 0; round++) {
     let at: Path | undefined = path;
