@@ -31,6 +31,7 @@ import {
 } from './run/drafts.js';
 import { type BatchResult, finishBatch } from './run/finish-batch.js';
 import { liftBatch } from './run/lift-batch.js';
+import { withinEffort } from './run/fast-effort.js';
 import { addHints } from './run/hints.js';
 import { openModule } from './run/open.js';
 import type { Output } from './run/result.js';
@@ -98,7 +99,7 @@ async function runStages(start: Draft, run: Run): Promise<Draft> {
 export async function optimizeModule(input: Uint8Array, run: Run): Promise<Output> {
   const start = await openModule(input, run);
   if (!start) return withMapsOfInput(input, run);
-  const output = await withModulePassesIfTheyWork(start, run, runStages);
+  const output = await withModulePassesIfTheyWork(start, withinEffort(start, run), runStages);
   Object.assign(run.report, output.report);
   await addHints(output, run);
   return withDebugInfo(start, output, run);

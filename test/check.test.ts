@@ -47,7 +47,7 @@ test('types are compared by structure, and an input that the second parser canno
 
 test('the second parser finds names and signatures', async () => {
   const bytes = await wat(`(module (import "env" "g" (func (result f32) )) ${F} (export "g" (func 0)))`);
-  assert.deepEqual(independentInterfaceOf(bytes), {
+  assert.deepEqual(await independentInterfaceOf(bytes), {
     imports: [['"env" "g"', ' -> f32']],
     exports: [
       ['"f"', 'i32 -> '],

@@ -40,6 +40,8 @@ const SELDOM_CONSTANT = new Set(['add', 'sub', 'xor']);
 
 export class Planner {
   private matchesLeft = 0;
+  /** By depth: the nodes whose best replacement is being sought. */
+  private readonly sought: Node[] = [];
   private readonly rules: RuleIndex;
 
   constructor(
@@ -65,6 +67,7 @@ export class Planner {
   }
 
   private best(node: Node, block: Block, depth: number): Plan | undefined {
+    this.sought[depth] = node;
     let best = this.constant(node, block) ?? this.intoSelect(node, block, depth);
     const used = this.usedBits(node);
     for (const spelling of this.rules.candidates(node)) {
@@ -183,6 +186,8 @@ export class Planner {
 
   private simplified(node: Node, plan: Plan, block: Block, depth: number): Node {
     if (!(node instanceof Draft) || depth >= MAX_LOOKAHEAD || node.args.some(isEffectfulDraft)) return node;
+    // Rules that undo each other would go round until the lookahead ends.
+    for (let outer = 0; outer <= depth; outer++) if (isSameTree(node, this.sought[outer])) return node;
     const inner = this.best(node, block, depth + 1);
     if (!inner) return node;
     plan.steps.push(...inner.steps);
@@ -206,6 +211,13 @@ function accessOf(covered: readonly Node[]): Value | undefined {
 function isSame(a: Node, b: Node): boolean {
   if (a.op === swappedOp(b.op) && a.args[0] === b.args[1] && a.args[1] === b.args[0]) return true;
   return sameInstr(a.instr, b.instr) && a.args.every((arg, at) => arg === b.args[at]);
+}
+
+function isSameTree(a: Node, b: Node): boolean {
+  if (a === b) return true;
+  if (a.op !== b.op || !(a instanceof Draft || b instanceof Draft) || !sameInstr(a.instr, b.instr)) return false;
+  for (let at = 0; at < a.args.length; at++) if (!isSameTree(a.args[at], b.args[at])) return false;
+  return true;
 }
 
 /** Operands that stay in the input's order can still be left on the stack. */

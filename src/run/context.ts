@@ -93,5 +93,5 @@ export function addSaving({ stages }: Report, name: StageName, saved: number): v
 
 /** The stage that optimizing as a whole goes by: the module passes, unless they are left out. */
 export function optimizingStage(settings: Settings): 'module' | 'functions' {
-  return settings.effort !== 'fast' && uses(settings, 'module') ? 'module' : 'functions';
+  return uses(settings, 'module') ? 'module' : 'functions';
 }

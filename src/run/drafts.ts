@@ -73,14 +73,19 @@ export async function advanceIfItPays(earlier: Draft, stage: StageName, run: Sta
 /** Past this share of the input's size under gzip, brotli is asked too. */
 const CLEARLY_SMALLER = 0.98;
 
-/** The size in which the draft is larger than the start once custom sections are left out, if there is one. */
-async function largerWhenBare(draft: Draft, start: Draft, goal: Goal): Promise<Goal | undefined> {
+/**
+ * The size in which the draft is larger than the start once custom sections are left out, if there is one. `lead` is how
+ * much smaller it is for the goal with them.
+ */
+async function largerWhenBare(draft: Draft, start: Draft, goal: Goal, lead: number): Promise<Goal | undefined> {
   const pair = [draft, start].map(bareBytes);
   const ratioUnder = async (size: Goal): Promise<number> => {
     const [after, before] = await Promise.all(pair.map((bytes) => sizeUnder(size, bytes)));
     return after / before;
   };
   if ((await ratioUnder('raw')) > 1) return 'raw';
+  // Compressed, the start's sections take hardly more than their own length.
+  if (lead > 2 * (start.bytes.length - pair[1].length)) return undefined;
   return (await ratioUnder('gzip')) > CLEARLY_SMALLER && (await ratioUnder(goal)) > 1 ? goal : undefined;
 }
 
@@ -117,7 +122,7 @@ async function accept(unchecked: Draft, stage: StageName, start: Draft, context:
       (goal) => after[goal] > Math.max(before[goal], settings.beforeWasmOpt?.[goal] ?? 0),
     ) ??
     ((start.program.customSections.length > 0 || settings.beforeWasmOpt) &&
-      (await largerWhenBare(draft, start, settings.goal)));
+      (await largerWhenBare(draft, start, settings.goal, before[settings.goal] - after[settings.goal])));
   if (!larger) return draft;
   addFallback(report.fallbacks, { stage, reason: `its result was larger than the input (${larger})`, count: 1 });
   return undefined;

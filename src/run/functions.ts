@@ -9,17 +9,15 @@ import { addCounts, addFallback, addSaving, type Context } from './context.js';
 import type { BatchFunction, LiftedBatch, Round } from './batch.js';
 import { type BatchResult, localCount, type Outcome } from './finish-batch.js';
 import type { Task } from '../support/pool.js';
+import { isTooSlowToLift } from './fast-effort.js';
 import { noteUndecided } from './ledger.js';
 import { type Settings, uses } from './options.js';
 
 const BATCH_BYTES = Number(process.env.BB??6_000);
-/** The SSA takes two thirds of a fast run's time for a tenth of its saving. Small modules have the time to spare. */
-const MAX_CODE_BYTES_TO_LIFT_FAST = 64_000;
 
-function whyNotLift({ bodies }: Module, settings: Settings): string | undefined {
+function whyNotLift(module: Module, settings: Settings): string | undefined {
   if (!uses(settings, 'ssa')) return 'switched off';
-  const codeBytes = bodies.reduce((sum, { length }) => sum + length, 0);
-  return settings.effort === 'fast' && codeBytes > MAX_CODE_BYTES_TO_LIFT_FAST ? 'fast effort' : undefined;
+  return isTooSlowToLift(module, settings) ? 'fast effort' : undefined;
 }
 
 /** Largest first, so that no thread starts on a huge function when the others are about to finish. */

@@ -9,7 +9,7 @@ import type { OptimizeResult } from './result.js';
 import type { Duty } from './start-thread.js';
 import { TASKS } from './workers.js';
 
-export type Message = { progress: Progress } | { result: OptimizeResult } | { refusal: string };
+export type Message = { progress: Progress } | { result: OptimizeResult } | { refusal: string } | { fault: unknown };
 
 const port = parentPort as MessagePort;
 const send = (message: Message): void => port.postMessage(message);

@@ -7,6 +7,7 @@ import { importCount, type Module } from '../wasm/module.js';
 import { SectionId } from '../wasm/sections.js';
 import type { Feature } from '../wasm/types.js';
 import { validateModule } from '../wasm/validate/validate-module.js';
+import { independentInterfaceOf } from './independent-interface.js';
 import { type Interface, interfaceChange, interfaceOf } from './interface.js';
 
 interface Input {
@@ -21,11 +22,11 @@ function reject(reason: string): never {
   throw new Error(`the output failed its check: ${reason}`);
 }
 
-function orReject<T>(action: () => T, context = ''): T {
+function orReject<T>(action: () => T): T {
   try {
     return action();
   } catch (error) {
-    return reject(context + messageOf(error));
+    return reject(messageOf(error));
   }
 }
 
@@ -36,7 +37,7 @@ async function checkWithEngine(input: Uint8Array, output: Uint8Array): Promise<v
 }
 
 /** Why a valid module could not replace the input in every host and engine that runs the input, if it could not. */
-export function incompatibility(input: Omit<Input, 'bytes'>, output: Module): string | undefined {
+function incompatibility(input: Omit<Input, 'bytes'>, output: Module): string | undefined {
   const allowed = withFoundations(input.features);
   const added = [...featuresOf(output)].filter((feature) => !allowed.has(feature));
   if (added.length > 0) return `it needs ${added.join(' and ')}, which the input does not`;
@@ -52,8 +53,6 @@ function startsWithDylink({ customSections: [first] }: Module): boolean {
 }
 
 async function checkIndependently(input: Input, output: Uint8Array): Promise<string> {
-  // Loaded this late, it loads while the compressors run.
-  const { independentInterfaceOf } = await import('./independent-interface.js');
   const unread = 'the independent parser cannot read the input: ';
   // On these it would print a warning and then lose its place.
   if (input.module.exports.some(({ kind }) => kind === 'tag')) return `${unread}it exports a tag`;
@@ -65,11 +64,13 @@ async function checkIndependently(input: Input, output: Uint8Array): Promise<str
   }
   let before: Interface;
   try {
-    before = independentInterfaceOf(input.bytes);
+    before = await independentInterfaceOf(input.bytes);
   } catch (error) {
     return unread + messageOf(error);
   }
-  const after = orReject(() => independentInterfaceOf(output), 'the independent parser cannot read it: ');
+  const after = await independentInterfaceOf(output).catch((error) =>
+    reject(`the independent parser cannot read it: ${messageOf(error)}`),
+  );
   const change = interfaceChange(before, after);
   return change ? reject(change) : 'passed';
 }

@@ -1,6 +1,5 @@
 /** A second reading of imports and exports, by webpack's parser, so that a fault in our decoder cannot hide itself. */
-import { type Signature, traverse } from '@webassemblyjs/ast';
-import { decode } from '@webassemblyjs/wasm-parser';
+import type { Signature } from '@webassemblyjs/ast';
 import { MODULE_HEADER, SectionId, splitSections } from '../wasm/sections.js';
 import { type Interface, importName } from './interface.js';
 
@@ -20,7 +19,10 @@ function describe({ params, results }: Signature): string {
 }
 
 /** Throws where the parser cannot read the module, as with most proposals after WebAssembly 2.0. */
-export function independentInterfaceOf(bytes: Uint8Array): Interface {
+export async function independentInterfaceOf(bytes: Uint8Array): Promise<Interface> {
+  // Only one thread needs the parser, and it loads while the compressors run.
+  const { traverse } = await import('@webassemblyjs/ast');
+  const { decode } = await import('@webassemblyjs/wasm-parser');
   const sections = splitSections(bytes).filter(({ id }) => INTERFACE_SECTIONS.includes(id));
   const ast = decode(Buffer.concat([MODULE_HEADER, ...sections.map(({ whole }) => whole)]), {
     ignoreCodeSection: true,

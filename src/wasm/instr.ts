@@ -96,8 +96,12 @@ export function sameInstr(a: Instr, b: Instr): boolean {
     a.lane === b.lane &&
     a.constant === b.constant &&
     a.list.length === b.list.length &&
-    a.list.every((item, position) => item === b.list[position])
+    (a.list === b.list || sameItems(a.list, b.list))
   );
+}
+
+function sameItems(a: readonly number[], b: readonly number[]): boolean {
+  return a.every((item, position) => item === b[position]);
 }
 
 /** A function body. `locals` are the declared ones, which are numbered after the parameters. */

@@ -53,18 +53,24 @@ interface Header {
   classes: Class[];
 }
 
+const writesOfLoops = new WeakMap<Block, readonly boolean[]>();
+
 /** Whether the loop writes each live register, and then each part of the world. */
-function writtenIn(header: Block, { terms }: Tools): boolean[] {
-  const written = new Set<number>();
+function writtenIn(header: Block, { terms }: Tools): readonly boolean[] {
+  const known = writesOfLoops.get(header);
+  if (known) return known;
+  const unwritten = new Set(header.live);
   let effects = 0;
   for (const { steps, instr } of bodyOfLoop(header, terms.steps)) {
-    for (const { outs } of steps) for (const register of outs) written.add(register);
+    for (const { outs } of steps) for (const register of outs) unwritten.delete(register);
     effects |= instr?.op.effects ?? 0;
   }
-  return [
-    ...header.live.map((register) => written.has(register)),
+  const written = [
+    ...header.live.map((register) => !unwritten.has(register)),
     ...WORLD_WRITES.map((write) => (effects & write) !== 0),
   ];
+  writesOfLoops.set(header, written);
+  return written;
 }
 
 function allAre(value: Term, values: readonly Term[], slots: readonly number[]): boolean {
