@@ -5,7 +5,11 @@ import { rolldown } from 'rolldown';
 
 const FILE = 'dist/src/run/thread.bundle.js';
 
-const bundle = await rolldown({ input: './dist/src/run/thread.js', platform: 'node', external: (id) => !id.startsWith('.') && !isAbsolute(id) });
+const bundle = await rolldown({
+  input: './dist/src/run/thread.js',
+  platform: 'node',
+  external: (id) => !id.startsWith('.') && !isAbsolute(id),
+});
 const [{ code }] = (await bundle.generate({ codeSplitting: false, comments: false })).output;
 // Another command may be starting a thread from it.
 if (!existsSync(FILE) || readFileSync(FILE, 'utf8') !== code) writeFileSync(FILE, code);

@@ -22,11 +22,23 @@ export function scratchFile(name: string): string {
 /** Node reads extra certificates at every start, which would flatter the start-up ratios. */
 export const ENVIRONMENT = { ...process.env, NODE_EXTRA_CA_CERTS: undefined, WASMFOLD_CACHE_DIR: scratchFile('cache') };
 
-export function timeNode(args: string[]): { seconds: number; stdout: string; stderr: string } {
+function time(command: string, args: string[]): { seconds: number; stdout: string; stderr: string } {
   const start = performance.now();
-  const { status, stdout, stderr } = spawnSync(process.execPath, args, { env: ENVIRONMENT, encoding: 'utf8' });
-  if (status !== 0) throw new Error(`node ${args.join(' ')} failed:\n${stderr}`);
+  const { status, stdout, stderr, error } = spawnSync(command, args, { env: ENVIRONMENT, encoding: 'utf8' });
+  if (status !== 0) throw new Error(`${command} ${args.join(' ')} failed:\n${error?.message ?? stderr}`);
   return { seconds: (performance.now() - start) / 1000, stdout, stderr };
+}
+
+export const timeNode = (args: string[]): ReturnType<typeof time> => time(process.execPath, args);
+
+/** The time of `-Oz` by the program that `NATIVE_WASM_OPT` names, or NaN without one. */
+export function nativeSeconds({ path, features }: Entry): number {
+  const command = process.env.NATIVE_WASM_OPT;
+  if (!command) return Number.NaN;
+  // An older build has some features as parts of others.
+  const { stdout: help } = time(command, ['--help']);
+  const known = features.filter((flag) => help.includes(flag));
+  return time(command, [path, ...known, '-Oz', '-o', scratchFile('native.wasm')]).seconds;
 }
 
 export interface Run {

@@ -9,7 +9,7 @@ import { measureRestoring } from './restore.js';
 import { measureKernels, measureRunTime } from './run-time.js';
 import { measureScaling } from './scaling.js';
 import { meanRatio, measureSizes, type SizeResult } from './sizes.js';
-import { measureOverheads, measureSpeed } from './speed.js';
+import { measureOverheads, measureSpeed, type Ratios } from './speed.js';
 import { measureFolds, measureRoundTrip, measureStages } from './stages.js';
 import type { Table } from './table.js';
 import { measureVerified } from './verified.js';
@@ -35,9 +35,20 @@ function writeHeadline(results: SizeResult[]): void {
   writeFileSync(new URL('../docs/chart.svg', import.meta.url), drawChart(results));
 }
 
+function writeTimes({ normal, fast, native }: Ratios): void {
+  writeRegion('README.md', 'times', [
+    `On two cores, a run takes **${normal.toFixed(1)} times as long as npm's \`wasm-opt -Oz\`, and ${native.toFixed(1)} times as long as a native build**.`,
+    `\`--effort fast\` takes ${fast.toFixed(1)} of npm's time. Results are cached.`,
+  ]);
+}
+
 const PARTS: Record<string, (corpus: Entry[], fresh: Entry[]) => Table | Promise<Table>> = {
   // First, so that its runs are made beside wasm-opt's and not taken from another part.
-  speed: measureSpeed,
+  async speed(corpus: Entry[]): Promise<Table> {
+    const { table, means } = await measureSpeed(corpus);
+    if (values.write && !Number.isNaN(means.native)) writeTimes(means);
+    return table;
+  },
   async sizes(corpus: Entry[], fresh: Entry[]): Promise<Table> {
     const { table, results } = await measureSizes(corpus, fresh);
     if (values.write) writeHeadline(results);

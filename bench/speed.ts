@@ -1,32 +1,51 @@
 /** Wall time beside wasm-opt's. */
-import { scratchFile, timeNode, WASMFOLD, wasmfold, wasmOpt } from './commands.js';
+import { nativeSeconds, scratchFile, timeNode, WASMFOLD, wasmfold, wasmOpt } from './commands.js';
 import { type Entry, figuresOf } from './corpus.js';
-import { change, geometricMean, median, Table } from './table.js';
+import { change, geometricMean, median, seconds, Table } from './table.js';
 
 const TIMED_BYTES = { least: 150_000, most: 2_500_000 };
 const STARTUP_RUNS = 21;
+const LIBRARY_RUNS = 5;
 
-const seconds = (value: number): string => `${value.toFixed(1)} s`;
 const secondsPerMegabyte = (entry: Entry): number => wasmfold(entry.path).seconds / (entry.input.code / 1e6);
+const isTimed = ({ input }: Entry): boolean => input.raw >= TIMED_BYTES.least && input.raw <= TIMED_BYTES.most;
 
-export async function measureSpeed(corpus: Entry[]): Promise<Table> {
+/** Our times over wasm-opt's, and the size that `fast` reaches. */
+export interface Ratios {
+  normal: number;
+  fast: number;
+  fastSize: number;
+  /** NaN without a native wasm-opt. */
+  native: number;
+}
+
+export async function measureSpeed(corpus: Entry[]): Promise<{ table: Table; means: Ratios }> {
   const table = new Table(
-    ...['Module', '`-Oz`', 'Default', '`fast`'],
-    ...['Default ÷ `-Oz`', '`fast` ÷ `-Oz`', 'Brotli of `fast` against `-Oz`'],
+    ...['Module', 'npm `-Oz`', 'Native `-Oz`', 'Default', '`fast`'],
+    ...['Default ÷ npm', '`fast` ÷ npm', 'Default ÷ native', 'Brotli of `fast` against `-Oz`'],
   );
-  const rows: number[][] = [];
-  for (const entry of corpus.filter(({ input }) => input.raw >= TIMED_BYTES.least && input.raw <= TIMED_BYTES.most)) {
-    const fast = wasmfold(entry.path, '--effort', 'fast');
-    const runs = [wasmOpt(entry, '-Oz'), wasmfold(entry.path), fast];
-    const times = runs.map((run) => run.seconds);
-    const ratios = [times[1] / times[0], times[2] / times[0], (await figuresOf(fast.bytes)).brotli / entry.Oz.brotli];
+  const cells = ({ normal, fast, native, fastSize }: Ratios): string[] => [
+    ...[normal, fast, native].map((ratio) => (Number.isNaN(ratio) ? '' : ratio.toFixed(2))),
+    change(fastSize),
+  ];
+  const rows: Ratios[] = [];
+  for (const entry of corpus.filter(isTimed)) {
+    const [npm, native] = [wasmOpt(entry, '-Oz').seconds, nativeSeconds(entry)];
+    const [normal, fast] = [wasmfold(entry.path), wasmfold(entry.path, '--effort', 'fast')];
+    const ratios = {
+      normal: normal.seconds / npm,
+      fast: fast.seconds / npm,
+      native: normal.seconds / native,
+      fastSize: (await figuresOf(fast.bytes)).brotli / entry.Oz.brotli,
+    };
     rows.push(ratios);
-    table.row(entry.name, ...times.map(seconds), ratios[0].toFixed(2), ratios[1].toFixed(2), change(ratios[2]));
+    const times = [npm, native, normal.seconds, fast.seconds].map((each) => (Number.isNaN(each) ? '' : seconds(each)));
+    table.row(entry.name, ...times, ...cells(ratios));
   }
-  if (rows.length === 0) return table;
-  const [normal, fast, size] = rows[0].map((_, column) => geometricMean(rows.map((row) => row[column])));
-  table.row('**Mean**', '', '', '', `**${normal.toFixed(2)}**`, `**${fast.toFixed(2)}**`, `**${change(size)}**`);
-  return table;
+  const mean = (field: keyof Ratios): number => geometricMean(rows.map((row) => row[field]));
+  const means = { normal: mean('normal'), fast: mean('fast'), native: mean('native'), fastSize: mean('fastSize') };
+  if (rows.length > 0) table.row('**Mean**', '', '', '', '', ...cells(means).map((cell) => cell && `**${cell}**`));
+  return { table, means };
 }
 
 function startupRatio(args: string[]): string {
@@ -35,6 +54,16 @@ function startupRatio(args: string[]): string {
     timeNode([WASMFOLD, ...args]).seconds,
   ]);
   return `${(median(pairs.map(([, ours]) => ours)) / median(pairs.map(([bare]) => bare))).toFixed(1)}×`;
+}
+
+function libraryRatio(path: string): string {
+  const call = `import { optimize } from '${import.meta.resolve('wasmfold')}';
+    await optimize(process.getBuiltinModule('fs').readFileSync(process.argv[1]));`;
+  const ratios = Array.from({ length: LIBRARY_RUNS }, () => {
+    const command = timeNode([WASMFOLD, path, '-o', scratchFile('command.wasm'), '--no-cache']);
+    return timeNode(['--input-type=module', '-e', call, path]).seconds / command.seconds;
+  });
+  return median(ratios).toFixed(2);
 }
 
 export function measureOverheads(corpus: Entry[]): Table {
@@ -48,7 +77,8 @@ export function measureOverheads(corpus: Entry[]): Table {
     `${largest.name}: time per MB of code ÷ the median`,
     (secondsPerMegabyte(largest) / perMegabyte).toFixed(2),
   );
-  table.row(`${largest.name}: peak memory`, `${(wasmfold(largest.path).peakBytes / 1e9).toFixed(1)} GB`);
+  for (const { name, path } of new Set([corpus.findLast(isTimed) ?? largest, largest]))
+    table.row(`${name}: peak memory`, `${Math.round(wasmfold(path).peakBytes / 1e6).toLocaleString('en-US')} MB`);
 
   const nearest = (bytes: number): Entry =>
     corpus.reduce((a, b) => (Math.abs(a.input.raw - bytes) <= Math.abs(b.input.raw - bytes) ? a : b));
@@ -60,6 +90,7 @@ export function measureOverheads(corpus: Entry[]): Table {
 
   const { name, path } = nearest(2e5);
   const same = Buffer.compare(wasmfold(path, '--jobs', '1').bytes, wasmfold(path, '--jobs', '4').bytes) === 0;
+  table.row(`${name}: \`optimize()\` ÷ the command`, libraryRatio(path));
   if (!same) process.exitCode = 1;
   table.row(`${name} with one worker and with four`, same ? 'same bytes' : '**DIFFERS**');
   return table;

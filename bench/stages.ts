@@ -1,11 +1,10 @@
 /** What each part contributes, found by switching it off. */
 import { readFileSync } from 'node:fs';
-import { availableParallelism } from 'node:os';
 import { optimizeModule } from '#src/pipeline.js';
 import { emptyReport } from '#src/run/context.js';
 import { type InternalOptions, type Part, settingsFrom } from '#src/run/options.js';
 import type { OptimizeResult, Sizes } from '#src/run/result.js';
-import { type Pool, workerPool } from '#src/support/pool.js';
+import { Pool } from '#src/support/pool.js';
 import { wasmOpt } from './commands.js';
 import { codeSize, type Entry, type Figures, figuresOf } from './corpus.js';
 import { change, geometricMean, Table } from './table.js';
@@ -22,14 +21,14 @@ const PARTS: [Part, string][] = [
 const MAX_BYTES_FOR_STAGES = 300_000;
 
 /** The pipeline without the compressed sizes of its report, which would take as long as the rest. */
-async function optimized(path: string, options: InternalOptions, pool: Pool): Promise<OptimizeResult> {
+async function optimize(path: string, options: InternalOptions): Promise<OptimizeResult> {
   const settings = settingsFrom({ fallbacks: false, ...options });
   const report = emptyReport(settings);
   const measure = async ({ length }: Uint8Array): Promise<Sizes> => ({ raw: length, gzip: 0, brotli: 0 });
   const { bytes } = await optimizeModule(readFileSync(path), {
     settings,
     debug: {},
-    pool,
+    pool: new Pool(),
     report,
     measure,
     onProgress: () => {},
@@ -37,17 +36,7 @@ async function optimized(path: string, options: InternalOptions, pool: Pool): Pr
   return { bytes, report };
 }
 
-type Optimize = (path: string, options: InternalOptions) => Promise<OptimizeResult>;
-
-/** One pool serves a whole part, so that its workers warm up once. */
-function withPool(part: (corpus: Entry[], optimize: Optimize) => Promise<Table>): (corpus: Entry[]) => Promise<Table> {
-  return async (corpus) => {
-    const pool = await workerPool(availableParallelism());
-    return part(corpus, (path, options) => optimized(path, options, pool)).finally(pool.close);
-  };
-}
-
-export const measureStages = withPool(async (corpus, optimize) => {
+export async function measureStages(corpus: Entry[]): Promise<Table> {
   const table = new Table('Switched off', 'Brotli', 'Gzip', 'Code');
   const entries = corpus.filter(({ best, input }) => best && input.raw < MAX_BYTES_FOR_STAGES);
   const figuresWithout = (...without: Part[]): Promise<Figures[]> =>
@@ -60,9 +49,9 @@ export const measureStages = withPool(async (corpus, optimize) => {
     table.row(label, changeIn('brotli'), changeIn('gzip'), changeIn('code'));
   }
   return table;
-});
+}
 
-export const measureFolds = withPool(async (corpus, optimize) => {
+export async function measureFolds(corpus: Entry[]): Promise<Table> {
   const table = new Table('Module', 'Code without folds', 'Bytes saved', 'Change', 'Rules fired');
   for (const { name, path } of corpus) {
     const before = codeSize((await optimize(path, { goal: 'raw', without: ['module', 'pack', 'folds'] })).bytes);
@@ -71,10 +60,10 @@ export const measureFolds = withPool(async (corpus, optimize) => {
     table.row(name, before, before - codeSize(bytes), change(codeSize(bytes) / before, 2), fired);
   }
   return table;
-});
+}
 
 /** Lifts and lowers wasm-opt's output with nothing else switched on, and keeps every result even if it is larger. */
-export const measureRoundTrip = withPool(async (corpus, optimize) => {
+export async function measureRoundTrip(corpus: Entry[]): Promise<Table> {
   const table = new Table('Round trip of the `-Oz` form', 'Code');
   const off: Part[] = ['module', 'folds', 'passes', 'pack', 'keep-smaller'];
   const paths = corpus.filter(({ best }) => best).map((entry) => wasmOpt(entry, '-Oz').path);
@@ -88,4 +77,4 @@ export const measureRoundTrip = withPool(async (corpus, optimize) => {
     table.row(label, change(geometricMean(await Promise.all(paths.map(ratioOf))), 2));
   }
   return table;
-});
+}

@@ -28,6 +28,8 @@ export function median(values: readonly number[]): number {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
+export const seconds = (value: number): string => `${value.toFixed(1)} s`;
+
 /** A ratio as a signed change. */
 export function change(ratio: number, digits = 1): string {
   return `${ratio < 1 ? '−' : '+'}${Math.abs(100 * (ratio - 1)).toFixed(digits)}%`;

@@ -29,10 +29,10 @@ import {
   type Stage,
   withModulePassesIfTheyWork,
 } from './run/drafts.js';
-import { type BatchResult, finishBatch } from './run/finish-batch.js';
-import { liftBatch } from './run/lift-batch.js';
 import { withinEffort } from './run/fast-effort.js';
+import { type BatchResult, finishBatch } from './run/finish-batch.js';
 import { addHints } from './run/hints.js';
+import { liftBatch } from './run/lift-batch.js';
 import { openModule } from './run/open.js';
 import type { Output } from './run/result.js';
 import { optimizeInRounds } from './run/rounds.js';

@@ -1,15 +1,9 @@
-/**
- * The maps that go into a bundler's output. A module's hash covers its link, so the link cannot hold that hash. The map
- * gets a name of its own instead, made from all that decides its content, and lies in the same folder as the module.
- *
- *   assets/app-B3xY_9-a.wasm   links to   assets/app-5f0c21d7.wasm.map
- */
-import { readFileSync } from 'node:fs';
 import { basename, posix } from 'node:path';
 import { findSourceMap } from '../debug/find-source-map.js';
 import { hash } from '../run/cache.js';
 import { type OptimizeOptions, settingsFrom } from '../run/options.js';
 import type { Maps } from '../run/result.js';
+import { readManifest } from '../support/manifest.js';
 
 export interface SourceMapSetting {
   /** False for the maps that bundlers call hidden. */
@@ -32,7 +26,7 @@ interface Plan {
 }
 
 function stableNameFor(path: string, input: Uint8Array, options: OptimizeOptions, setting: SourceMapSetting): string {
-  const { version } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));
+  const { version } = readManifest();
   const decisive = [version, settingsFrom(options), options.inputSourceMap, setting.withSources];
   // Only what needs no escape in a URL, and no bundler would replace.
   const stem = basename(path)

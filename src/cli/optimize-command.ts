@@ -1,10 +1,9 @@
-/** `wasmfold in.wasm -o out.wasm` */
-import { readFileSync } from 'node:fs';
 import { dumpListing, irListing, summary, timingTable } from '../report/summary.js';
 import { json } from '../report/text.js';
 import { EFFORTS, GOALS, type InternalOptions } from '../run/options.js';
 import type { OptimizeResult, Report } from '../run/result.js';
 import { InputError } from '../support/errors.js';
+import { readManifest } from '../support/manifest.js';
 import { countFrom, HELP_FLAG, parseCommand, type Values } from './arguments.js';
 import { inputName, readInput, STANDARD_STREAM, writeOutput } from './files.js';
 import { isBatch, type Job, planJobs } from './jobs.js';
@@ -45,7 +44,7 @@ Usage:
     'only-verified': { help: 'as --verify, and leave out each change that is not shown equal' },
     'fast-math': { help: 'allow float folds that can change results' },
     'traps-never-happen': { help: 'allow folds that drop or move a trap' },
-    jobs: { short: 'j', value: 'COUNT', help: 'the most threads to use (default: one a core)' },
+    jobs: { short: 'j', value: 'COUNT', help: 'the most threads to use (default: one a core, as memory allows)' },
     'no-cache': { help: 'neither read nor write the cache' },
     json: { help: 'print the whole report as JSON' },
     quiet: { short: 'q', help: 'print only warnings and errors' },
@@ -65,7 +64,7 @@ Usage:
 type Flags = Values<typeof COMMAND.flags>;
 
 function version(standsIn: boolean): string {
-  const own = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));
+  const own = readManifest();
   if (!standsIn) return own.version;
   const binaryen = versionOfChosenWasmOpt() ?? Number.parseInt(own.dependencies.binaryen, 10);
   return `wasm-opt version ${binaryen} (wasmfold ${own.version})`;

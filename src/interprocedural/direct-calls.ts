@@ -26,7 +26,8 @@ export function makeCallsDirect(editor: Editor): boolean {
   for (const id of editor.functions()) {
     const isRewritten = editor.rewriteReferences(id, (each, at) => {
       const slots = callsThroughTable(each) ? tables.get(each.second) : undefined;
-      const index = slots && !isComputed(editor.body(id).code[at - 1]) ? operandsAt(editor, id, at).at(-1)?.constant : undefined;
+      const index =
+        slots && !isComputed(editor.body(id).code[at - 1]) ? operandsAt(editor, id, at).at(-1)?.constant : undefined;
       const slot = index && addressOf(index);
       if (slot === undefined) return undefined;
       const callee = slots?.get(slot);

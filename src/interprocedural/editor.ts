@@ -1,14 +1,14 @@
 /** What the module passes work on: a program whose bodies are decoded once, and stored again only if they changed. */
 
 import { functionsNamed } from '../program/functions-named.js';
-import { definedFunctions, type ItemSpace, type Program, storedBody, withBodies } from '../program/program.js';
+import { definedFunctions, type Program, storedBody, withBodies } from '../program/program.js';
 import { type Redirect, redirectCode } from '../program/references.js';
 import { loadBody, storeBody } from '../program/stored-body.js';
 import type { Settings } from '../run/options.js';
 import { Claims } from '../verify/claims.js';
 import type { Allowance } from '../wasm/host-limits.js';
 import { type Body, type Instr, plain } from '../wasm/instr.js';
-import { firstBodyIndex, functionType, type TypeDef } from '../wasm/module.js';
+import { firstBodyIndex, functionType, type ItemSpace, type TypeDef } from '../wasm/module.js';
 import { O } from '../wasm/ops.js';
 import { type BlockType, type Feature, heapOf, isRef, type Signature, VOID } from '../wasm/types.js';
 import { TypeSystem } from '../wasm/validate/type-system.js';

@@ -13,14 +13,14 @@ import type { Editor } from './editor.js';
 import { commonConstant, operandsIn } from './operands.js';
 import { asBlock, drops, hasTailCall } from './stack-code.js';
 
-interface StandIn {
+interface Replacement {
   /** What follows each call in the place of the results. Undefined if the `drop` there goes instead. */
   code: Instr[] | undefined;
   result: 'unused' | Instr;
 }
 
 /** Undefined if the results must stay. */
-function standIns(editor: Editor, graph: CallGraph, id: number): StandIn | undefined {
+function replacementFor(editor: Editor, graph: CallGraph, id: number): Replacement | undefined {
   const { results } = editor.signature(id);
   const sites = graph.sitesOf(id);
   const isTailCalled = sites.some(({ caller, at }) => editor.body(caller).code[at].op.ends);
@@ -42,14 +42,14 @@ function standIns(editor: Editor, graph: CallGraph, id: number): StandIn | undef
 
 export function removeResults(editor: Editor): boolean {
   const graph = new CallGraph(editor);
-  const removed = new Map<number, StandIn>();
+  const removed = new Map<number, Replacement>();
   for (const id of graph.privateFunctions()) {
-    const standIn = standIns(editor, graph, id);
-    if (standIn) removed.set(id, standIn);
+    const replacement = replacementFor(editor, graph, id);
+    if (replacement) removed.set(id, replacement);
   }
   for (const caller of new Set([...removed.keys()].flatMap((id) => graph.sitesOf(id).map((site) => site.caller)))) {
     const { code } = editor.body(caller);
-    const after = (each: Instr | undefined): StandIn | undefined =>
+    const after = (each: Instr | undefined): Replacement | undefined =>
       each?.op === O.call ? removed.get(each.index) : undefined;
     editor.rewrite(caller, (each, at) => {
       const [last, own] = [after(code[at - 1]), after(each)];

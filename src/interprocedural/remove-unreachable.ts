@@ -7,11 +7,11 @@
  */
 
 import { constantOffset } from '../program/addresses.js';
-import { bySpace, ITEM_SPACES, type ItemSpace, type Program } from '../program/program.js';
+import { bySpace, type Program } from '../program/program.js';
 import { functionOfItem, namesDataSegment, redirectCode } from '../program/references.js';
 import { append } from '../support/collections.js';
 import type { Instr } from '../wasm/instr.js';
-import { PAGE_BYTES } from '../wasm/module.js';
+import { ITEM_SPACES, type ItemSpace, PAGE_BYTES } from '../wasm/module.js';
 import { O } from '../wasm/ops.js';
 import { Heap, refType } from '../wasm/types.js';
 import { type Editor, TRAPPING_BODY } from './editor.js';

@@ -16,12 +16,12 @@ interface Chain {
   /** The stretch of the line that it covers. */
   low: number;
   high: number;
-  /** Whether it has joined another since its bonds were last renewed. */
+  /** Whether it has joined another since its affinities were last renewed. */
   changed: boolean;
 }
 
 /** All the links between two chains. */
-interface Bond {
+interface Affinity {
   a: Chain;
   b: Chain;
   links: Link[];
@@ -34,7 +34,7 @@ const MAX_ROUNDS = 48;
 
 const lengthOf = ({ low, high }: Chain): number => high - low;
 
-class Line {
+class Layout {
   readonly chainOf: Chain[];
   readonly centres: number[];
 
@@ -43,49 +43,49 @@ class Line {
     this.centres = sizes.map((size) => size / 2);
   }
 
-  /** Brings bonds up to date with the chains that have been joined. Strongest first. */
-  renew(old: readonly Bond[]): Bond[] {
-    const bonds: Bond[] = [];
-    const byEnds = new Map<number, Bond>();
-    for (const bond of old) {
-      if (!bond.a.changed && !bond.b.changed) {
-        bonds.push(bond);
+  /** Brings affinities up to date with the chains that have been joined. Strongest first. */
+  renew(old: readonly Affinity[]): Affinity[] {
+    const affinities: Affinity[] = [];
+    const byEnds = new Map<number, Affinity>();
+    for (const affinity of old) {
+      if (!affinity.a.changed && !affinity.b.changed) {
+        affinities.push(affinity);
         continue;
       }
-      bond.a = this.chainOf[bond.a.id];
-      bond.b = this.chainOf[bond.b.id];
-      if (bond.a === bond.b) continue;
-      const key = Math.min(bond.a.id, bond.b.id) * this.sizes.length + Math.max(bond.a.id, bond.b.id);
+      affinity.a = this.chainOf[affinity.a.id];
+      affinity.b = this.chainOf[affinity.b.id];
+      if (affinity.a === affinity.b) continue;
+      const key = Math.min(affinity.a.id, affinity.b.id) * this.sizes.length + Math.max(affinity.a.id, affinity.b.id);
       const same = byEnds.get(key);
       if (same) {
-        same.weight += bond.weight;
-        if (same.links.length < bond.links.length) [same.links, bond.links] = [bond.links, same.links];
-        for (const link of bond.links) same.links.push(link);
+        same.weight += affinity.weight;
+        if (same.links.length < affinity.links.length) [same.links, affinity.links] = [affinity.links, same.links];
+        for (const link of affinity.links) same.links.push(link);
       } else {
-        byEnds.set(key, bond);
-        bonds.push(bond);
+        byEnds.set(key, affinity);
+        affinities.push(affinity);
       }
     }
-    for (const bond of byEnds.values()) {
+    for (const affinity of byEnds.values()) {
       // Long chains have many links by chance, and joining them brings few of those close.
-      bond.strength = bond.weight / Math.sqrt(lengthOf(bond.a) * lengthOf(bond.b));
-      bond.a.changed = bond.b.changed = false;
+      affinity.strength = affinity.weight / Math.sqrt(lengthOf(affinity.a) * lengthOf(affinity.b));
+      affinity.a.changed = affinity.b.changed = false;
     }
-    return bonds.sort((a, b) => b.strength - a.strength);
+    return affinities.sort((a, b) => b.strength - a.strength);
   }
 
-  /** Joins each chain with at most one other, by a bond that has at least `patience` times the strength of its best. */
-  joinBest(bonds: readonly Bond[], patience: number): void {
+  /** Joins each chain with at most one other, by an affinity that has at least `patience` times the strength of its best. */
+  joinBest(affinities: readonly Affinity[], patience: number): void {
     const demands = new Float64Array(this.sizes.length);
-    for (const bond of bonds) {
-      const { a, b, strength } = bond;
+    for (const affinity of affinities) {
+      const { a, b, strength } = affinity;
       demands[a.id] ||= patience * strength;
       demands[b.id] ||= patience * strength;
-      if (!a.changed && !b.changed && strength >= Math.max(demands[a.id], demands[b.id])) this.join(bond);
+      if (!a.changed && !b.changed && strength >= Math.max(demands[a.id], demands[b.id])) this.join(affinity);
     }
   }
 
-  private join({ a, b, links }: Bond): void {
+  private join({ a, b, links }: Affinity): void {
     const { centres, chainOf } = this;
     const [moved, kept] = a.items.length < b.items.length ? [a, b] : [b, a];
     const placings = [kept.high, kept.low - lengthOf(moved)].flatMap((low) => [
@@ -112,20 +112,22 @@ class Line {
 
 /** Gives the items, which are the indices of `sizes`, in their new order. */
 export function cluster(sizes: readonly number[], links: readonly Link[]): number[] {
-  const line = new Line(sizes);
-  let bonds = line.renew(
+  const layout = new Layout(sizes);
+  let affinities = layout.renew(
     links.map((link) => ({
-      a: line.chainOf[link.a],
-      b: line.chainOf[link.b],
+      a: layout.chainOf[link.a],
+      b: layout.chainOf[link.b],
       links: [link],
       weight: link.weight,
       strength: 0,
     })),
   );
   // A chain waits for its best partner, but less and less, so that the first rounds decide most.
-  for (let round = 0; bonds.length > 0 && round < MAX_ROUNDS; round++) {
-    line.joinBest(bonds, 0.8 * 0.9 ** round);
-    bonds = line.renew(bonds);
+  for (let round = 0; affinities.length > 0 && round < MAX_ROUNDS; round++) {
+    layout.joinBest(affinities, 0.8 * 0.9 ** round);
+    affinities = layout.renew(affinities);
   }
-  return [...new Set(line.chainOf)].flatMap(({ items }) => items.sort((a, b) => line.centres[a] - line.centres[b]));
+  return [...new Set(layout.chainOf)].flatMap(({ items }) =>
+    items.sort((a, b) => layout.centres[a] - layout.centres[b]),
+  );
 }

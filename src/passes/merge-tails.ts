@@ -187,7 +187,9 @@ export function mergeTails(func: Func, likeness: Likeness, goal: Goal): boolean 
     block.succs.map(({ to }) => (dominators.dominates(to, block) ? -to.id : to.id)).join();
   const cases = goal === 'raw' ? undefined : casesOfLongSwitches(dominators);
   const groupOf = (block: Block): string => `${destination(block)} ${cases?.get(block)?.id}`;
-  const merges = alike(dominators.order.filter(mayShareEnd), groupOf).flatMap((blocks) => findMerges(blocks, likeness, goal));
+  const merges = alike(dominators.order.filter(mayShareEnd), groupOf).flatMap((blocks) =>
+    findMerges(blocks, likeness, goal),
+  );
   const merged = new Set<Block>();
   for (const candidate of merges.sort((a, b) => b.gain - a.gain)) {
     const tails = candidate.tails.filter(({ block }) => !merged.has(block));

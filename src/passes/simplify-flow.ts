@@ -13,8 +13,7 @@ import { O } from '../wasm/ops.js';
 
 const MAX_ROUNDS = 8;
 
-export function removeUnreachableBlocks(func: Func): void {
-  const order = reversePostorder(func);
+export function removeUnreachableBlocks(func: Func, order = reversePostorder(func)): void {
   if (order.length === func.blocks.length) return;
   const reachable = new Set(order);
   const dead = func.blocks.filter((block) => !reachable.has(block));
@@ -44,14 +43,18 @@ export function mergeSwitchEdges(func: Func, block: Block): void {
   func.rewrite(terminator, instr(Ir.switch, renumbered[terminator.instr.index], 0, 0, 0, cases), terminator.args);
 }
 
+function allLeadAlike(edges: readonly Edge[]): boolean {
+  return edges.every((edge) => sameDestination(edge, edges[0]));
+}
+
 function decideBranch(func: Func, block: Block): boolean {
   const { terminator } = block;
   if (terminator.op !== Ir.branch && terminator.op !== Ir.switch) return false;
   mergeSwitchEdges(func, block);
-  const [condition] = terminator.args;
+  const condition = terminator.args[0];
   const { succs } = block;
   if (condition.isConstant) keepOnly(func, edgeTaken(block, condition.instr.constant as number));
-  else if (succs.every((edge) => sameDestination(edge, succs[0]))) keepOnly(func, succs[0]);
+  else if (succs[0].to === succs[succs.length - 1].to && allLeadAlike(succs)) keepOnly(func, succs[0]);
   else return false;
   return true;
 }
@@ -110,15 +113,17 @@ export function simplifyFlow(func: Func): void {
   for (let round = 0, changed = true; changed && round < MAX_ROUNDS; round++) {
     changed = false;
     // Backwards, so that a nest of empty constructs collapses from the inside in one sweep.
-    for (const block of reversePostorder(func).reverse()) {
-      changed = decideBranch(func, block) || changed;
-      changed = copyExit(func, block) || skipEmptyBlock(block) || changed;
+    let order = reversePostorder(func);
+    for (let at = order.length - 1; at >= 0; at--) {
+      changed = decideBranch(func, order[at]) || changed;
+      changed = copyExit(func, order[at]) || skipEmptyBlock(order[at]) || changed;
     }
-    removeUnreachableBlocks(func);
+    if (changed) order = reversePostorder(func);
+    removeUnreachableBlocks(func, order);
     changed = removeTrivialPhis(func) || changed;
-    const count = func.blocks.length;
-    for (const block of reversePostorder(func)) while (absorbSuccessor(func, block));
-    func.blocks = func.blocks.filter((block) => block === func.entry || block.preds.length > 0);
-    changed ||= func.blocks.length < count;
+    let hasAbsorbed = false;
+    for (const block of order) while (absorbSuccessor(func, block)) hasAbsorbed = true;
+    if (hasAbsorbed) func.blocks = func.blocks.filter((block) => block === func.entry || block.preds.length > 0);
+    changed ||= hasAbsorbed;
   }
 }

@@ -2,22 +2,9 @@
  * The module that goes through the stages. While it is optimized, ids are stable: an id is the index in the input, a new
  * function or type is appended, and a removed item is only marked. `renumber` gives the final indices.
  */
-import { firstBodyIndex, type Module } from '../wasm/module.js';
+import { firstBodyIndex, ITEM_SPACES, type ItemSpace, type Module } from '../wasm/module.js';
 import { InlinedOrigins } from './inlined-origins.js';
 import { inSharedMemory, type Origins, type StoredBody } from './stored-body.js';
-
-/** The index spaces whose items can be removed one by one, with the field that holds each. Types go by whole groups. */
-export const ITEM_SPACES = {
-  func: 'functions',
-  table: 'tables',
-  memory: 'memories',
-  global: 'globals',
-  tag: 'tags',
-  elem: 'elements',
-  data: 'data',
-} as const;
-
-export type ItemSpace = keyof typeof ITEM_SPACES;
 
 export function bySpace<Value>(make: (space: ItemSpace) => Value): Record<ItemSpace, Value> {
   const spaces = Object.keys(ITEM_SPACES) as ItemSpace[];

@@ -1,8 +1,7 @@
 /** Where code and declarations refer to functions, tables, memories, globals, tags and segments. */
 import { type Instr, withFields } from '../wasm/instr.js';
-import type { ElementSegment, Module } from '../wasm/module.js';
+import type { ElementSegment, ItemSpace, Module } from '../wasm/module.js';
 import { O, type Space } from '../wasm/ops.js';
-import type { ItemSpace } from './program.js';
 
 export type Redirect = (space: ItemSpace, id: number) => number;
 

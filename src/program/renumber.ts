@@ -1,9 +1,9 @@
 /** Gives items their final indices: drops the removed ones, permutes the rest, and makes references and names follow. */
 import type { Body } from '../wasm/instr.js';
 import { mapBodyTypes, moveTypes } from '../wasm/map-types.js';
-import { firstBodyIndex } from '../wasm/module.js';
+import { firstBodyIndex, ITEM_SPACES, type ItemSpace } from '../wasm/module.js';
 import { NameKind, withNames } from '../wasm/names.js';
-import { bySpace, ITEM_SPACES, type ItemSpace, type Program, withAllBodies } from './program.js';
+import { bySpace, type Program, withAllBodies } from './program.js';
 import { type Redirect, redirectCode, redirectDeclarations } from './references.js';
 import { loadBody, storeBody } from './stored-body.js';
 

@@ -11,6 +11,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { messageOf } from '../support/errors.js';
 import { replaceFile } from '../support/files.js';
+import { readManifest } from '../support/manifest.js';
 import { debugRequestFrom, type InternalOptions, settingsFrom } from './options.js';
 import type { OptimizeResult } from './result.js';
 
@@ -65,7 +66,7 @@ export function hash(...parts: (string | Uint8Array)[]): string {
 /** Covers our code as well as its version number, which installs from git share, and the compressors that steer it. */
 function versionHash(): string {
   const dist = fileURLToPath(new URL('../..', import.meta.url));
-  const files = [readFileSync(`${dist}../package.json`, 'utf8')];
+  const files = [JSON.stringify(readManifest())];
   // A recursive listing and reading into buffers take three times as long, which a hit cannot spare.
   const folders = [dist];
   for (const folder of folders) {

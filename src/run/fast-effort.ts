@@ -34,7 +34,12 @@ function isFresh({ program, features }: Draft, { goal, fallbacks }: Settings): b
   let [before, after] = [0, 0];
   for (const id of sampleOf(program)) {
     const stored = storedBody(program, id);
-    const body = optimizeStackCode(loadBody(stored), functionType(program, id), { module: program, features, goal, driver });
+    const body = optimizeStackCode(loadBody(stored), functionType(program, id), {
+      module: program,
+      features,
+      goal,
+      driver,
+    });
     before += stored.bytes.length;
     after += encodeBody(body).length;
   }

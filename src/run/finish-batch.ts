@@ -106,7 +106,8 @@ class Finisher {
       new BodyCheck(change, index, bytes, settings).doubtOf(body.bytes, through),
     );
     if (!found) return { body };
-    if (!isRefused(found, `function ${index}, in the ${found.check} check`, settings)) return { body, undecided: found };
+    if (!isRefused(found, `function ${index}, in the ${found.check} check`, settings))
+      return { body, undecided: found };
     noteRefusal(this.result.fallbacks, 'functions', found);
     return undefined;
   }

@@ -2,18 +2,18 @@
 import { factsOf } from '../analysis/module-facts.js';
 import { definedFunctions, type Program, storedBody, withBodies } from '../program/program.js';
 import { mergeLog } from '../support/driver.js';
+import type { Task } from '../support/pool.js';
 import { withinModule } from '../verify/module/sides.js';
 import { declarationsOf, type Module } from '../wasm/module.js';
 import { unsignedSize } from '../wasm/writer.js';
-import { addCounts, addFallback, addSaving, type Context } from './context.js';
 import type { BatchFunction, LiftedBatch, Round } from './batch.js';
-import { type BatchResult, localCount, type Outcome } from './finish-batch.js';
-import type { Task } from '../support/pool.js';
+import { addCounts, addFallback, addSaving, type Context } from './context.js';
 import { isTooSlowToLift } from './fast-effort.js';
+import { type BatchResult, localCount, type Outcome } from './finish-batch.js';
 import { noteUndecided } from './ledger.js';
 import { type Settings, uses } from './options.js';
 
-const BATCH_BYTES = Number(process.env.BB??6_000);
+const BATCH_BYTES = 4_000;
 
 function whyNotLift(module: Module, settings: Settings): string | undefined {
   if (!uses(settings, 'ssa')) return 'switched off';

@@ -10,7 +10,7 @@ import { compact } from '../program/renumber.js';
 import { Driver } from '../support/driver.js';
 import { checkedPasses } from './check-module.js';
 import { type Context, optimizingStage } from './context.js';
-import { FunctionPasses, type BatchTasks } from './functions.js';
+import { type BatchTasks, FunctionPasses } from './functions.js';
 
 const MAX_ROUNDS = { fast: 1, normal: 3, max: 6 };
 /** The first round sees every function, and takes about this share of the time. */

@@ -11,6 +11,6 @@ export function startThread(duty: Duty): Worker {
     // The caller's loaders and flags are of no use to a worker, and some flags make one fail to start.
     execArgv: [],
     // Short-lived IR dies young in a roomy nursery.
-    resourceLimits: { maxYoungGenerationSizeMb: Number(process.env.YG??96), maxOldGenerationSizeMb: 4096 },
+    resourceLimits: { maxYoungGenerationSizeMb: 'job' in duty ? 96 : 48, maxOldGenerationSizeMb: 4096 },
   });
 }

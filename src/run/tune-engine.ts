@@ -1,23 +1,30 @@
 /**
- * Sets V8 up for a short run. By default, Node 20 spends more time compiling wasmfold and Binaryen than running them on
- * a module of a few hundred kB.
+ * Sets V8 up for a short run. By default, it spends about as long compiling wasmfold and Binaryen as running them on a
+ * module of a few hundred kB. The flags hold for the whole process.
  */
 import { setFlagsFromString } from 'node:v8';
 
-const FLAGS = [
+const COMMON = [
   // Smaller graphs compile sooner, and our code runs about as fast.
   '--max-inlined-bytecode-size-cumulative=100',
   '--no-turbo-inline-array-builtins',
   '--no-turbo-loop-peeling',
-  // Code that is only warm is left to the baseline compilers.
-  '--interrupt-budget=300000',
-  '--max-bytecode-size-for-early-opt=0',
+  // Binaryen's code is only warm, and is left to the baseline compiler.
   '--wasm-tiering-budget=100000000',
   // The same code makes objects that last and objects that do not, so V8's guesses only fill the old generation.
   '--no-allocation-site-pretenuring',
+  // Otherwise garbage may take three times the room of what is alive.
+  '--heap-growing-percent=30',
 ];
 
+/** By version of V8, for Node 20, 22 and 24. V8 complains of a flag that it lacks, so other versions get none. */
+const FLAGS: Readonly<Record<string, readonly string[] | undefined>> = {
+  '11.3': [...COMMON, '--interrupt-budget=300000', '--max-bytecode-size-for-early-opt=0'],
+  '12.4': COMMON,
+  '13.6': [...COMMON, '--invocation-count-for-turbofan=30000'],
+};
+
 export function tuneEngine(): void {
-  // Other versions have other flags, and complain of those that they lack.
-  if (process.versions.v8.startsWith('11.3.')) setFlagsFromString(FLAGS.join(' '));
+  const flags = FLAGS[process.versions.v8.split('.', 2).join('.')];
+  if (flags) setFlagsFromString(flags.join(' '));
 }

@@ -8,16 +8,25 @@ import { compareRenumbered } from '../verify/check-renumbering.js';
 import type { Settings } from './options.js';
 import { startThread } from './start-thread.js';
 
-export const TASKS: Tasks = { liftFunctions, finishFunctions, surveyShard, orderFunctions, packCode, compareRenumbered };
+export const TASKS: Tasks = {
+  liftFunctions,
+  finishFunctions,
+  surveyShard,
+  orderFunctions,
+  packCode,
+  compareRenumbered,
+};
 
 /** A thread takes about as long to start as this much input takes to optimize. */
 const BYTES_PER_THREAD = 40_000;
 /** With less input than this for each, threads lose more by all compiling the same code than by waiting for another. */
-const BYTES_TO_DO_ALL = Number(process.env.ALL??600_000);
+const BYTES_TO_DO_ALL = 1_500_000;
 
 /** Every second thread has the SSA and Binaryen, and the others have the stack passes and the checker. */
 const BY_STAGE: Division = (task, thread) =>
-  task === liftFunctions ? thread % 2 === 1 : thread % 2 === 0 || (task !== finishFunctions && task !== compareRenumbered);
+  task === liftFunctions
+    ? thread % 2 === 1
+    : thread % 2 === 0 || (task !== finishFunctions && task !== compareRenumbered);
 
 export function poolFor(inputBytes: number, jobs: number, { effort, verify }: Settings): Pool {
   // Deno has threads, but a thread never hears back from one that it has started.

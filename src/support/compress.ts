@@ -24,12 +24,12 @@ export async function sizesOf(bytes: Uint8Array): Promise<Sizes> {
 
 export type Measure = (bytes: Uint8Array) => Promise<Sizes>;
 
-/** Like `sizesOf`, but each array is compressed only once. */
+/** Like `sizesOf`, but the same bytes are compressed only once. */
 export function rememberingMeasure(): Measure {
-  const known = new WeakMap<Uint8Array, Promise<Sizes>>();
+  const known: { bytes: Uint8Array; sizes: Promise<Sizes> }[] = [];
   return (bytes) => {
-    const sizes = known.get(bytes) ?? sizesOf(bytes);
-    known.set(bytes, sizes);
-    return sizes;
+    const same = known.find((each) => Buffer.compare(each.bytes, bytes) === 0);
+    if (!same) known.push({ bytes, sizes: sizesOf(bytes) });
+    return (same ?? known[known.length - 1]).sizes;
   };
 }

@@ -3,7 +3,7 @@ import { decodeBody } from '../wasm/decode-code.js';
 import type { Declarations } from '../wasm/module.js';
 import type { Change } from './change.js';
 import type { SignatureChange } from './claims.js';
-import { Lessons } from './compare/loops.js';
+import { Invariants } from './compare/loops.js';
 import type { Setting } from './compare/machine.js';
 import type { Mismatch } from './compare/observe.js';
 import { type Pair, Product } from './compare/product.js';
@@ -34,16 +34,17 @@ interface Strategy {
 }
 
 const PLAIN: Strategy = { joins: 'always', forwards: false, isHopeful: false };
+const PLAIN_BUT_HOPEFUL: Strategy = { ...PLAIN, isHopeful: true };
 const FORWARDING: Strategy = { joins: 'undecided', forwards: true, isHopeful: false };
 const HOPEFUL: Strategy = { joins: 'never', forwards: true, isHopeful: true };
 const STRATEGIES: Readonly<Record<Distance, readonly Strategy[]>> = {
-  rewritten: [PLAIN, HOPEFUL],
+  rewritten: [PLAIN, PLAIN_BUT_HOPEFUL, HOPEFUL],
   optimized: [FORWARDING, HOPEFUL],
 };
 
 /** For each strategy: a base, and so many steps for each block and step of the two flows. */
 const BASE_STEPS = 60_000;
-const STEPS_PER_SIZE = 120;
+const STEPS_PER_SIZE = 150;
 const STEPS_TO_READ = 20_000_000;
 const STEPS_FOR_A_WITNESS = 400_000;
 const READ_SPAN = 96;
@@ -77,16 +78,16 @@ export function formOfSsa(ssa: Ssa, declarations: Declarations, hints: Hints = [
 function firstMismatch(pair: Pair, change: Change, { joins, forwards, isHopeful }: Strategy): Mismatch | undefined {
   const size = pair.left.size + pair.right.size;
   const steps = new Steps(BASE_STEPS + STEPS_PER_SIZE * size);
-  const lessons = new Lessons(isHopeful);
+  const invariants = new Invariants(isHopeful);
   for (;;) {
-    lessons.areNew = false;
+    invariants.areNew = false;
     const mismatch = new Product(
       pair,
       new Terms(change, forwards ? READ_SPAN : 0, size / 2, steps),
       joins,
-      lessons,
+      invariants,
     ).run();
-    if (!lessons.areNew) return mismatch;
+    if (!invariants.areNew) return mismatch;
   }
 }
 

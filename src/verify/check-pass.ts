@@ -9,7 +9,7 @@ import type { Code } from './flow/from-code.js';
 import { changedDeclaration, onlyTraps } from './module/declarations.js';
 import { calledIndirectly, knowledgeOfModule } from './module/knowledge.js';
 import { giveNames, sideOf } from './module/sides.js';
-import { type Draft, sharedWithHost, usesOf } from './module/uses.js';
+import { type EditedModule, sharedWithHost, usesOf } from './module/uses.js';
 
 export interface PassDoubts {
   /** By function, before or afterwards. */
@@ -20,7 +20,7 @@ export interface PassDoubts {
 
 const bytesOf = (module: Module, func: number): Uint8Array | undefined => module.bodies[func - firstBodyIndex(module)];
 
-function changeOf(before: Draft, after: Draft, { merged, signatures }: Claims): Change {
+function changeOf(before: EditedModule, after: EditedModule, { merged, signatures }: Claims): Change {
   const shared = sharedWithHost(before, 'global');
   const neverChanges = (global: number): boolean =>
     !after.globals[global].mutable && (!before.globals[global]?.mutable || !shared.has(global));
@@ -43,8 +43,8 @@ class PassCheck {
   private readonly isHelper: (func: number) => boolean;
 
   constructor(
-    private readonly before: Draft,
-    private readonly after: Draft,
+    private readonly before: EditedModule,
+    private readonly after: EditedModule,
     private readonly claims: Claims,
   ) {
     this.change = changeOf(before, after, claims);
@@ -100,7 +100,7 @@ class PassCheck {
   }
 }
 
-export function checkPass(before: Draft, after: Draft, claims: Claims): PassDoubts {
+export function checkPass(before: EditedModule, after: EditedModule, claims: Claims): PassDoubts {
   const check = new PassCheck(before, after, claims);
   const functions = new Map<number, Doubt>();
   const indirect = calledIndirectly(after);

@@ -7,7 +7,7 @@ import type { PassDoubts } from './check-pass.js';
 import { changedDeclaration } from './module/declarations.js';
 import { knowledgeOfCalls } from './module/knowledge.js';
 import { giveNames, type Moves, sideOf } from './module/sides.js';
-import type { Draft } from './module/uses.js';
+import type { EditedModule } from './module/uses.js';
 
 const TASK_BYTES = 20_000;
 
@@ -29,7 +29,12 @@ export function compareRenumbered(pairs: BodyPair[], change: Change): (Doubt | u
 }
 
 /** The doubts are by the functions' indices in `before`. */
-export async function checkRenumbering(before: Draft, after: Module, moves: Moves, pool: Pool): Promise<PassDoubts> {
+export async function checkRenumbering(
+  before: EditedModule,
+  after: Module,
+  moves: Moves,
+  pool: Pool,
+): Promise<PassDoubts> {
   const sides = { before: sideOf(before, () => false), after: sideOf(after, () => false) };
   giveNames(sides, before, after, moves);
   const change = { ...sides, known: knowledgeOfCalls(before, false) };

@@ -11,7 +11,7 @@ const WEB = 'the WebAssembly JavaScript Interface, "Implementation-defined Limit
 const V8 = 'V8, wasm-limits.h';
 
 /** For each measure: what it counts, and its limits with their sources, the lowest first. */
-export const HOST_LIMITS = {
+const HOST_LIMITS = {
   declaredLocals: { counts: 'locals in a function', limits: [[100, COSMWASM]] },
   allLocals: { counts: 'locals in all', limits: [[10_000, COSMWASM]] },
   frame: { counts: 'parameters and locals in a function', limits: [[50_000, WEB]] },

@@ -44,7 +44,9 @@ export function withFields(base: Instr, changes: Partial<Instr>): Instr {
 
 /** `each`, standing in the place of an instruction that has this origin. */
 export function withOrigin(each: Instr, origin: number): Instr {
-  return each.origin === origin ? each : instr(each.op, each.index, each.second, each.constant, each.lane, each.list, origin);
+  return each.origin === origin
+    ? each
+    : instr(each.op, each.index, each.second, each.constant, each.lane, each.list, origin);
 }
 
 const PLAIN: readonly Instr[] = OPS.map((each) => instr(each));

@@ -7,7 +7,7 @@ import { heapOf, isNullable, isRef, refType, type ValType } from './types.js';
 /** `signed` tells how this use is written. One byte holds a signed index below 64, and an unsigned one below 128. */
 export type TypeMap = (index: number, signed: boolean) => number;
 
-export function mapValType(type: ValType, map: TypeMap): ValType {
+function mapValType(type: ValType, map: TypeMap): ValType {
   return isRef(type) && heapOf(type) >= 0 ? refType(map(heapOf(type), true), isNullable(type)) : type;
 }
 

@@ -126,6 +126,19 @@ export function declarationsOf({ types, functions, tables, memories, tags, globa
   };
 }
 
+/** The index spaces whose items can be removed one by one, with the field that holds each. Types go by whole groups. */
+export const ITEM_SPACES = {
+  func: 'functions',
+  table: 'tables',
+  memory: 'memories',
+  global: 'globals',
+  tag: 'tags',
+  elem: 'elements',
+  data: 'data',
+} as const;
+
+export type ItemSpace = keyof typeof ITEM_SPACES;
+
 export const PAGE_BYTES = 0x10000;
 
 export function importCount(module: Pick<Module, 'imports'>, kind: ExternalKind): number {

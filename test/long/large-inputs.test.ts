@@ -1,5 +1,6 @@
 /** Whole runs on real modules and on very large functions. */
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { test } from 'node:test';
@@ -7,10 +8,13 @@ import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { optimizeWith } from '#src/run/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
-import { exportsOf } from '../support/wasm-opt.js';
-import { wat } from '../support/wat.js';
+import { DENO_ENVIRONMENT, denoPath } from '../support/deno-client.js';
+import { fixture, fixtureBytes } from '../support/fixtures.js';
+import { exportsOf } from '../support/modules.js';
+import { times, wat } from '../support/wat.js';
 
-const png = readFileSync(createRequire(import.meta.url).resolve('@jsquash/png/codec/pkg/squoosh_png_bg.wasm'));
+const PNG = createRequire(import.meta.url).resolve('@jsquash/png/codec/pkg/squoosh_png_bg.wasm');
+const png = readFileSync(PNG);
 const optimize = (bytes, options) => optimizeWith(bytes, { fallbacks: false, ...options });
 
 test('a real module shrinks to the same bytes on one thread and on several, and the report adds up', async () => {
@@ -42,7 +46,7 @@ test('a real module shrinks to the same bytes on one thread and on several, and 
 });
 
 test('--strip changes no code', async () => {
-  const input = readFileSync(new URL('../../fixtures/fresh/cpp-O2.wasm', import.meta.url));
+  const input = fixtureBytes('fresh/cpp-O2.wasm');
   const [kept, stripped] = await Promise.all([false, true].map((strip) => optimize(input, { strip })));
   const bare = ({ bytes }) => encodeModule({ ...decodeModule(bytes), customSections: [] });
   assert.ok(stripped.bytes.length < kept.bytes.length);
@@ -50,7 +54,7 @@ test('--strip changes no code', async () => {
 });
 
 test('a function with too many live locals to analyse still works, and the report counts it', async () => {
-  const each = (text) => Array.from({ length: 4000 }, (_, at) => text(at)).join(' ');
+  const each = (text) => times(4000, text);
   const input =
     await wat(`(module (import "" "next" (func $next (result i32))) (import "" "log" (func $log (param i32)))
     (func (export "f") (local ${each(() => 'i32')})
@@ -70,7 +74,7 @@ test('a function with too many live locals to analyse still works, and the repor
 
 test('20,000 nested ifs go through', async () => {
   const depth = 20_000;
-  const tests = Array.from({ length: depth }, (_, at) => `local.get 0 i32.const ${at} i32.gt_s if`).join(' ');
+  const tests = times(depth, (at) => `local.get 0 i32.const ${at} i32.gt_s if`);
   const input = await wat(`(module (func (export "f") (param i32) (result i32)
     ${tests} i32.const 1 return ${'end '.repeat(depth)} i32.const 0))`);
   const { f } = exportsOf((await optimize(input, { goal: 'raw' })).bytes);
@@ -87,8 +91,39 @@ test('a 50,000-deep expression goes through', async () => {
   assert.equal(exportsOf(bytes).f(12345, 6789), exportsOf(input).f(12345, 6789));
 });
 
-test('fast effort leaves out the SSA on a large module, and says so', async () => {
+test('fast effort leaves out the SSA on a large module that wasm-opt has seen, and says so', async () => {
   const { report } = await optimize(png, { effort: 'fast' });
   assert.deepEqual(report.functions.unlifted, { 'fast effort': report.functions.total });
   assert.ok(report.after.brotli < 0.97 * report.before.brotli);
+});
+
+test('fast effort gives fresh compiler output the module passes and the SSA', async () => {
+  const { report } = await optimize(fixtureBytes('fresh/cpp-O0.wasm'), { effort: 'fast', strip: true });
+  assert.equal(report.functions.lifted, report.functions.total);
+  assert.ok(report.after.brotli < JSON.parse(fixture('fresh/peer.json'))['cpp-O0'].Oz.brotli);
+});
+
+test('a br_table of 20,000 targets is lifted and checked within the budgets, which grow in step with size', async () => {
+  const count = 20_000;
+  const cases = times(count, (at) => `end i32.const ${(at * 7919) % count} return`);
+  const input = await wat(`(module (func (export "f") (param i32) (result i32)
+    ${'block '.repeat(count)} local.get 0 br_table ${times(count, String)} ${cases}))`);
+  const { bytes, report } = await optimize(input, { goal: 'raw', without: ['keep-smaller'] });
+  assert.deepEqual([report.functions.lifted, report.verified.undecided, report.fallbacks], [1, {}, []]);
+  const results = (module) => [0, 1, count - 2, count].map((index) => exportsOf(module).f(index));
+  assert.deepEqual(results(bytes), results(input));
+});
+
+test('under Deno, a run with several jobs ends, and gives the same size', async () => {
+  const script = `import { optimize } from '${import.meta.resolve('wasmfold')}';
+    const { report } = await optimize(Deno.readFileSync(Deno.args[0]), { effort: 'fast', goal: 'raw', jobs: 4 });
+    console.log(report.after.raw);`;
+  const options = {
+    input: script,
+    encoding: 'utf8',
+    timeout: 120_000,
+    env: { ...DENO_ENVIRONMENT, DENO_NO_PACKAGE_JSON: undefined, NO_COLOR: '1' },
+  };
+  const size = execFileSync(denoPath(), ['run', '--quiet', '--no-config', '--no-remote', '-A', '-', PNG], options);
+  assert.equal(Number(size), (await optimize(png, { effort: 'fast', goal: 'raw' })).bytes.length);
 });

@@ -11,21 +11,24 @@ import { type Call, show } from './host.js';
 
 const pathOf = (relative: string): string => fileURLToPath(new URL(relative, import.meta.url));
 
+/** This finds the binary even where npm did not run the package's install script. */
+export const denoPath = (): string => createRequire(import.meta.url)('deno/install_api.cjs').runInstall();
+
+export const DENO_ENVIRONMENT = {
+  ...process.env,
+  DENO_NO_UPDATE_CHECK: '1',
+  DENO_NO_PACKAGE_JSON: '1',
+  DENO_DIR: pathOf('../../node_modules/.cache/deno'),
+};
+
 class Server {
   hasEnded = false;
   private readonly waiting: { resolve: (answer: unknown) => void; reject: (error: Error) => void }[] = [];
   private readonly child;
 
   constructor() {
-    // This finds the binary even where npm did not run the package's install script.
-    const deno = createRequire(import.meta.url)('deno/install_api.cjs').runInstall();
-    const settings = {
-      DENO_NO_UPDATE_CHECK: '1',
-      DENO_NO_PACKAGE_JSON: '1',
-      DENO_DIR: pathOf('../../node_modules/.cache/deno'),
-    };
     const args = ['run', '--quiet', '--no-config', '--no-remote', pathOf('./deno-server.ts')];
-    this.child = spawn(deno, args, { env: { ...process.env, ...settings }, stdio: ['pipe', 'pipe', 'inherit'] });
+    this.child = spawn(denoPath(), args, { env: DENO_ENVIRONMENT, stdio: ['pipe', 'pipe', 'inherit'] });
     this.child.on('error', (error) => this.end(error));
     this.child.stdin.on('error', (error) => this.end(error));
     this.child.on('close', (code, signal) => this.end(new Error(`Deno ended with ${signal ?? code}`)));

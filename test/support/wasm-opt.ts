@@ -9,8 +9,6 @@ import { MAIN, wasmfold } from './cli.js';
 import { folderWith } from './scratch.js';
 import { wat } from './wat.js';
 
-export { exportsOf } from './modules.js';
-
 export const REAL = [process.execPath, createRequire(import.meta.url).resolve('binaryen/bin/wasm-opt')];
 export const STAND_IN = [process.execPath, MAIN, 'wasm-opt'];
 export const plain = await wat(`(module (import "e" "pause" (func $pause)) (memory (export "m") 1)

@@ -61,7 +61,8 @@ class Runs {
 
   remove(from: number, to: number): void {
     const { heads, behind, shift } = this;
-    for (let end = to; end > from; end--) heads[2 * (behind[2 * end + HASH] >>> shift) + BEHIND] = behind[2 * end + LINK];
+    for (let end = to; end > from; end--)
+      heads[2 * (behind[2 * end + HASH] >>> shift) + BEHIND] = behind[2 * end + LINK];
   }
 
   /** What copying saves on these runs and on those ahead. The original goes on at `cursor`, which never moves back. */

@@ -93,7 +93,7 @@ export function resultsOf(terms: Terms, action: Action, each: Instr): Term[] {
     if (!(op.effects & Effect.allocates)) return terms.unknown(type);
     // An array from a segment: only its length is known.
     const array = terms.unique(K.symbol, type);
-    array.birth = { maker: each, name: -1, fields: args, heap: undefined };
+    array.allocation = { maker: each, name: -1, fields: args, heap: undefined };
     return array;
   });
 }

@@ -7,7 +7,7 @@ import { signatureOf } from '../../wasm/signature.js';
 import type { Signature } from '../../wasm/types.js';
 import { nameOf, type Side } from '../change.js';
 import { Undecided } from '../steps.js';
-import { type Birth, K, type Term } from '../terms/term.js';
+import { type Allocation, K, type Term } from '../terms/term.js';
 import { Question } from '../terms/terms.js';
 import type { Machine } from './machine.js';
 import { meaningOf } from './meanings.js';
@@ -71,7 +71,7 @@ export class Globals {
     const value = meaningOf(each.op)(machine, stack.splice(stack.length - length, length), each);
     if (value.kind !== K.private) return value;
     const object = terms.unique(K.symbol, value.type);
-    object.birth = value.birth as Birth;
+    object.allocation = value.allocation as Allocation;
     return object;
   }
 }

@@ -80,7 +80,8 @@ export class Joins {
       const hash = hashOf(arms);
       const same = phis.get(hash)?.find((each) => each.arms.every((arm, at) => arm === arms[at]));
       const mayChoose = !same && maySelect && !type && arms.length <= MAX_CHOICES;
-      values[slot] = same?.term ?? ((mayChoose && this.select(arms, arrivals)) || this.phi(join, arms, type ?? value.type));
+      values[slot] =
+        same?.term ?? ((mayChoose && this.select(arms, arrivals)) || this.phi(join, arms, type ?? value.type));
       if (!same) append(phis, hash, { arms, term: values[slot] });
     }
     const { left, right, world } = first.with(values, common);

@@ -28,7 +28,7 @@ interface Plan {
 }
 
 /** Lasts from one attempt to the next. */
-export class Lessons {
+export class Invariants {
   readonly plans = new Map<string, Plan>();
   groupCount = CHANGING + 1;
   /** Whether the current attempt has added to them, and so has shown nothing. */
@@ -85,7 +85,7 @@ export class Loops {
 
   constructor(
     private readonly tools: Tools,
-    private readonly lessons: Lessons,
+    private readonly invariants: Invariants,
     private readonly hasHints: boolean,
     private readonly flow: Flow,
   ) {}
@@ -93,7 +93,7 @@ export class Loops {
   private keyOf({ state, shape }: Layout): string {
     const { left, right } = state;
     const key = `${left.block.rank} ${right.block.rank} ${shape}`;
-    const isHeader = left.block.stop && right.block.stop && this.hasHints && this.lessons.isHopeful;
+    const isHeader = left.block.stop && right.block.stop && this.hasHints && this.invariants.isHopeful;
     if (!isHeader || right.block.live.every((register) => left.block.live.includes(register))) return key;
     // A new phi may have taken the place of a flag and of what it chooses. Each value of the flag is then a loop of its own.
     const flags = left.values.filter(
@@ -114,11 +114,11 @@ export class Loops {
     const { facts } = this.tools;
     const layout = new Layout(state);
     const key = this.keyOf(layout);
-    if (this.lessons.plans.has(key)) return true;
+    if (this.invariants.plans.has(key)) return true;
     const paths = this.passed.get(key) ?? [];
     if (paths.some((path) => facts.includes(path))) {
       this.planFor(layout);
-      this.lessons.areNew = true;
+      this.invariants.areNew = true;
       return true;
     }
     this.passed.set(key, [...paths, facts.add()]);
@@ -189,21 +189,21 @@ export class Loops {
       if (demanded === undefined || twin < rightStart || plan.masks.has(slot) || !isTaken(slot, twin)) continue;
       if (this.tools.prover.equal(values[slot], values[twin], THOROUGH / 4)) continue;
       plan.masks.set(slot, demanded).set(twin, demanded);
-      plan.groups[slot] = plan.groups[twin] = this.lessons.groupCount++;
+      plan.groups[slot] = plan.groups[twin] = this.invariants.groupCount++;
     }
-    this.lessons.areNew ||= plan.masks.size > size;
+    this.invariants.areNew ||= plan.masks.size > size;
     return plan.masks.size > size;
   }
 
   private planFor(layout: Layout): Plan {
     const key = this.keyOf(layout);
-    let plan = this.lessons.plans.get(key);
+    let plan = this.invariants.plans.get(key);
     if (plan) return plan;
     const { state, values, rightStart, worldStart } = layout;
     plan = { groups: values.map(() => UNCHANGED), types: [], unbounded: new Set(), masks: new Map() };
-    this.lessons.plans.set(key, plan);
+    this.invariants.plans.set(key, plan);
     const [left, right] = [state.left.block, state.right.block];
-    if (this.lessons.isHopeful || left.stop !== 'header' || right.stop !== 'header') return plan;
+    if (this.invariants.isHopeful || left.stop !== 'header' || right.stop !== 'header') return plan;
     const [ours, theirs] = [writtenIn(left, this.tools), writtenIn(right, this.tools)];
     const written = [
       ...values.slice(0, rightStart).map((_, slot) => slot >= left.live.length || ours[slot]),
@@ -218,7 +218,7 @@ export class Loops {
       const twin = right.live.indexOf(register);
       if (twin < 0 && !hasNew) plan.groups[slot] = UNCHANGED;
       else if (twin >= 0 && ours[slot] && theirs[twin] && !hasNew)
-        plan.groups[slot] = plan.groups[rightStart + twin] = this.lessons.groupCount++;
+        plan.groups[slot] = plan.groups[rightStart + twin] = this.invariants.groupCount++;
     });
     return plan;
   }
@@ -229,7 +229,7 @@ export class Loops {
     values.forEach((value, slot) => {
       if (value.kind === K.private) return;
       const group = groups[slot];
-      const key = (group === UNCHANGED ? value : facts.find(value)).id * this.lessons.groupCount + group;
+      const key = (group === UNCHANGED ? value : facts.find(value)).id * this.invariants.groupCount + group;
       if (!byKey.get(key)?.slots.push(slot)) byKey.set(key, { value, group, slots: [slot] });
     });
     const classes = [...byKey.values()];
@@ -237,7 +237,7 @@ export class Loops {
     const isLeftOnly = ({ slots }: Class): boolean => slots.every((slot) => slot < rightStart);
     for (const each of classes) {
       const isRightOnly = each.slots.every(isRight);
-      if (each.group === UNCHANGED || !(isRightOnly || (this.lessons.isHopeful && isLeftOnly(each)))) continue;
+      if (each.group === UNCHANGED || !(isRightOnly || (this.invariants.isHopeful && isLeftOnly(each)))) continue;
       const others = classes.filter((other) => other !== each && other.group === each.group && other.slots.length > 0);
       const likely = isRightOnly ? others.filter(isLeftOnly) : [];
       const twin =
@@ -265,7 +265,7 @@ export class Loops {
 
   private close({ plan, classes }: Header, values: readonly Term[], { rightStart, worldStart }: Layout): void {
     const { prover } = this.tools;
-    const { lessons } = this;
+    const { invariants } = this;
     // Slots that come round with the same value on both sides need no proof to stay with any others.
     const isPaired = (slots: readonly number[]): boolean =>
       slots[0] >= worldStart || (slots[0] < rightStart && slots.some((slot) => slot >= rightStart));
@@ -284,10 +284,10 @@ export class Loops {
         let twin = groups.has(next) ? next : undefined;
         for (const effort of efforts) twin ??= [...groups.keys()].find((other) => prover.equal(other, next, effort));
         if (twin === kept) continue;
-        if (!twin) groups.set(next, lessons.groupCount++);
+        if (!twin) groups.set(next, invariants.groupCount++);
         for (const slot of members)
           if (plan.groups[slot] === group) plan.groups[slot] = groups.get(twin ?? next) as number;
-        lessons.areNew = true;
+        invariants.areNew = true;
       }
       if (group !== UNCHANGED) this.widen(plan, slots[0], value, kept);
     }
@@ -298,11 +298,11 @@ export class Loops {
     const { terms, facts } = this.tools;
     if (isRef(symbol.type) && !terms.types.isWithin(facts.typeOf(next), symbol.type)) {
       types[slot] = terms.types.join(types[slot] ?? next.type, facts.typeOf(next));
-      this.lessons.areNew = true;
+      this.invariants.areNew = true;
     }
     if (!symbol.assumed || this.keepsTo(next, symbol.assumed)) return;
     unbounded.add(slot);
-    this.lessons.areNew = true;
+    this.invariants.areNew = true;
   }
 
   private keepsTo(value: Term, range: Range): boolean {

@@ -181,7 +181,7 @@ export class Machine {
     const exception = this.value(register);
     const { params } = side.declarations.types[side.declarations.tags[index]];
     const types = params.map((type) => terms.types.of(side, type));
-    const fields = exception.kind === K.private ? this.fieldsOf(exception) : exception.birth?.fields;
+    const fields = exception.kind === K.private ? this.fieldsOf(exception) : exception.allocation?.fields;
     if (fields?.length === types.length) return fields;
     return types.map((type, at) =>
       terms.lookUp(K.read, type, Question.payload, fields ? terms.zero : exception, terms.i32(at)),
@@ -215,7 +215,7 @@ export class Machine {
     const object = isElement || each.op === O.structSet ? this.value(args[0]) : undefined;
     if (object?.kind !== K.private) return false;
     const index = isElement ? this.value(args[1]) : this.terms.i32(each.second);
-    if (!index.isConstant || (isElement && object.birth?.maker.op !== O.arrayNewFixed)) return false;
+    if (!index.isConstant || (isElement && object.allocation?.maker.op !== O.arrayNewFixed)) return false;
     const fields = this.fieldsOf(object);
     const field = this.side.declarations.types[each.index].fields[each.second];
     const value = packed(this.terms, field, this.value(args[args.length - 1]));

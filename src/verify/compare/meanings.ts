@@ -9,7 +9,7 @@ import { Undecided } from '../steps.js';
 import { PER_MEMORY } from '../terms/algebra.js';
 import { numericMeaning } from '../terms/numeric.js';
 import { NULL } from '../terms/reference-types.js';
-import { type Birth, K, type Term } from '../terms/term.js';
+import { type Allocation, K, type Term } from '../terms/term.js';
 import { PER_TYPE, Question, type Terms } from '../terms/terms.js';
 import type { Machine } from './machine.js';
 
@@ -63,7 +63,7 @@ export function requireElement(machine: Machine, array: Term, index: Term): void
 }
 
 function lengthOf(machine: Machine, array: Term): Term {
-  const isPrivate = array.kind === K.private && array.birth?.maker.op !== O.arrayNewFixed;
+  const isPrivate = array.kind === K.private && array.allocation?.maker.op !== O.arrayNewFixed;
   const length = isPrivate ? machine.fieldsOf(array).at(-1) : machine.terms.measure(notNull(machine, array));
   // Otherwise a cast of it has failed.
   return length?.type === I32 ? length : machine.terms.zero;
@@ -120,7 +120,7 @@ const allocate: Meaning = (machine, args, each) => {
   if (isShort) fields = new Array<Term>(fields[1].number).fill(fields[0]);
   const object = terms.unique(K.private, refType(isException ? Heap.exn : name, false));
   const maker = isStruct ? O.structNew : isException ? op : hasLength && !isShort ? ARRAY_NEW : O.arrayNewFixed;
-  object.birth = { maker: { ...each, op: maker, second }, name, fields, heap: undefined };
+  object.allocation = { maker: { ...each, op: maker, second }, name, fields, heap: undefined };
   return machine.setFields(object, fields);
 };
 const ARRAY_NEW = op('array.new');
@@ -196,7 +196,7 @@ const BY_FAMILY: Readonly<Record<string, Meaning | undefined>> = {
     const type = terms.types.of(side, unpacked(field.type));
     const value =
       array.kind === K.private
-        ? terms.firstElement({ ...(array.birth as Birth), fields: machine.fieldsOf(array) }, index, type)
+        ? terms.firstElement({ ...(array.allocation as Allocation), fields: machine.fieldsOf(array) }, index, type)
         : terms.element(world[2], array, index, declarerName(terms, nameOf(side, 'type', each.index), 0));
     return unpack(terms, field, each, value);
   },

@@ -4,13 +4,14 @@
  */
 import type { Prover } from '../prove/prover.js';
 import { Undecided } from '../steps.js';
-import { type Birth, K, type Term } from '../terms/term.js';
+import { type Allocation, K, type Term } from '../terms/term.js';
 import type { Terms } from '../terms/terms.js';
 import type { Cursor } from './machine.js';
 
 const MAX_DEPTH = 500;
 
-const kindOf = ({ birth }: Term): string => `${birth?.maker.op.id} ${birth?.name} ${birth?.fields.length}`;
+const kindOf = ({ allocation }: Term): string =>
+  `${allocation?.maker.op.id} ${allocation?.name} ${allocation?.fields.length}`;
 
 /** A cursor's values, followed by the fields of the private objects that they lead to. */
 export class Slots {
@@ -43,7 +44,7 @@ export class Slots {
     let next = cursor.values.length;
     const objects = new Map<Term, readonly Term[]>();
     for (const object of this.objects) {
-      const { length } = (object.birth as Birth).fields;
+      const { length } = (object.allocation as Allocation).fields;
       objects.set(object, values.slice(next, next + length));
       next += length;
     }
@@ -71,12 +72,12 @@ export class Escape {
     if (a.kind !== b.kind || kindOf(a) !== kindOf(b)) return false;
     if (depth > MAX_DEPTH) throw new Undecided('new objects are nested too deeply');
     const symbol = this.terms.unique(K.symbol, a.type);
-    symbol.birth = a.birth;
+    symbol.allocation = a.allocation;
     this.symbols.set(a, symbol).set(b, symbol);
     const [fields, others] = [this.left.objects.get(a), this.right.objects.get(b)] as (readonly Term[])[];
     this.terms.steps.spend(1 + fields.length / 4);
     if (!fields.every((field, at) => this.match(field, others[at], effort, depth + 1))) return false;
-    symbol.birth = { ...(a.birth as Birth), fields: fields.map(this.resolve), heap: this.heap };
+    symbol.allocation = { ...(a.allocation as Allocation), fields: fields.map(this.resolve), heap: this.heap };
     return true;
   }
 
@@ -85,7 +86,7 @@ export class Escape {
     const [ours, theirs] = [this.left, this.right].map((cursor) =>
       new Slots(cursor).objects.sort((a, b) => a.id - b.id),
     );
-    const originOf = ({ birth }: Term): number | undefined => birth?.maker.origin;
+    const originOf = ({ allocation }: Term): number | undefined => allocation?.maker.origin;
     for (const isAnyOrigin of [false, true]) {
       for (const a of ours)
         for (const b of theirs) if (isAnyOrigin || originOf(a) === originOf(b)) this.tryMatch(a, b, effort);

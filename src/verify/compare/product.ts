@@ -27,7 +27,7 @@ import { resultsOf } from './effects.js';
 import { Globals } from './globals.js';
 import { areInStep, hasHints, isBehind, isGoneFrom, sharingValues } from './hints.js';
 import { Joins, withTwinsMatched } from './joins.js';
-import { type Lessons, Loops } from './loops.js';
+import { type Invariants, Loops } from './loops.js';
 import { type Cursor, Machine, type Setting, type World } from './machine.js';
 import { Mismatch, Observer } from './observe.js';
 import type { State, Tools } from './state.js';
@@ -54,7 +54,7 @@ export class Product {
     private readonly pair: Pair,
     terms: Terms,
     joins: Setting['joins'],
-    lessons: Lessons,
+    invariants: Invariants,
   ) {
     const facts = new Facts(terms);
     const { before, after } = terms.change;
@@ -67,7 +67,7 @@ export class Product {
     this.observer = new Observer(this.tools, this.machines);
     this.branches = new Branches(this.tools, this.machines);
     this.joins = new Joins(this.tools);
-    this.loops = new Loops(this.tools, lessons, this.hasHints, pair.left);
+    this.loops = new Loops(this.tools, invariants, this.hasHints, pair.left);
     this.agenda = new Agenda(pair.left.size);
   }
 

@@ -9,7 +9,7 @@ import type { Block } from '../flow/flow.js';
 import { Steps, Undecided } from '../steps.js';
 import { MadeUpTerms } from '../terms/made-up.js';
 import type { Way } from './branches.js';
-import { Lessons } from './loops.js';
+import { Invariants } from './loops.js';
 import type { Mismatch } from './observe.js';
 import { type Pair, Product } from './product.js';
 import type { State } from './state.js';
@@ -41,7 +41,7 @@ class SingleRun extends Product {
     private readonly values: MadeUpTerms,
   ) {
     // With hints, the comparison would cut loops.
-    super({ ...pair, left: { ...pair.left, values: 0 } }, values, 'always', new Lessons(false));
+    super({ ...pair, left: { ...pair.left, values: 0 } }, values, 'always', new Invariants(false));
   }
 
   protected override visit(state: State): Mismatch | undefined {

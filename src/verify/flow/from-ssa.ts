@@ -112,7 +112,10 @@ class SsaReader {
   }
 
   private follow({ to, slot }: SsaEdge): void {
-    this.builder.jump(this.labels[to.id], this.blocks[to.id].phis.map(({ args }) => this.registerOf(args[slot])));
+    this.builder.jump(
+      this.labels[to.id],
+      this.blocks[to.id].phis.map(({ args }) => this.registerOf(args[slot])),
+    );
   }
 
   private terminator({ terminator, succs }: SsaBlock): void {

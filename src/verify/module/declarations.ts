@@ -4,11 +4,11 @@ import { firstBodyIndex } from '../../wasm/module.js';
 import { O, type Space } from '../../wasm/ops.js';
 import { valTypeKey } from '../../wasm/validate/type-identity.js';
 import { type Change, nameOf, type Side } from '../change.js';
-import { type Draft, functionsIn, segmentsOf, usesOf } from './uses.js';
+import { type EditedModule, functionsIn, segmentsOf, usesOf } from './uses.js';
 
-class Outline {
+class DeclarationShape {
   constructor(
-    private readonly module: Draft,
+    private readonly module: EditedModule,
     private readonly side: Side,
     /** Whether a global, by its name, is gone afterwards. */
     private readonly isGone: (name: number) => boolean,
@@ -74,13 +74,13 @@ class Outline {
   }
 }
 
-export function onlyTraps(module: Draft, func: number | undefined): boolean {
+export function onlyTraps(module: EditedModule, func: number | undefined): boolean {
   const body = module.bodies[(func ?? -1) - firstBodyIndex(module)];
   return body?.[0] === 0 && body[1] === O.unreachable.code && usesOf(body).thenStops;
 }
 
 /** The first thing that differs, if there is one. The contents of data segments are not looked at. */
-export function changedDeclaration(before: Draft, after: Draft, change: Change): string | undefined {
+export function changedDeclaration(before: EditedModule, after: EditedModule, change: Change): string | undefined {
   const keptOf = (space: 'global' | 'table', count: number): Set<number> =>
     new Set(
       Array.from({ length: count }, (_, index) =>
@@ -89,7 +89,10 @@ export function changedDeclaration(before: Draft, after: Draft, change: Change):
     );
   const [globals, tables] = [keptOf('global', after.globals.length), keptOf('table', after.tables.length)];
   const isGone = (name: number): boolean => !globals.has(name);
-  const [earlier, later] = [new Outline(before, change.before, isGone), new Outline(after, change.after, isGone)];
+  const [earlier, later] = [
+    new DeclarationShape(before, change.before, isGone),
+    new DeclarationShape(after, change.after, isGone),
+  ];
   const [facts, slots] = [earlier.facts(), earlier.slots((name) => tables.has(name))];
   for (const [place, fact] of later.facts()) if ((facts.get(place) ?? fact) !== fact) return place;
   for (const [place, { text, func }] of later.slots((name) => tables.has(name))) {

@@ -5,7 +5,7 @@ import { O } from '../../wasm/ops.js';
 import { latticeOf } from '../../wasm/type-lattice.js';
 import { refType } from '../../wasm/types.js';
 import type { Knowledge } from '../change.js';
-import { type Draft, functionsIn, segmentsOf, sharedWithHost, type Uses, usesOf } from './uses.js';
+import { type EditedModule, functionsIn, segmentsOf, sharedWithHost, type Uses, usesOf } from './uses.js';
 
 /** The functions that `seeds` holds for, and those that lead to one of them by `callees`. */
 function spread(
@@ -25,7 +25,7 @@ function spread(
   return found;
 }
 
-function constantTables(module: Draft): Knowledge['constantTables'] {
+function constantTables(module: EditedModule): Knowledge['constantTables'] {
   const changing = sharedWithHost(module, 'table');
   for (const body of module.bodies) for (const table of usesOf(body).writtenTables) changing.add(table);
   const tables = new Map<number, Map<number, number>>();
@@ -66,7 +66,7 @@ export function knowledgeOfCalls(module: Module, hasHandlers: boolean): Knowledg
   };
 }
 
-export function knowledgeOfModule(module: Draft): Knowledge {
+export function knowledgeOfModule(module: EditedModule): Knowledge {
   const endless = spread(
     module,
     (uses) => uses?.thenStops ?? false,
@@ -85,7 +85,7 @@ export function knowledgeOfModule(module: Draft): Knowledge {
 }
 
 /** The functions that may be called other than by a direct call. */
-export function calledIndirectly(module: Draft): Set<number> {
+export function calledIndirectly(module: EditedModule): Set<number> {
   const { exports, start, globals, tables, bodies, functions } = module;
   const found = new Set(exports.filter(({ kind }) => kind === 'func').map(({ index }) => index));
   if (start !== undefined) found.add(start);

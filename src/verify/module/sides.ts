@@ -1,22 +1,19 @@
 /** Describes a module, before or after a change, for the comparison of functions. */
 import { writeExpression } from '../../wasm/encode-code.js';
-import { type Declarations, declarationsOf, type Module, type TypeDef } from '../../wasm/module.js';
+import {
+  type Declarations,
+  declarationsOf,
+  ITEM_SPACES,
+  type ItemSpace,
+  type Module,
+  type TypeDef,
+} from '../../wasm/module.js';
 import type { Space } from '../../wasm/ops.js';
 import { type Feature, isRef } from '../../wasm/types.js';
 import { typeIdentities } from '../../wasm/validate/type-identity.js';
 import { Writer } from '../../wasm/writer.js';
 import type { Change, Side } from '../change.js';
 import { knowledgeOfCalls } from './knowledge.js';
-
-const FIELDS = {
-  func: 'functions',
-  table: 'tables',
-  memory: 'memories',
-  global: 'globals',
-  tag: 'tags',
-  elem: 'elements',
-  data: 'data',
-} as const;
 
 /** By space: the index afterwards of each item, or −1 if it is gone. A space that is left out keeps its indices. */
 export type Moves = Partial<Record<Space, Int32Array>>;
@@ -62,7 +59,7 @@ export function withinModule(module: Module, declarations: Declarations, feature
 /** Gives the items of both sides their names. Of several that become one, the first gives its name to all. */
 export function giveNames(sides: { before: Side; after: Side }, before: Module, after: Module, moves: Moves): void {
   if (before.types !== after.types) sides.after.names.type = typeNames(before.types, after.types);
-  for (const [space, field] of Object.entries(FIELDS) as [Space, (typeof FIELDS)[keyof typeof FIELDS]][]) {
+  for (const [space, field] of Object.entries(ITEM_SPACES) as [ItemSpace, (typeof ITEM_SPACES)[ItemSpace]][]) {
     const moved = moves[space];
     if (!moved) continue;
     const names = new Int32Array(after[field].length).map((_, index) => before[field].length + index);

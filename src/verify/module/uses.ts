@@ -6,7 +6,7 @@ import type { ElementSegment, Module } from '../../wasm/module.js';
 import { O } from '../../wasm/ops.js';
 
 /** A module in which some items may be marked as gone. */
-export interface Draft extends Module {
+export interface EditedModule extends Module {
   removed?: Record<'elem' | 'global' | 'table', ReadonlySet<number>>;
 }
 
@@ -75,7 +75,7 @@ export function usesOf(body: Uint8Array): Uses {
   return uses;
 }
 
-export const segmentsOf = ({ elements, removed }: Draft): ElementSegment[] =>
+export const segmentsOf = ({ elements, removed }: EditedModule): ElementSegment[] =>
   elements.filter((_, id) => !removed?.elem.has(id));
 
 export function functionsIn(item: number | readonly Instr[] | undefined): number[] {

@@ -184,7 +184,7 @@ export const PER_MEMORY = 32;
 export const loadWidth = ({ number }: Term): number => number % PER_MEMORY;
 
 /** The exponent of a constant that is a power of two. */
-export function powerOf({ value, width }: Term): number | undefined {
+function powerOf({ value, width }: Term): number | undefined {
   const bits = BigInt.asUintN(width, value);
   return bits > 0n && (bits & (bits - 1n)) === 0n ? bits.toString(2).length - 1 : undefined;
 }

@@ -57,7 +57,7 @@ export class MadeUpTerms extends Terms {
     const exact = fitting.find((each) => this.types.isWithin(each, type)) ?? refType(heapOf(type), false);
     if (heapOf(exact) === Heap.i31) return this.i31(this.unknown(I32));
     const object = this.unique(K.symbol, exact);
-    object.birth = { maker: plain(O.nop), name: -1, fields: [], heap: undefined };
+    object.allocation = { maker: plain(O.nop), name: -1, fields: [], heap: undefined };
     return object;
   }
 

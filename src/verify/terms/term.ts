@@ -41,7 +41,7 @@ export interface Join {
 }
 
 /** How an object or an exception began. */
-export interface Birth {
+export interface Allocation {
   maker: Instr;
   /** The name of its type or tag, or -1 if `fields` does not tell its content. */
   name: number;
@@ -85,7 +85,7 @@ export class Term {
   join: Join | undefined = undefined;
   /** A phi's value for each arrival. */
   arms: readonly Term[] | undefined = undefined;
-  birth: Birth | undefined = undefined;
+  allocation: Allocation | undefined = undefined;
   /** What the symbol of a loop is taken to keep to. */
   assumed: Range | undefined = undefined;
   /** Its range when that was last worked out, on which path, and the latest guard then. */
@@ -142,7 +142,7 @@ const later = (join: Join | undefined, term: Term | undefined): Join | undefined
   term?.join && (!join || term.join.order > join.order) ? term.join : join;
 
 export class TermTable {
-  private readonly buckets: (Term | undefined)[];
+  private buckets: (Term | undefined)[];
   private readonly wide = new Map<ValType, Map<bigint, Term>>();
   private count = 0;
   readonly zero: Term;
@@ -158,8 +158,7 @@ export class TermTable {
 
   /** The term just as it is given. */
   make(kind: Kind, type: ValType, number: number, a?: Term, b?: Term, c?: Term): Term {
-    const mixed = Math.imul(number + kind * 0x3b9a, 0x2c9277b5) + (a ? a.id * 0x9e37 : 0) + (b ? b.id * 0x85eb1 : 0);
-    const bucket = (Math.imul(mixed + (c ? c.id : 0), 0x9e3779b1) >>> 8) & (this.buckets.length - 1);
+    const bucket = this.bucketOf(kind, number, a, b, c);
     for (let term = this.buckets[bucket]; term; term = term.nextInBucket) {
       const hasOperands = term.a === a && term.b === b && term.c === c;
       if (hasOperands && term.kind === kind && term.number === number && term.type === type) return term;
@@ -169,7 +168,29 @@ export class TermTable {
     term.join = later(later(a?.join, b), c);
     term.nextInBucket = this.buckets[bucket];
     this.buckets[bucket] = term;
+    if (this.count > 2 * this.buckets.length) this.grow();
     return term;
+  }
+
+  private bucketOf(kind: Kind, number: number, a: Term | undefined, b: Term | undefined, c: Term | undefined): number {
+    let hash = Math.imul(number + kind * 0x3b9a, 0x2c9277b5);
+    hash = Math.imul(hash ^ (a ? a.id : 0), 0x9e3779b1);
+    hash = Math.imul(hash ^ (b ? b.id : 0), 0x85ebca6b);
+    return Math.imul(hash ^ (c ? c.id : 0), 0x9e3779b1) >>> (Math.clz32(this.buckets.length) + 1);
+  }
+
+  private grow(): void {
+    const old = this.buckets;
+    this.buckets = new Array(4 * old.length).fill(undefined);
+    for (let term of old) {
+      while (term) {
+        const next = term.nextInBucket;
+        const bucket = this.bucketOf(term.kind, term.number, term.a, term.b, term.c);
+        term.nextInBucket = this.buckets[bucket];
+        this.buckets[bucket] = term;
+        term = next;
+      }
+    }
   }
 
   /** A term that is the same as no other. */

@@ -8,7 +8,7 @@ import type { Change } from '../change.js';
 import { type Steps, Undecided } from '../steps.js';
 import { Algebra, hasAddend, loadWidth, PER_MEMORY } from './algebra.js';
 import { NULL, ReferenceTypes } from './reference-types.js';
-import { type Birth, K, type Kind, STATE, type Term } from './term.js';
+import { type Allocation, K, type Kind, STATE, type Term } from './term.js';
 
 /** A field's number is its index plus this many times the name of the type that declares it. */
 export const PER_TYPE = 16_384;
@@ -35,7 +35,8 @@ export function splitAddress(terms: Algebra, address: Term): [base: Term, offset
   return hasAddend(address) ? [address.a as Term, (address.b as Term).number] : [address, 0];
 }
 
-export const isExact = ({ kind, birth }: Term): boolean => birth !== undefined || kind === K.function || kind === K.i31;
+export const isExact = ({ kind, allocation }: Term): boolean =>
+  allocation !== undefined || kind === K.function || kind === K.i31;
 
 export class Terms extends Algebra {
   readonly types: ReferenceTypes;
@@ -86,11 +87,11 @@ export class Terms extends Algebra {
 
   /** What never changes about a reference: the bits of an `i31`, the length of an array, or the tag of an exception. */
   measure(value: Term): Term {
-    const { birth } = value;
+    const { allocation } = value;
     if (value.kind === K.i31) return value.a as Term;
-    if (birth?.maker.op === O.throw) return this.tag(birth.name);
-    if (birth?.maker.op === O.arrayNewFixed) return this.i32(birth.fields.length);
-    return birth?.fields.at(-1) ?? this.lookUp(K.read, I32, Question.measure, value);
+    if (allocation?.maker.op === O.throw) return this.tag(allocation.name);
+    if (allocation?.maker.op === O.arrayNewFixed) return this.i32(allocation.fields.length);
+    return allocation?.fields.at(-1) ?? this.lookUp(K.read, I32, Question.measure, value);
   }
 
   /** Two imports may be one tag, but none is one of the module's own. */
@@ -132,7 +133,7 @@ export class Terms extends Algebra {
   }
 
   /** An element of an array that has not been written to. */
-  firstElement({ maker, fields }: Birth, index: Term, type: ValType): Term {
+  firstElement({ maker, fields }: Allocation, index: Term, type: ValType): Term {
     if (maker.op !== O.arrayNewFixed) return fields[0];
     if (index.isConstant) return fields[index.number] ?? this.zeroOf(type);
     if (fields.some(({ kind }) => kind === K.private)) throw new Undecided('an index into an array of new objects');
@@ -141,10 +142,10 @@ export class Terms extends Algebra {
   }
 
   private read(kind: Kind, type: ValType, number: number, from: Term, place: Term, index: Term | undefined): Term {
-    const { birth } = place;
+    const { allocation } = place;
     for (let state = from; ; state = state.a as Term) {
-      if (birth && (state === birth.heap || state === this.zero) && birth.name >= 0) {
-        const first = index ? this.firstElement(birth, index, type) : birth.fields[number % PER_TYPE];
+      if (allocation && (state === allocation.heap || state === this.zero) && allocation.name >= 0) {
+        const first = index ? this.firstElement(allocation, index, type) : allocation.fields[number % PER_TYPE];
         if (first) return first;
       }
       const looksBack = this.span-- > 0;

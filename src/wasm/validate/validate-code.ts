@@ -1,9 +1,10 @@
 /** Validates function bodies and constant expressions, one instruction at a time and without recursion. */
+
 import { InputError } from '../../support/errors.js';
 import { readInstr, readLocals } from '../decode-code.js';
 import type { Instr } from '../instr.js';
 import { LIMITS } from '../limits.js';
-import { functionType, type Module } from '../module.js';
+import { functionType, ITEM_SPACES, type Module } from '../module.js';
 import { O, OPS, type Op, op, type Space } from '../ops.js';
 import { Reader } from '../reader.js';
 import type { ValType } from '../types.js';
@@ -26,16 +27,7 @@ const CONSTANT_NAMES =
   /\.const$|^i(32|64)\.(add|sub|mul)$|^ref\.(null|func|i31)$|\.new(_default|_fixed)?$|\.convert_(any|extern)$/;
 const CONSTANT_OPS = new Set<Op>([O.end, O.globalGet, ...OPS.filter(({ name }) => CONSTANT_NAMES.test(name))]);
 
-const INDEX_SPACES = {
-  type: 'types',
-  func: 'functions',
-  table: 'tables',
-  memory: 'memories',
-  global: 'globals',
-  tag: 'tags',
-  elem: 'elements',
-  data: 'data',
-} as const;
+const INDEX_SPACES = { type: 'types', ...ITEM_SPACES } as const;
 
 export function checkIndex(module: Module, space: Space | undefined, index: number): void {
   if (space === undefined || space === 'local' || space === 'label') return;
