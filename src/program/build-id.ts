@@ -1,5 +1,4 @@
 /** The `build_id` section, by which a crash service finds the debug information that belongs to a module. */
-import { createHash } from 'node:crypto';
 import { Reader } from '../wasm/reader.js';
 import { SectionId, splitSections } from '../wasm/sections.js';
 
@@ -23,7 +22,8 @@ function idsOf(file: Uint8Array): Uint8Array[] {
 
 /** Custom sections are left out, so that a stripped build and one with line tables share an id. */
 function digest(file: Uint8Array, earlierId: Uint8Array, outputLength: number): Uint8Array {
-  const hash = createHash('shake256', { outputLength }).update(earlierId);
+  // Few modules have an id, and importing it would slow the start of every thread.
+  const hash = process.getBuiltinModule('node:crypto').createHash('shake256', { outputLength }).update(earlierId);
   for (const { id, whole } of splitSections(file)) if (id !== SectionId.custom) hash.update(whole);
   return hash.digest();
 }
