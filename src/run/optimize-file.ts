@@ -56,7 +56,7 @@ async function optimizeComponent(input: Uint8Array, run: Run): Promise<Uint8Arra
 export async function optimizeFile(job: FileJob, onProgress: (progress: Progress) => void): Promise<OptimizeResult> {
   const { input, settings, debug } = job;
   // No sooner, since Node cannot use its precompiled modules under other flags.
-  if (job.ownsProcess) tuneEngine();
+  if (job.ownsProcess) tuneEngine(input.length);
   refuseUnknownPasses(settings);
   const kind = sniff(input);
   const pool = poolFor(input.length, job.jobs, settings);

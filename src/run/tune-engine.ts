@@ -13,8 +13,6 @@ const COMMON = [
   '--wasm-tiering-budget=100000000',
   // The same code makes objects that last and objects that do not, so V8's guesses only fill the old generation.
   '--no-allocation-site-pretenuring',
-  // Otherwise garbage may take three times the room of what is alive.
-  '--heap-growing-percent=30',
 ];
 
 /** By version of V8, for Node 20, 22 and 24. V8 complains of a flag that it lacks, so other versions get none. */
@@ -24,7 +22,10 @@ const FLAGS: Readonly<Record<string, readonly string[] | undefined>> = {
   '13.6': [...COMMON, '--invocation-count-for-turbofan=30000'],
 };
 
-export function tuneEngine(): void {
+/** Past this size of input, memory counts for more than the few hundredths of the time that a roomy heap saves. */
+export const isLarge = (inputBytes: number): boolean => inputBytes > 1_000_000;
+
+export function tuneEngine(inputBytes: number): void {
   const flags = FLAGS[process.versions.v8.split('.', 2).join('.')];
-  if (flags) setFlagsFromString(flags.join(' '));
+  if (flags) setFlagsFromString([...flags, `--heap-growing-percent=${isLarge(inputBytes) ? 30 : 100}`].join(' '));
 }

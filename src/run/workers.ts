@@ -7,6 +7,7 @@ import { type Division, Pool, type Tasks } from '../support/pool.js';
 import { compareRenumbered } from '../verify/check-renumbering.js';
 import type { Settings } from './options.js';
 import { startThread } from './start-thread.js';
+import { isLarge } from './tune-engine.js';
 
 export const TASKS: Tasks = {
   liftFunctions,
@@ -35,7 +36,7 @@ export function poolFor(inputBytes: number, jobs: number, { effort, verify }: Se
   const isDivided = !verify && inputBytes < BYTES_TO_DO_ALL * threads;
   const mayRun: Division = isDivided ? BY_STAGE : () => true;
   const workers = Array.from({ length: threads - 1 }, (_, at) =>
-    startThread({ willLift: effort !== 'fast' && mayRun(liftFunctions, at + 1) }),
+    startThread({ willLift: effort !== 'fast' && mayRun(liftFunctions, at + 1) }, isLarge(inputBytes) ? 48 : 96),
   );
   return new Pool(workers, TASKS, mayRun);
 }
