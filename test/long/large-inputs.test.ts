@@ -124,6 +124,6 @@ test('under Deno, a run with several jobs ends, and gives the same size', async 
     timeout: 120_000,
     env: { ...DENO_ENVIRONMENT, DENO_NO_PACKAGE_JSON: undefined, NO_COLOR: '1' },
   };
-  const size = execFileSync(denoPath(), ['run', '--quiet', '--no-config', '--no-remote', '-A', '-', PNG], options);
+  const size = execFileSync(denoPath(), ['run', '--quiet', '--no-lock', '--no-remote', '-A', '-', PNG], options);
   assert.equal(Number(size), (await optimize(png, { effort: 'fast', goal: 'raw' })).bytes.length);
 });

@@ -123,8 +123,8 @@ export const BUGS: Record<string, Bug[]> = {
     bug(
       'operands with effects are swapped',
       'src/pack/choices/rearrange',
-      'swapped && !condition && commute(a, b, this.hasHandlers)',
-      'swapped && !condition',
+      ' || !commute(operands[0], operands[1], this.hasHandlers)',
+      '',
       123,
     ),
     bug(
