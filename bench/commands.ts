@@ -31,14 +31,19 @@ function time(command: string, args: string[]): { seconds: number; stdout: strin
 
 export const timeNode = (args: string[]): ReturnType<typeof time> => time(process.execPath, args);
 
-/** The time of `-Oz` by the program that `NATIVE_WASM_OPT` names, or NaN without one. */
-export function nativeSeconds({ path, features }: Entry): number {
+/** The time of `-Oz` by the program that `NATIVE_WASM_OPT` names. NaN without one, or if it refuses the module. */
+export function nativeSeconds({ name, path, features }: Entry): number {
   const command = process.env.NATIVE_WASM_OPT;
   if (!command) return Number.NaN;
   // An older build has some features as parts of others.
   const { stdout: help } = time(command, ['--help']);
   const known = features.filter((flag) => help.includes(flag));
-  return time(command, [path, ...known, '-Oz', '-o', scratchFile('native.wasm')]).seconds;
+  try {
+    return time(command, [path, ...known, '-Oz', '-o', scratchFile('native.wasm')]).seconds;
+  } catch {
+    console.error(`The native wasm-opt fails on ${name}.`);
+    return Number.NaN;
+  }
 }
 
 export interface Run {

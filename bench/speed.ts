@@ -42,7 +42,7 @@ export async function measureSpeed(corpus: Entry[]): Promise<{ table: Table; mea
     const times = [npm, native, normal.seconds, fast.seconds].map((each) => (Number.isNaN(each) ? '' : seconds(each)));
     table.row(entry.name, ...times, ...cells(ratios));
   }
-  const mean = (field: keyof Ratios): number => geometricMean(rows.map((row) => row[field]));
+  const mean = (field: keyof Ratios): number => geometricMean(rows.map((row) => row[field]).filter(Number.isFinite));
   const means = { normal: mean('normal'), fast: mean('fast'), native: mean('native'), fastSize: mean('fastSize') };
   if (rows.length > 0) table.row('**Mean**', '', '', '', '', ...cells(means).map((cell) => cell && `**${cell}**`));
   return { table, means };
