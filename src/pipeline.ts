@@ -29,7 +29,7 @@ import {
   type Stage,
   withModulePassesIfTheyWork,
 } from './run/drafts.js';
-import { withinEffort } from './run/fast-effort.js';
+import { isTooSlowToLift, withinEffort } from './run/fast-effort.js';
 import { type BatchResult, finishBatch } from './run/finish-batch.js';
 import { addHints } from './run/hints.js';
 import { liftBatch } from './run/lift-batch.js';
@@ -76,9 +76,12 @@ export function finishFunctions(batch: LiftedBatch, round: Round): BatchResult {
   return finishBatch(batch, round, { onStackCode: optimizeStackCode, replay });
 }
 
+/** A task of its own, since no thread need be kept for lifting then. */
+export const finishUnlifted: typeof finishFunctions = (batch, round) => finishFunctions(batch, round);
+
 async function runStages(start: Draft, run: Run): Promise<Draft> {
   const optimize: Stage = (program, context) =>
-    optimizeInRounds(program, context, { lift: liftFunctions, finish: finishFunctions });
+    optimizeInRounds(program, context, { lift: liftFunctions, finish: finishFunctions, finishUnlifted });
   // The final check starts from what outlining leaves, so the numbering up to here needs one of its own.
   const outlineChecked: Stage = async (program, context) =>
     outline(await withNumberingChecked(program, program, context), context, checkedPasses(context));
@@ -99,7 +102,10 @@ async function runStages(start: Draft, run: Run): Promise<Draft> {
 export async function optimizeModule(input: Uint8Array, run: Run): Promise<Output> {
   const start = await openModule(input, run);
   if (!start) return withMapsOfInput(input, run);
-  const output = await withModulePassesIfTheyWork(start, withinEffort(start, run), runStages);
+  const chosen = withinEffort(start, run);
+  // A core is idle until the first functions are lifted. Without lifting, none is until the output is compressed.
+  if (!isTooSlowToLift(start.program, chosen.settings)) void run.measure(input);
+  const output = await withModulePassesIfTheyWork(start, chosen, runStages);
   Object.assign(run.report, output.report);
   await addHints(output, run);
   return withDebugInfo(start, output, run);

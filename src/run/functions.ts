@@ -14,13 +14,15 @@ import { noteUndecided } from './ledger.js';
 import { type Settings, uses } from './options.js';
 
 const BATCH_BYTES = 4_000;
+/** So many batches of the smallest functions go first. They warm V8 up, and soon give the later stages work. */
+const WARMING_BATCHES = 3;
 
 function whyNotLift(module: Module, settings: Settings): string | undefined {
   if (!uses(settings, 'ssa')) return 'switched off';
   return isTooSlowToLift(module, settings) ? 'fast effort' : undefined;
 }
 
-/** Largest first, so that no thread starts on a huge function when the others are about to finish. */
+/** The large ones go early, so that no thread starts on a huge function when the others are about to finish. */
 function inBatches(program: Program, ids: readonly number[]): BatchFunction[][] {
   const functions = ids.map((index) => ({ index, ...storedBody(program, index) }));
   const batches: BatchFunction[][] = [];
@@ -33,7 +35,7 @@ function inBatches(program: Program, ids: readonly number[]): BatchFunction[][] 
     batches[batches.length - 1].push(each);
     room -= each.bytes.length;
   }
-  return batches;
+  return [...batches.splice(-WARMING_BATCHES).reverse(), ...batches];
 }
 
 /** Takes back the bodies that gained most locals, until the module has no more than `limit`. */
@@ -59,6 +61,7 @@ function keepLocalsWithin(
 export interface BatchTasks {
   lift: Task<BatchFunction[], LiftedBatch, Round>;
   finish: Task<LiftedBatch, BatchResult, Round>;
+  finishUnlifted: Task<LiftedBatch, BatchResult, Round>;
 }
 
 const sizeInFile = ({ length }: Uint8Array): number => unsignedSize(length) + length;
@@ -78,7 +81,7 @@ export class FunctionPasses {
   }
 
   async run(program: Program, ids: readonly number[], progress: Context['progress']): Promise<Program> {
-    const { settings, features, allowance, report, ledger, pool } = this.context;
+    const { settings, features, allowance, report, ledger } = this.context;
     const declarations = { ...declarationsOf(program), facts: factsOf(program, features) };
     const change = ledger.isOn ? withinModule(program, declarations, features) : undefined;
     const round = { declarations, features, allowance, settings, change };
@@ -86,7 +89,7 @@ export class FunctionPasses {
     let done = 0;
     const results = await Promise.all(
       batches.map(async (batch) => {
-        const result = await pool.run(this.tasks.finish, await this.lift(batch, round), round);
+        const result = await this.optimize(batch, round);
         progress(++done / batches.length);
         return result;
       }),
@@ -105,10 +108,12 @@ export class FunctionPasses {
     );
   }
 
-  private async lift(functions: BatchFunction[], round: Round): Promise<LiftedBatch> {
+  private async optimize(functions: BatchFunction[], round: Round): Promise<BatchResult> {
+    const { pool } = this.context;
+    const { lift, finish, finishUnlifted } = this.tasks;
     const unlifted = this.whyNotLifted;
-    if (!unlifted) return this.context.pool.run(this.tasks.lift, functions, round);
-    return { functions, attempts: functions.map(() => ({ unlifted })), fallbacks: [] };
+    if (!unlifted) return pool.run(finish, await pool.run(lift, functions, round), round);
+    return pool.run(finishUnlifted, { functions, attempts: functions.map(() => ({ unlifted })), fallbacks: [] }, round);
   }
 
   private record(id: number, earlier: Uint8Array, { body, undecided, ...outcome }: Outcome): void {

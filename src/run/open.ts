@@ -33,8 +33,6 @@ export async function openModule(input: Uint8Array, run: Run): Promise<Draft | u
   }
   if (settings.keepDebugInfo && hasDebugInfo(read.module))
     return leaveAlone(run, 'its debug information is to be kept');
-  // The first stages leave a core to spare.
-  void run.measure(input);
   return {
     program: programOf(read.module, input),
     ledger: emptyLedger(),

@@ -2,7 +2,7 @@
 import { orderFunctions } from '../pack/order-functions.js';
 import { packCode } from '../pack/pack-code.js';
 import { surveyShard } from '../pack/survey.js';
-import { finishFunctions, liftFunctions } from '../pipeline.js';
+import { finishFunctions, finishUnlifted, liftFunctions } from '../pipeline.js';
 import { type Division, Pool, type Tasks } from '../support/pool.js';
 import { compareRenumbered } from '../verify/check-renumbering.js';
 import type { Settings } from './options.js';
@@ -12,6 +12,7 @@ import { isLarge } from './tune-engine.js';
 export const TASKS: Tasks = {
   liftFunctions,
   finishFunctions,
+  finishUnlifted,
   surveyShard,
   orderFunctions,
   packCode,
