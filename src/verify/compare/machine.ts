@@ -96,9 +96,11 @@ export class Machine {
     return object;
   }
 
-  /** What is required from now on is added to the checks of this cursor. */
-  resume({ checks }: Cursor, world: World): void {
+  /** Goes back to this cursor's objects. What is required from now on is added to its checks. */
+  resume({ checks, objects }: Cursor, world: World): void {
     this.checks = checks;
+    this.objects = objects;
+    this.ownsObjects = false;
     this.world = world;
   }
 
@@ -111,8 +113,6 @@ export class Machine {
       for (let at = 0; at < live.length; at++) registers[live[at]] = values[args.length + at];
     this.inRegisters = undefined;
     this.resume(from, world);
-    this.objects = from.objects;
-    this.ownsObjects = false;
     const { joins, isWary } = this.setting;
     let atJoin: Cursor | undefined;
     for (let block = to; ; ) {
