@@ -34,7 +34,12 @@ for (const name of fixturesIn('fuzz/found')) {
   test(`${name} behaves the same once optimized`, async () => {
     const input = await wat(fixture(`fuzz/found/${name}`));
     for (const [effort, ...off] of [['normal'], ['fast'], ['normal', 'module'], ['normal', 'module', 'ssa']]) {
-      const { bytes } = await optimizeWith(input, { fallbacks: false, effort, without: ['keep-smaller', ...off] });
+      const { bytes } = await optimizeWith(input, {
+        fallbacks: false,
+        verify: true,
+        effort,
+        without: ['keep-smaller', ...off],
+      });
       await assertSameCalls(input, bytes, [0, 1, 100]);
     }
   });

@@ -113,7 +113,8 @@ function ofOpaque(term: Term, of: (operand: Term | undefined) => Range): Partial
 
 function ofShift(term: Term, all: Range, a: Range, count: Range): Partial<Range>[] {
   const last = BigInt(term.width - 1);
-  const [low, high] = [lesser(count.min, last), lesser(count.max, last)];
+  // On a path that cannot be taken, a range is empty and its upper bound may be below zero.
+  const [low, high] = [lesser(count.min, last), lesser(greater(count.max, 0n), last)];
   const signed = (bits: bigint): bigint => BigInt.asIntN(term.width, bits);
   if (term.kind === K.shl) {
     const bits =
