@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { optimizeWith } from '#src/run/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
+import { isRef } from '#src/wasm/types.js';
 import { assertSameCalls } from './support/behaviour.js';
 import { times, wat } from './support/wat.js';
 
@@ -60,4 +61,14 @@ test('functions that differ in a constant and a callee become one, and exported 
   const { saved, module } = await outlined(fields, { skipPasses: ['outline-runs'] });
   assert.ok(saved > 250, `${saved}`);
   assert.equal(new Set(module.exports.map(({ index }) => index)).size, 5);
+});
+
+test("no signature gets a reference that webpack's parser could not read, where the input's have none", async () => {
+  const stepWithReference = (at) => `(call $log (i32.add (ref.is_null (local.get $e)) ${hash('(local.get $n)')}))
+    (if (i32.eq (local.get $n) (i32.const ${at})) (then (return)))`;
+  const caught = `(local.set $e (block (result exnref) (try_table (catch_all_ref 0) (call $raise (local.get $n))) (ref.null exn)))`;
+  const { module } = await outlined(entry(`(local $e exnref) ${caught} ${times(8, stepWithReference)}`), {
+    without: ['ssa'],
+  });
+  assert.deepEqual(module.types.flatMap(({ params }) => params).filter(isRef), []);
 });

@@ -10,7 +10,16 @@ import type { Allowance } from '../wasm/host-limits.js';
 import { type Body, type Instr, plain } from '../wasm/instr.js';
 import { firstBodyIndex, functionType, type ItemSpace, type TypeDef } from '../wasm/module.js';
 import { O } from '../wasm/ops.js';
-import { type BlockType, type Feature, heapOf, isRef, type Signature, VOID } from '../wasm/types.js';
+import {
+  type BlockType,
+  EXTERNREF,
+  type Feature,
+  FUNCREF,
+  heapOf,
+  isRef,
+  type Signature,
+  VOID,
+} from '../wasm/types.js';
 import { TypeSystem } from '../wasm/validate/type-system.js';
 import { referencesIn } from './outside-references.js';
 
@@ -19,6 +28,9 @@ export const TRAPPING_BODY: Body = { locals: [], code: [plain(O.unreachable), pl
 function keyOf({ params, results }: Signature): string {
   return `${params}>${results}`;
 }
+
+const hasNewerReference = ({ params, results }: Signature): boolean =>
+  [...params, ...results].some((type) => isRef(type) && type !== FUNCREF && type !== EXTERNREF);
 
 export interface EditContext {
   settings: Settings;
@@ -44,6 +56,7 @@ export class Editor {
   /** What the current pass says that it did, for the checker, and each function that it gave the code of another. */
   claims = new Claims();
   copied: [to: number, from: number][] = [];
+  private readonly hasNewerTypes: boolean;
   private readonly decoded = new Map<number, Body>();
   private readonly unstored = new Set<number>();
   private readonly plainTypes = new Map<string, number>();
@@ -52,6 +65,7 @@ export class Editor {
     this.settings = settings;
     this.allowance = allowance;
     this.hasTypedReferences = features.has('function-references') || features.has('gc');
+    this.hasNewerTypes = program.types.some((type) => type.kind !== 'func' || hasNewerReference(type));
     this.program = ownCopy({ ...program, types: [...program.types] });
     this.types = new TypeSystem(this.program.types);
     this.pending = new Set(definedFunctions(program));
@@ -140,6 +154,11 @@ export class Editor {
     this.program.origins.push(0);
     this.setBody(id, body);
     return id;
+  }
+
+  /** webpack's parser reads only the types of WebAssembly 2.0, so the first newer one must not be ours. */
+  mayDeclare(signature: Signature): boolean {
+    return this.hasNewerTypes || !hasNewerReference(signature);
   }
 
   /** The id of a final function type in a group of its own, which is added if there is none. */

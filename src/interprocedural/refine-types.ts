@@ -78,7 +78,8 @@ export function refineSignatures(editor: Editor): boolean {
     const [params, results] = [refinedParams(editor, graph, id), refinedResults(editor, graph, id)];
     const old = editor.signature(id);
     const hasNewResults = `${results}` !== `${old.results}`;
-    return hasNewResults || `${params}` !== `${old.params}` ? [{ id, params, results, hasNewResults }] : [];
+    const isNew = hasNewResults || `${params}` !== `${old.params}`;
+    return isNew && editor.mayDeclare({ params, results }) ? [{ id, params, results, hasNewResults }] : [];
   });
   for (const { id, params, results, hasNewResults } of changes) {
     retype(editor, id, params, results);

@@ -113,7 +113,7 @@ function outline(editor: Editor, { sites, length }: Candidate, edits: Map<Steps,
   const shared = runs[0].asFunction();
   // Equal hashes are no proof.
   const equal = runs.filter((run) => sameFunction(shared, run.asFunction()));
-  if (equal.length < 2) return;
+  if (equal.length < 2 || !editor.mayDeclare(shared.signature)) return;
   const id = editor.addFunction(editor.typeFor(shared.signature), {
     ...shared.body,
     code: shared.body.code.map(asMerged),
