@@ -1,7 +1,7 @@
 /** Runs one side's flow on terms, from one place where the comparison stands to the next. */
 import type { Instr } from '../../wasm/instr.js';
 import { O } from '../../wasm/ops.js';
-import { I64, V128 } from '../../wasm/types.js';
+import { I64, isRef, V128 } from '../../wasm/types.js';
 import { nameOf, type Side } from '../change.js';
 import type { Block, Flow, Step } from '../flow/flow.js';
 import type { Facts } from '../prove/facts.js';
@@ -182,7 +182,9 @@ export class Machine {
     const { params } = side.declarations.types[side.declarations.tags[index]];
     const types = params.map((type) => terms.types.of(side, type));
     const fields = exception.kind === K.private ? this.fieldsOf(exception) : exception.allocation?.fields;
-    if (fields?.length === types.length) return fields;
+    // An exception of another tag never gets here, but its fields must not stand for values of other types.
+    const fits = ({ type }: Term, at: number): boolean => (isRef(type) ? isRef(types[at]) : type === types[at]);
+    if (fields?.length === types.length && fields.every(fits)) return fields;
     return types.map((type, at) =>
       terms.lookUp(K.read, type, Question.payload, fields ? terms.zero : exception, terms.i32(at)),
     );

@@ -69,6 +69,14 @@ function mayBeReordered({ what, state }: Mismatch): boolean {
   return what === 'effects' && ours !== theirs && ((ours | theirs) & Effect.traps) === 0;
 }
 
+/** Two arrays from segments that are made in a row may change places, and are then taken for each other. */
+function mayHaveSwappedArrays(reached: readonly Block[]): boolean {
+  const makesArray = [...new Set(reached)]
+    .filter(({ exit }) => exit === 'effect')
+    .map(({ instr }) => ((instr?.op.effects ?? 0) & Effect.allocates) !== 0);
+  return makesArray.some((makes, at) => makes && makesArray[at + 1]);
+}
+
 export function findDifference(pair: Pair, change: Change, budget: number): Mismatch | undefined {
   const written = [...pair.left.constants, ...pair.right.constants].filter(({ op }) => isNumberConstant(op));
   const constants = [...new Set(written.map(({ constant }) => BigInt(constant)))];
@@ -90,7 +98,7 @@ export function findDifference(pair: Pair, change: Change, budget: number): Mism
     const run = new SingleRun(pair, new MadeUpTerms(change, steps, pool, choices, random));
     try {
       const mismatch = run.run();
-      if (mismatch && !mayBeReordered(mismatch)) return mismatch;
+      if (mismatch && !mayBeReordered(mismatch) && !mayHaveSwappedArrays(run.reached)) return mismatch;
     } catch (error) {
       if (!(error instanceof Undecided)) throw error;
     }
