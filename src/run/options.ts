@@ -72,6 +72,18 @@ export interface OptimizeOptions extends DebugOptions {
 /** The parts that the benchmark and the tests can switch off. */
 export type Part = 'module' | 'ssa' | 'folds' | 'passes' | 'stack' | 'keep-smaller' | 'pack';
 
+/** wasm-opt's limits on inlining, where the user gave them. A size counts the expressions in the callee, as Binaryen does. */
+export interface InlineLimits {
+  /** The largest callee to inline wherever it is called. */
+  always?: number;
+  /** The largest callee to inline into its only caller. */
+  oneCaller?: number;
+  /** The largest callee to copy into several callers for speed. */
+  flexible?: number;
+  /** The most bytes that a caller may have after inlining. */
+  combinedBytes?: number;
+}
+
 /** Everything that decides the code. It is plain data, so it can key a cache and be sent to a worker. */
 export interface Settings
   extends Required<Omit<OptimizeOptions, 'jobs' | 'signal' | 'onProgress' | keyof DebugOptions>> {
@@ -81,6 +93,7 @@ export interface Settings
   stripSections: string[];
   /** What wasm-opt's flags say: the names, with `*` for any text, of functions that must keep their own frames. */
   noInline: string[];
+  inlineLimits: InlineLimits;
   /** That an imported memory starts as zeros, and that no access is to an address below 1024. */
   zeroFilledMemory: boolean;
   lowMemoryUnused: boolean;
@@ -183,6 +196,7 @@ export function settingsFrom(options: InternalOptions = {}): Settings {
     level: oneOf('level', options.level ?? 'Oz', LEVELS),
     stripSections: options.stripSections ?? [],
     noInline: options.noInline ?? [],
+    inlineLimits: options.inlineLimits ?? {},
     zeroFilledMemory: options.zeroFilledMemory ?? false,
     lowMemoryUnused: options.lowMemoryUnused ?? false,
     maxDataSegments: options.maxDataSegments,
