@@ -4,11 +4,9 @@ import { LOCALS_OVER_BUDGET } from '../stack/flow/webs.js';
 import { assignLocals } from '../stack/locals/assign-locals.js';
 import type { StackContext } from '../stack/stack-passes.js';
 import { Driver, type PassLog } from '../support/driver.js';
-import { readLocals } from '../wasm/decode-code.js';
-import { localsAllowed } from '../wasm/host-limits.js';
+import { fitsInFunction } from '../wasm/host-limits.js';
 import type { Body } from '../wasm/instr.js';
 import { functionType } from '../wasm/module.js';
-import { Reader } from '../wasm/reader.js';
 import type { Signature } from '../wasm/types.js';
 import type { BatchFunction, LiftedBatch, Lowered, Round } from './batch.js';
 import { BodyCheck, type Replay } from './check-bodies.js';
@@ -37,10 +35,6 @@ export interface BatchResult extends PassLog {
 interface Passes {
   onStackCode(body: Body, signature: Signature, context: StackContext): Body;
   replay(each: BatchFunction): Replay;
-}
-
-export function localCount({ bytes }: Pick<StoredBody, 'bytes'>): number {
-  return readLocals(new Reader(bytes)).length;
 }
 
 class Finisher {
@@ -78,9 +72,7 @@ class Finisher {
   }
 
   private fits(body: StoredBody): boolean {
-    const { allowance } = this.round;
-    const maxLocals = localsAllowed(allowance, this.signature.params.length);
-    return body.bytes.length <= allowance.functionBytes && localCount(body) <= maxLocals;
+    return fitsInFunction(this.round.allowance, body.bytes, this.signature.params.length);
   }
 
   private better(first: StoredBody, second: StoredBody): StoredBody {

@@ -4,12 +4,13 @@ import { definedFunctions, type Program, storedBody, withBodies } from '../progr
 import { mergeLog } from '../support/driver.js';
 import type { Task } from '../support/pool.js';
 import { withinModule } from '../verify/module/sides.js';
+import { countBody, LEAST_BLOCK_BYTES, localCount } from '../wasm/host-limits.js';
 import { declarationsOf, type Module } from '../wasm/module.js';
 import { unsignedSize } from '../wasm/writer.js';
 import type { BatchFunction, LiftedBatch, Round } from './batch.js';
 import { addCounts, addFallback, addSaving, type Context } from './context.js';
 import { isTooSlowToLift } from './fast-effort.js';
-import { type BatchResult, localCount, type Outcome } from './finish-batch.js';
+import type { BatchResult, Outcome } from './finish-batch.js';
 import { noteUndecided } from './ledger.js';
 import { type Settings, uses } from './options.js';
 
@@ -38,18 +39,19 @@ function inBatches(program: Program, ids: readonly number[]): BatchFunction[][] 
   return [...batches.splice(-WARMING_BATCHES).reverse(), ...batches];
 }
 
-/** Takes back the bodies that gained most locals, until the module has no more than `limit`. */
-function keepLocalsWithin(
+/** Takes back the bodies whose `count` grew most, until that of the whole module is no more than `limit`. */
+function keepTotalWithin(
   limit: number,
+  count: (body: Uint8Array) => number,
   program: Program,
   changes: { earlier: BatchFunction; outcome: Outcome }[],
 ): void {
   if (limit === Infinity) return;
   const growths = changes.map((change) => ({
     change,
-    by: localCount(change.outcome.body) - localCount(change.earlier),
+    by: count(change.outcome.body.bytes) - count(change.earlier.bytes),
   }));
-  let total = definedFunctions(program).reduce((sum, id) => sum + localCount(storedBody(program, id)), 0);
+  let total = definedFunctions(program).reduce((sum, id) => sum + count(storedBody(program, id).bytes), 0);
   for (const { by } of growths) total += by;
   for (const { change, by } of growths.sort((a, b) => b.by - a.by)) {
     if (total <= limit || by <= 0) return;
@@ -100,7 +102,14 @@ export class FunctionPasses {
       for (const fallback of fallbacks) addFallback(report.fallbacks, fallback);
       return outcomes.map((outcome, at) => ({ earlier: batches[batch][at], outcome }));
     });
-    keepLocalsWithin(allowance.allLocals, program, changes);
+    keepTotalWithin(allowance.allLocals, localCount, program, changes);
+    const mostBytes = [...program.bodies, ...changes.map(({ outcome }) => outcome.body.bytes)].reduce(
+      (sum, { length }) => sum + length,
+      0,
+    );
+    // Counting blocks takes a pass over all the code, which most modules are too small to need.
+    if (mostBytes > LEAST_BLOCK_BYTES * allowance.allBlocks)
+      keepTotalWithin(allowance.allBlocks, (body) => countBody(body).blocks, program, changes);
     for (const { earlier, outcome } of changes) this.record(earlier.index, earlier.bytes, outcome);
     return withBodies(
       program,

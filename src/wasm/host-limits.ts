@@ -1,47 +1,55 @@
 /** Limits past which some host refuses a module. The output keeps each one that the input keeps. */
 import { readInstr, readLocals } from './decode-code.js';
 import { firstBodyIndex, functionType, type Module } from './module.js';
-import { O, OPS } from './ops.js';
+import { O, OPS, type Op } from './ops.js';
 import { Reader } from './reader.js';
 import { F32, F64, I64, type ValType } from './types.js';
 
 const COSMWASM = 'cosmwasm-vm, `WasmLimits` in config.rs';
+const ICP = 'the Internet Computer, config/src/embedders.rs and wasm_utils/validation.rs';
+const NEAR = 'nearcore, `LimitConfig`';
+const SOROBAN = 'soroban-env-host, vm.rs';
+const STYLUS = 'Arbitrum Stylus, `parse_user` in binary.rs';
 const WASMI = 'Wasmi, `EnforcedLimits::strict`';
 const WEB = 'the WebAssembly JavaScript Interface, "Implementation-defined Limits"';
 const V8 = 'V8, wasm-limits.h';
 
-/** For each measure: what it counts, and its limits with their sources, the lowest first. */
+/** For each measure: what it counts, and the sources of each of its limits. */
 const HOST_LIMITS = {
-  declaredLocals: { counts: 'locals in a function', limits: [[100, COSMWASM]] },
-  allLocals: { counts: 'locals in all', limits: [[10_000, COSMWASM]] },
-  frame: { counts: 'parameters and locals in a function', limits: [[50_000, WEB]] },
-  functionBytes: { counts: 'bytes in a function', limits: [[7_654_321, WEB]] },
-  tableTargets: { counts: 'targets in a br_table', limits: [[65_520, V8]] },
+  declaredLocals: { counts: 'locals in a function', limits: { 100: [COSMWASM], 348: [STYLUS] } },
+  allLocals: { counts: 'locals in all', limits: { 10000: [COSMWASM], 1000000: [NEAR] } },
+  frame: { counts: 'parameters and locals in a function', limits: { 50000: [WEB] } },
+  parameters: {
+    counts: 'parameters in a type',
+    limits: { 32: [WASMI, SOROBAN], 64: [NEAR], 100: [COSMWASM], 1000: [WEB] },
+  },
+  allParameters: { counts: 'parameters in all', limits: { 10000: [COSMWASM], 50000: [NEAR] } },
+  results: { counts: 'results in a type', limits: { 1: [COSMWASM], 32: [WASMI], 1000: [WEB] } },
+  functionBytes: { counts: 'bytes in a function', limits: { 196608: [NEAR], 7654321: [WEB] } },
+  allCodeBytes: { counts: 'bytes of code', limits: { 12582912: [ICP] } },
+  instructions: { counts: 'instructions in a function', limits: { 65536: [STYLUS], 1000000: [ICP] } },
+  blocks: { counts: 'blocks in a function', limits: { 5000: [NEAR] } },
+  allBlocks: { counts: 'blocks in all', limits: { 50000: [NEAR] } },
+  tableTargets: { counts: 'targets in a br_table', limits: { 65520: [V8] } },
   functions: {
     counts: 'functions',
-    limits: [
-      [20_000, COSMWASM],
-      [1_000_000, WEB],
-    ],
+    limits: { 4096: [STYLUS], 10000: [WASMI], 20000: [COSMWASM], 50000: [ICP], 1000000: [WEB] },
   },
-  dataSegments: {
-    counts: 'data segments',
-    limits: [
-      [1000, WASMI],
-      [100_000, WEB],
-    ],
-  },
-  floats: { counts: 'uses of floats', limits: [[0, 'Soroban, and CosmWasm before 1.5']] },
-  longs: { counts: 'uses of i64', limits: [[0, "wasm2js, after wasm-opt's --i64-to-i32-lowering"]] },
-} as const satisfies Record<string, { counts: string; limits: readonly (readonly [most: number, source: string])[] }>;
+  functionsWithImports: { counts: 'functions with the imported ones', limits: { 10000: [NEAR] } },
+  globals: { counts: 'globals', limits: { 1000: [WASMI, ICP], 32768: [STYLUS], 1000000: [WEB] } },
+  types: { counts: 'types', limits: { 1024: [NEAR], 1000000: [WEB] } },
+  dataSegments: { counts: 'data segments', limits: { 128: [STYLUS], 1000: [WASMI], 100000: [WEB] } },
+  elementSegments: { counts: 'element segments', limits: { 128: [STYLUS], 1000: [WASMI] } },
+  elementEntries: { counts: 'entries of element segments', limits: { 4096: [STYLUS] } },
+  floats: { counts: 'uses of floats', limits: { 0: [SOROBAN, 'CosmWasm before 1.5'] } },
+  longs: { counts: 'uses of i64', limits: { 0: ["wasm2js, after wasm-opt's --i64-to-i32-lowering"] } },
+} satisfies Record<string, { counts: string; limits: Record<number, string[]> }>;
 
 type Measure = keyof typeof HOST_LIMITS;
 /** The most that a module may have of each. */
 export type Allowance = Readonly<Record<Measure, number>>;
 
 const MEASURES = Object.keys(HOST_LIMITS) as Measure[];
-const IS_FLOAT = OPS.map(({ name }) => /f(32|64)/.test(name));
-const IS_LONG = OPS.map(({ name }) => name.includes('i64'));
 
 function byMeasure(make: (measure: Measure) => number): Record<Measure, number> {
   return Object.fromEntries(MEASURES.map((measure) => [measure, make(measure)])) as Record<Measure, number>;
@@ -49,31 +57,69 @@ function byMeasure(make: (measure: Measure) => number): Record<Measure, number> 
 
 export const UNLIMITED: Allowance = byMeasure(() => Infinity);
 
+const hasFloat = (types: readonly ValType[]): boolean => types.includes(F32) || types.includes(F64);
+const typesOf = ({ signature }: Op): ValType[] => (signature ? [...signature.params, ...signature.results] : []);
+/** Vector instructions on floats are left out: no host takes vectors and refuses floats. */
+const USES_FLOAT = OPS.map((op) => hasFloat(typesOf(op)));
+const USES_LONG = OPS.map((op) => typesOf(op).includes(I64));
+
+export type BodyCounts = Record<'locals' | 'instructions' | 'blocks' | 'tableTargets' | 'floats' | 'longs', number>;
+
+export function countBody(body: Uint8Array): BodyCounts {
+  const reader = new Reader(body);
+  const declared = readLocals(reader);
+  const [floats, longs] = [Number(hasFloat(declared)), Number(declared.includes(I64))];
+  const counts = { locals: declared.length, instructions: 0, blocks: 0, tableTargets: 0, floats, longs };
+  while (!reader.done) {
+    const { op, list } = readInstr(reader);
+    counts.instructions++;
+    if (op.opens) counts.blocks++;
+    if (USES_FLOAT[op.id]) counts.floats++;
+    if (USES_LONG[op.id]) counts.longs++;
+    if (op === O.brTable) counts.tableTargets = Math.max(counts.tableTargets, list.length);
+  }
+  return counts;
+}
+
 function measure(module: Module): Record<Measure, number> {
-  const found = { ...byMeasure(() => 0), functions: module.bodies.length, dataSegments: module.data.length };
+  const found = {
+    ...byMeasure(() => 0),
+    functions: module.bodies.length,
+    functionsWithImports: module.functions.length,
+    globals: module.globals.length,
+    types: module.types.length,
+    dataSegments: module.data.length,
+    elementSegments: module.elements.length,
+    elementEntries: module.elements.reduce((sum, { items }) => sum + items.length, 0),
+  };
+  const raise = (each: Measure, count: number): void => {
+    found[each] = Math.max(found[each], count);
+  };
   const countTypes = (types: readonly ValType[]): void => {
-    found.floats += Number(types.includes(F32) || types.includes(F64));
+    found.floats += Number(hasFloat(types));
     found.longs += Number(types.includes(I64));
   };
-  for (const { params, results, fields } of module.types)
+  for (const { params, results, fields } of module.types) {
     countTypes([...params, ...results, ...fields.map(({ type }) => type)]);
+    raise('parameters', params.length);
+    raise('results', results.length);
+  }
   countTypes(module.globals.map(({ type }) => type));
   countTypes([...module.memories, ...module.tables].map(({ addressType }) => addressType));
+  const first = firstBodyIndex(module);
   module.bodies.forEach((body, at) => {
-    const reader = new Reader(body);
-    const declared = readLocals(reader);
-    const locals = declared.length;
-    countTypes(declared);
-    found.declaredLocals = Math.max(found.declaredLocals, locals);
-    found.allLocals += locals;
-    found.frame = Math.max(found.frame, locals + functionType(module, firstBodyIndex(module) + at).params.length);
-    found.functionBytes = Math.max(found.functionBytes, body.length);
-    while (!reader.done) {
-      const { op, list } = readInstr(reader);
-      if (IS_FLOAT[op.id]) found.floats++;
-      if (IS_LONG[op.id]) found.longs++;
-      if (op === O.brTable) found.tableTargets = Math.max(found.tableTargets, list.length);
-    }
+    const counts = countBody(body);
+    const params = functionType(module, first + at).params.length;
+    raise('declaredLocals', counts.locals);
+    raise('frame', counts.locals + params);
+    raise('functionBytes', body.length);
+    for (const each of ['instructions', 'blocks', 'tableTargets'] as const) raise(each, counts[each]);
+    found.allLocals += counts.locals;
+    found.allParameters += params;
+    found.allCodeBytes += body.length;
+    found.allBlocks += counts.blocks;
+    found.floats += counts.floats;
+    found.longs += counts.longs;
   });
   return found;
 }
@@ -82,7 +128,7 @@ function measure(module: Module): Record<Measure, number> {
 export function allowanceOf(module: Module, maxDataSegments = Infinity): Allowance {
   const found = measure(module);
   return byMeasure((each) => {
-    const limits: number[] = HOST_LIMITS[each].limits.map(([most]) => most);
+    const limits = Object.keys(HOST_LIMITS[each].limits).map(Number);
     if (each === 'dataSegments') limits.push(maxDataSegments);
     return Math.min(...limits.filter((most) => found[each] <= most));
   });
@@ -98,4 +144,20 @@ export function limitPassed(module: Module, allowance: Allowance): string | unde
 /** How many locals a function with these many parameters may declare. */
 export function localsAllowed({ declaredLocals, frame }: Allowance, paramCount: number): number {
   return Math.min(declaredLocals, frame - paramCount);
+}
+
+export function localCount(body: Uint8Array): number {
+  return readLocals(new Reader(body)).length;
+}
+
+/** The opcode, the type and the `end`. */
+export const LEAST_BLOCK_BYTES = 3;
+
+/** Whether a body keeps the limits on one function. */
+export function fitsInFunction(allowance: Allowance, body: Uint8Array, paramCount: number): boolean {
+  if (body.length > allowance.functionBytes || localCount(body) > localsAllowed(allowance, paramCount)) return false;
+  // Most bodies are too short to hold that many of anything, and need not be read.
+  if (body.length <= Math.min(allowance.instructions, LEAST_BLOCK_BYTES * allowance.blocks)) return true;
+  const counts = countBody(body);
+  return (['instructions', 'blocks', 'tableTargets'] as const).every((each) => counts[each] <= allowance[each]);
 }
