@@ -1,4 +1,4 @@
-/** The corpus and the fresh compiler output: their modules, wasm-opt's recorded sizes, and the workloads. */
+/** The corpus, the held-out set and the fresh compiler output: their modules, wasm-opt's recorded sizes, and workloads. */
 import { execFileSync, execSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -9,6 +9,7 @@ import { encodeModule } from '#src/wasm/encode-module.js';
 import { SectionId, splitSections } from '#src/wasm/sections.js';
 
 const CORPUS = fileURLToPath(new URL('../fixtures/corpus/', import.meta.url));
+export const HELD_OUT = fileURLToPath(new URL('../fixtures/held-out/', import.meta.url));
 const FRESH = fileURLToPath(new URL('../fixtures/fresh/', import.meta.url));
 /** The Node that a workload with GC needs. */
 const NODE_FOR_GC = 24;
@@ -38,17 +39,27 @@ function readJson<T>(folder: string, name: string): T {
   return JSON.parse(readFileSync(join(folder, name), 'utf8'));
 }
 
-/** Smallest first. Installs the modules if they are missing. */
-export function loadCorpus(): Entry[] {
-  const peer = readJson<Record<string, Entry>>(CORPUS, 'peer.json');
-  const entries = readJson<(Entry & { package: string; file: string })[]>(CORPUS, 'corpus.json').map((entry) => ({
+/** The modules that a folder's `corpus.json` lists. Installs them if they are missing. */
+function loadPackages(folder: string): Entry[] {
+  const peer = readJson<Record<string, Entry>>(folder, 'peer.json');
+  const entries = readJson<(Entry & { package: string; file: string })[]>(folder, 'corpus.json').map((entry) => ({
     ...entry,
     ...peer[entry.name],
-    folder: CORPUS,
-    path: join(CORPUS, 'node_modules', entry.package, entry.file),
+    folder,
+    path: join(folder, 'node_modules', entry.package, entry.file),
   }));
-  if (!entries.every(({ path }) => existsSync(path))) execSync('npm install --ignore-scripts', { cwd: CORPUS });
-  return entries.sort((a, b) => a.input.raw - b.input.raw);
+  if (!entries.every(({ path }) => existsSync(path))) execSync('npm install --ignore-scripts', { cwd: folder });
+  return entries;
+}
+
+/** Smallest first. */
+export function loadCorpus(): Entry[] {
+  return loadPackages(CORPUS).sort((a, b) => a.input.raw - b.input.raw);
+}
+
+/** For measuring only. They show how the optimizer does on modules that it was not tuned on, so fit nothing on them. */
+export function loadHeldOut(): Entry[] {
+  return loadPackages(HELD_OUT);
 }
 
 export function loadFresh(): Entry[] {
