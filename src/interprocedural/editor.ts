@@ -1,5 +1,6 @@
 /** What the module passes work on: a program whose bodies are decoded once, and stored again only if they changed. */
 
+import { ALWAYS_INLINE, callAnnotations, functionAnnotations, NEVER_INLINE } from '../program/annotations.js';
 import { functionsNamed } from '../program/functions-named.js';
 import { definedFunctions, type Program, storedBody, withBodies } from '../program/program.js';
 import { type Redirect, redirectCode } from '../program/references.js';
@@ -51,7 +52,7 @@ export class Editor {
   readonly ownFrames = new Map<number, number>();
   /** It sees the types that are added too. None of those is ever the type of a reference. */
   readonly types: TypeSystem;
-  /** The functions that the user wants in stack traces. They are never inlined or merged. */
+  /** The functions that the user wants in stack traces, by an option or an annotation. They are never inlined or merged. */
   readonly keepFrames: ReadonlySet<number>;
   /** What the current pass says that it did, for the checker, and each function that it gave the code of another. */
   claims = new Claims();
@@ -69,7 +70,8 @@ export class Editor {
     this.program = ownCopy({ ...program, types: [...program.types] });
     this.types = new TypeSystem(this.program.types);
     this.pending = new Set(definedFunctions(program));
-    this.keepFrames = functionsNamed(program, settings.noInline);
+    const neverInlined = [...program.annotations.functions].filter(([, { inline }]) => inline === NEVER_INLINE);
+    this.keepFrames = new Set([...functionsNamed(program, settings.noInline), ...neverInlined.map(([id]) => id)]);
     program.types.forEach((type, id) => {
       const isPlain = type.kind === 'func' && type.final && type.groupSize === 1 && type.supertypes.length === 0;
       // A type that names itself is another type than one that names it from outside.
@@ -94,6 +96,14 @@ export class Editor {
 
   signature(id: number): TypeDef {
     return functionType(this.program, id);
+  }
+
+  /** What `@binaryen.inline` asks of a direct call. "Never", on the call or on its callee, wins over "always". */
+  inlineHint(call: Instr): 'never' | 'always' | undefined {
+    const ofCall = callAnnotations(this.program, call).inline;
+    const ofCallee = functionAnnotations(this.program, call.index).inline;
+    if (ofCall === NEVER_INLINE || ofCallee === NEVER_INLINE) return 'never';
+    return ofCall === ALWAYS_INLINE || ofCallee === ALWAYS_INLINE ? 'always' : undefined;
   }
 
   /** Bodies are never changed in place, so one may key a cache. */

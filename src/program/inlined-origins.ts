@@ -20,6 +20,17 @@ export class InlinedOrigins {
     return withOrigin(each, origin);
   }
 
+  /** The offset in the input of the instruction alone, and whether it was merged, before or after any inlining. */
+  source(origin: number): { offset: number; merged: boolean } {
+    let [next, merged] = [origin, isMerged(origin)];
+    while (unmarked(next) >= this.first) {
+      const pair = 2 * (unmarked(next) - this.first);
+      next = this.pairs[pair];
+      merged ||= isMerged(next);
+    }
+    return { offset: unmarked(next), merged };
+  }
+
   /** The offsets in the input of the instruction and then of each call around it, and whether any was merged. */
   resolve(origin: number): { offsets: number[]; merged: boolean } {
     const offsets: number[] = [];

@@ -3,6 +3,8 @@
  * function or type is appended, and a removed item is only marked. `renumber` gives the final indices.
  */
 import { firstBodyIndex, ITEM_SPACES, type ItemSpace, type Module } from '../wasm/module.js';
+import { readAnnotations } from './annotation-sections.js';
+import type { ProgramAnnotations } from './annotations.js';
 import { InlinedOrigins } from './inlined-origins.js';
 import { inSharedMemory, type Origins, type StoredBody } from './stored-body.js';
 
@@ -15,6 +17,7 @@ export interface Program extends Module {
   /** For each of `bodies`. */
   origins: Origins[];
   inlined: InlinedOrigins;
+  annotations: ProgramAnnotations;
   /** Nothing that is left refers to these. */
   removed: Record<ItemSpace, ReadonlySet<number>>;
   /** The program before its indices first changed, and where its items are now, or -1. The checker starts from there. */
@@ -23,10 +26,12 @@ export interface Program extends Module {
 
 /** `module` is the decoded `file`, so its bodies are views of it. */
 export function programOf(module: Module, file: Uint8Array): Program {
+  const origins = module.bodies.map(({ byteOffset }) => byteOffset - file.byteOffset);
   return {
     ...module,
     bodies: module.bodies.map(inSharedMemory),
-    origins: module.bodies.map(({ byteOffset }) => byteOffset - file.byteOffset),
+    origins,
+    annotations: readAnnotations(module, origins),
     inlined: new InlinedOrigins(file.length),
     removed: bySpace(() => new Set()),
   };

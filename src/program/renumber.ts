@@ -42,10 +42,13 @@ function permuted<T>(items: T[], moves: Int32Array | undefined, first = 0, newFi
   return result;
 }
 
+function withMovedKeys<T>(byId: ReadonlyMap<number, T>, moves: Int32Array | undefined): Map<number, T> {
+  const entries = [...byId].map(([id, value]) => [moves ? moves[id] : id, value] as const);
+  return new Map(entries.filter(([index]) => index >= 0));
+}
+
 function moveNames<T>(maps: Map<number, Map<number, T>>, kind: number, moves: Int32Array | undefined): void {
-  if (!moves) return;
-  const entries = [...(maps.get(kind) ?? [])].filter(([id]) => moves[id] >= 0);
-  maps.set(kind, new Map(entries.map(([id, value]) => [moves[id], value])));
+  if (moves) maps.set(kind, withMovedKeys(maps.get(kind) ?? new Map(), moves));
 }
 
 function afterMoves(program: Program, moves: Renumbering): Program['renumbered'] {
@@ -76,6 +79,7 @@ export function renumberDeclarations(program: Program, moved: Renumbering): Prog
     tags: permuted(program.tags, moved.tag),
     elements: permuted(program.elements, moved.elem),
     data: permuted(program.data, moved.data),
+    annotations: { ...program.annotations, functions: withMovedKeys(program.annotations.functions, moved.func) },
     removed: bySpace(() => new Set()),
     renumbered: afterMoves(program, moved),
   };

@@ -1,0 +1,50 @@
+/**
+ * Code annotations: what a toolchain says about a function or one of its instructions, in a custom section for each kind.
+ * A function's go by its id, and an instruction's by its origin, so they hold for inlined copies too.
+ */
+import type { Instr } from '../wasm/instr.js';
+import type { Program } from './program.js';
+
+export interface Annotations {
+  /** For engines: 1 if the condition of an `if` or `br_if` is likely to be true, and 0 if it is likely to be false. */
+  branchHint?: number;
+  /** For engines: how much inlining is wanted, from 0 for never to 127 for always. */
+  engineInline?: number;
+  /** The same scale, for optimizers. */
+  inline?: number;
+  /** The host calls this function through a reference, so an optimizer must keep it even in a closed world. */
+  jsCalled?: true;
+  /** A call whose results are not used may be removed, whatever its effects. */
+  removableIfUnused?: true;
+  /** A second call with the same arguments has no effect, and gives the same results. */
+  idempotent?: true;
+}
+
+export interface ProgramAnnotations {
+  /** By id. */
+  functions: ReadonlyMap<number, Annotations>;
+  /** By offset in the input. */
+  instructions: ReadonlyMap<number, Annotations>;
+}
+
+export const NEVER_INLINE = 0;
+export const ALWAYS_INLINE = 127;
+
+const NONE: Readonly<Annotations> = {};
+
+export function hasAnnotations({ annotations }: Program): boolean {
+  return annotations.functions.size > 0 || annotations.instructions.size > 0;
+}
+
+export function functionAnnotations({ annotations }: Program, id: number): Readonly<Annotations> {
+  return annotations.functions.get(id) ?? NONE;
+}
+
+/** Those of the call itself. What its callee's annotations promise holds for it as well. */
+export function callAnnotations({ annotations, inlined }: Program, call: Instr): Readonly<Annotations> {
+  if (annotations.instructions.size === 0) return NONE;
+  const { offset, merged } = inlined.source(call.origin);
+  const own = annotations.instructions.get(offset) ?? NONE;
+  // A merged call also does the work of others, of which nothing may have been promised.
+  return merged ? { ...own, removableIfUnused: undefined, idempotent: undefined } : own;
+}
