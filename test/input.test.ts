@@ -53,11 +53,7 @@ for (const [what, [bytes, cause]] of Object.entries(REFUSED)) {
 }
 
 test('a module with an unknown proposal comes back unchanged, with a warning', async () => {
-  for (const fields of [
-    '(type $f (func)) (type (cont $f))',
-    '(memory 1 (pagesize 1))',
-    '(func unreachable i64.add128 drop drop)',
-  ]) {
+  for (const fields of ['(type $f (func)) (type (cont $f))', '(memory 1 (pagesize 1))']) {
     const input = await moduleWith(fields);
     const { bytes, report } = await optimize(input);
     assert.deepEqual(Buffer.from(bytes), Buffer.from(input));

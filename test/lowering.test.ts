@@ -107,7 +107,7 @@ test("every numeric, vector, memory and atomic instruction comes back from Binar
     (op) => {
       const each = instr(op, 0, 0, constants[op.immediate] ?? 0, op.immediate.endsWith('lane') ? 1 : 0);
       const signature = signatureOf(each, declarations);
-      if (signature.params.includes(VARYING) || op === O.nop) return [];
+      if (signature.params.includes(VARYING) || signature.results.length > 1 || op === O.nop) return [];
       const operands = signature.params.map((_, index) => instr(O.localGet, index));
       return [{ signature, body: { locals: [], code: [...operands, each, plain(O.return), plain(O.end)] } }];
     },

@@ -11,6 +11,7 @@ import { threadBranches } from '#src/passes/thread-branches.js';
 import { optimizeWith } from '#src/run/optimize.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
+import { fixture } from './support/fixtures.js';
 import { exportsOf } from './support/modules.js';
 import { liftLast, tidied, valuesNamed } from './support/ssa.js';
 import { wat } from './support/wat.js';
@@ -133,4 +134,23 @@ test('tails that differ in an operand merge, unless it is a constant divisor', a
   const fork = (op: string) => `(if (local.get $p) (then ${arms(op)[0]}) (else ${arms(op)[1]}))`;
   assert.equal(await countAfter(merge, 'i32.mul', fork('mul')), 1);
   assert.equal(await countAfter(merge, 'i32.div_u', fork('div_u')), 2);
+});
+
+test('wide arithmetic is lifted, optimized and shown equal', async () => {
+  const options = { fallbacks: false, strip: true, verify: true };
+  assert.ok((await optimizeWith(await wat(fixture('faults/wide_arithmetic.wat')), options)).bytes.length <= 41);
+  const [a, b] = ['(local.get 0)', '(local.get 1)'];
+  const before = await wat(`(module (func (export "f") (param i64 i64) (result i64)
+    (i64.add128 (i64.mul_wide_u ${a} (i64.add ${b} (i64.const 0))) (i64.mul_wide_s ${b} (i64.const 3)))
+    (i64.sub128 ${a} (i64.const 1))
+    (local.set 0) (drop) ${a}))`);
+  const { bytes, report } = await optimizeWith(before, options);
+  assert.deepEqual(report.features, ['wide-arithmetic']);
+  assert.equal(report.functions.lifted, 1);
+  assert.equal(report.verified.wholeBytes, report.functions.totalBytes);
+  const names = decodeBody(decodeModule(bytes).bodies[0]).code.map(({ op }) => op.name);
+  assert.ok(names.includes('i64.sub128') && !names.includes('i64.add'));
+  await assert.rejects(
+    optimizeWith(await wat('(module (func (result i64) (i64.mul_wide_u (i64.const 1) (i64.const 2))))'), {}),
+  );
 });

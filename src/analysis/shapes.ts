@@ -49,7 +49,7 @@ export function isInteger(type: ValType): boolean {
 }
 
 interface NameParts {
-  /** Undefined for ops that are not numeric. */
+  /** Undefined for ops that are not numeric, or that have several results. */
   shape: Shape | undefined;
   verb: string;
 }
@@ -60,7 +60,8 @@ const partsByOp: NameParts[] = [];
 export function partsOf(op: Op): NameParts {
   if (!partsByOp[op.id]) {
     const [prefix, ...rest] = op.name.split('.');
-    const found = prefix === 'v128' ? SHAPES.i64x2 : SHAPES[prefix];
+    const named = prefix === 'v128' ? SHAPES.i64x2 : SHAPES[prefix];
+    const found = (op.signature?.results.length ?? 0) > 1 ? undefined : named;
     partsByOp[op.id] = { shape: found, verb: found ? rest.join('.') : op.name };
   }
   return partsByOp[op.id];

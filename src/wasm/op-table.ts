@@ -1,5 +1,5 @@
 /**
- * Every instruction of Wasm 3.0, threads and legacy exceptions, said once.
+ * Every instruction of Wasm 3.0, threads, legacy exceptions and wide arithmetic, said once.
  *
  * A row is `opcode names | signature | traits`. Several names take consecutive opcodes, and `-` skips one.
  * In a signature, `addr` is the index type of the memory or table, and `*` means that the immediates or the stack
@@ -159,6 +159,12 @@ const misc: string[] = [
   '17 table.fill | * | table writes-heap traps reference-types',
 ];
 
+/** A 128-bit number is two operands or results, with the low half first. */
+const wideArithmetic: string[] = [
+  '19 i64.add128 i64.sub128 | i64 i64 i64 i64 > i64 i64 | several-results',
+  '21 i64.mul_wide_s i64.mul_wide_u | i64 i64 > i64 i64 | several-results',
+];
+
 const unary = (first: number, names: string): string => `${first} ${names} | v128 > v128`;
 const binary = (first: number, names: string): string => `${first} ${names} | v128 v128 > v128`;
 
@@ -275,6 +281,7 @@ export const OP_GROUPS: readonly OpGroup[] = [
   { prefix: 0, rows: core },
   { prefix: 0xfb, feature: 'gc', rows: gc },
   { prefix: 0xfc, feature: 'nontrapping-float-to-int', rows: misc },
+  { prefix: 0xfc, feature: 'wide-arithmetic', rows: wideArithmetic },
   { prefix: 0xfd, feature: 'simd', rows: simd },
   { prefix: 0xfd, feature: 'relaxed-simd', rows: relaxedSimd },
   { prefix: 0xfe, feature: 'threads', rows: threads },

@@ -83,6 +83,8 @@ const TRAIT_EFFECTS: Readonly<Record<string, Effects>> = {
   calls: CALLS,
   // Another thread may act on what it sees at any atomic, so nothing moves across one.
   atomic: CALLS & ~Effect.throws,
+  // Lowering and the checker take several results only from an instruction that keeps its place, as a call does.
+  'several-results': Effect.writesHeap,
   loads: Effect.readsMemory | Effect.traps,
   stores: Effect.writesMemory | Effect.traps,
   'reads-memory': Effect.readsMemory,

@@ -112,4 +112,5 @@ export type Feature =
   | 'gc'
   | 'memory64'
   | 'multi-memory'
-  | 'extended-const';
+  | 'extended-const'
+  | 'wide-arithmetic';

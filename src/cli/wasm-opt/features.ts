@@ -22,6 +22,7 @@ const NAMES: Readonly<Record<Feature, readonly string[]>> = {
   memory64: ['memory64'],
   'multi-memory': ['multimemory'],
   'extended-const': ['extended-const'],
+  'wide-arithmetic': ['wide-arithmetic', 'multivalue'],
 };
 
 /** What some passes bring in. */
@@ -46,8 +47,9 @@ const UNFINISHED = [
 export function withFeatureFlags(args: readonly string[], features: ReadonlySet<Feature>): string[] {
   const needed = NEEDS.flatMap(([pattern, more]) => (args.some((arg) => pattern.test(arg)) ? more : []));
   const names = new Set([...features, ...needed].flatMap((feature) => NAMES[feature]));
+  const unwanted = UNFINISHED.filter((name) => !names.has(name));
   const given = args.flatMap((arg) =>
-    arg === '-all' || arg === '--all-features' ? [arg, ...UNFINISHED.map((name) => `--disable-${name}`)] : [arg],
+    arg === '-all' || arg === '--all-features' ? [arg, ...unwanted.map((name) => `--disable-${name}`)] : [arg],
   );
   // It takes this one for granted.
   const unused = features.has('sign-ext') ? [] : ['--disable-sign-ext'];
