@@ -4,6 +4,7 @@
  *
  *   branch c, A, M;  A: …; jump M   →   c; if; …; end
  */
+
 import type { Budget } from '../src/ir/budget.js';
 import { type Block, type Edge, type Func, type Handler, Ir } from '../src/ir/ir.js';
 import type { Region } from '../src/ir/regions.js';
@@ -11,6 +12,7 @@ import { negationOf } from '../src/stack/negation.js';
 import { Effect } from '../src/wasm/effects.js';
 import { type Instr, instr, plain, withFields } from '../src/wasm/instr.js';
 import { O, type Op } from '../src/wasm/ops.js';
+import { withBranchHint } from '../src/wasm/origin.js';
 import { type BlockType, I32, VOID } from '../src/wasm/types.js';
 import { addDelegates } from './delegates.js';
 import { Nesting } from './nesting.js';
@@ -29,6 +31,11 @@ function negate(condition: Tree): Tree {
   const [op, test] = negationOf(condition.instr.op);
   if (test) return tree(plain(test), I32, [condition]);
   return op ? { ...condition, instr: withFields(condition.instr, { op }) } : condition.operands[0];
+}
+
+/** An `if` or `br_if` whose condition is true when the branch takes `edge`, with the hint that its edges hold. */
+function hintedFor(edge: Edge, branch: Instr): Instr {
+  return edge.from.succs.some(({ isLikely }) => isLikely) ? withBranchHint(branch, edge.isLikely) : branch;
 }
 
 class Structurer {
@@ -66,9 +73,9 @@ class Structurer {
     this.steps.push(...steps.reverse());
   }
 
-  private open(op: Op, condition?: Tree, region?: Region, type: BlockType = VOID): Label {
+  private open(op: Op, region?: Region, type: BlockType = VOID): Label {
     const label = { used: op !== O.block };
-    this.pieces.push({ kind: 'open', instr: instr(op, type), label, condition, region });
+    this.pieces.push({ kind: 'open', instr: instr(op, type), label, condition: undefined, region });
     return label;
   }
 
@@ -82,7 +89,7 @@ class Structurer {
 
   /** Falling off the body of a `try`, or off any of its handlers, leads to `next`. */
   private openTry(region: Region, next: Next): Next {
-    const label = this.open(O.try, undefined, region);
+    const label = this.open(O.try, region);
     this.later(() => this.close(label));
     for (const block of region.handlers.toReversed()) {
       const { tag } = block.handler as Handler;
@@ -100,7 +107,7 @@ class Structurer {
   private openHandlerBlocks(region: Region, next: Next): Next {
     const { handlers } = region;
     for (const block of handlers.toReversed()) {
-      const label = this.open(O.block, undefined, block === handlers[0] ? region : undefined, block.handler?.blockType);
+      const label = this.open(O.block, block === handlers[0] ? region : undefined, block.handler?.blockType);
       label.used = true;
       this.forwardLabels.set(block, label);
       this.later(
@@ -185,13 +192,15 @@ class Structurer {
   }
 
   private writeBranchIf(taken: Edge, other: Edge, next: Next): void {
-    this.jump(plain(O.brIf), [this.use(taken)], this.conditionFor(taken));
+    this.jump(hintedFor(taken, plain(O.brIf)), [this.use(taken)], this.conditionFor(taken));
     this.later(() => this.writeEdge(other, next));
   }
 
   /** `if` the first edge, then the second: in an `else` or after the `end`. */
   private writeIf(first: Edge, second: Edge, next: Next, form: 'else' | 'after'): void {
-    const label = this.open(O.if, this.conditionFor(first));
+    const label = { used: true };
+    const opener = hintedFor(first, instr(O.if, VOID));
+    this.pieces.push({ kind: 'open', instr: opener, label, condition: this.conditionFor(first), region: undefined });
     const close = (): void => this.close(label);
     const writeSecond = (): void => this.writeEdge(second, next);
     if (form === 'else') {

@@ -73,15 +73,6 @@ test('dylink.0 stays first, and names and unknown sections are kept', async () =
   );
 });
 
-test('branch hints are removed, not left stale', async () => {
-  const input = await moduleWith(
-    '(func (export "f") (param i32) nop local.get 0 (@metadata.code.branch_hint "\\00") if unreachable end)',
-  );
-  const { bytes, report } = await optimize(input);
-  assert.deepEqual(sectionNames(decodeModule(bytes)), ['name']);
-  assert.equal(report.removedSections[0].name, 'metadata.code.branch_hint');
-});
-
 for (const name of ['.debug_info', 'sourceMappingURL', 'external_debug_info']) {
   test(`${name} is removed, with one warning that names the flag`, async () => {
     const input = await moduleWith(custom(name));

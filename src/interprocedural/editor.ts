@@ -1,6 +1,12 @@
 /** What the module passes work on: a program whose bodies are decoded once, and stored again only if they changed. */
 
-import { ALWAYS_INLINE, callAnnotations, functionAnnotations, NEVER_INLINE } from '../program/annotations.js';
+import {
+  ALWAYS_INLINE,
+  callAnnotations,
+  functionAnnotations,
+  mergeAnnotations,
+  NEVER_INLINE,
+} from '../program/annotations.js';
 import { functionsNamed } from '../program/functions-named.js';
 import { definedFunctions, type Program, storedBody, withBodies } from '../program/program.js';
 import { type Redirect, redirectCode } from '../program/references.js';
@@ -58,6 +64,7 @@ export class Editor {
   claims = new Claims();
   copied: [to: number, from: number][] = [];
   private readonly hasNewerTypes: boolean;
+  private readonly hasNeverInlinedCall: boolean;
   private readonly decoded = new Map<number, Body>();
   private readonly unstored = new Set<number>();
   private readonly plainTypes = new Map<string, number>();
@@ -72,6 +79,9 @@ export class Editor {
     this.pending = new Set(definedFunctions(program));
     const neverInlined = [...program.annotations.functions].filter(([, { inline }]) => inline === NEVER_INLINE);
     this.keepFrames = new Set([...functionsNamed(program, settings.noInline), ...neverInlined.map(([id]) => id)]);
+    this.hasNeverInlinedCall = [...program.annotations.instructions.values()].some(
+      ({ inline }) => inline === NEVER_INLINE,
+    );
     program.types.forEach((type, id) => {
       const isPlain = type.kind === 'func' && type.final && type.groupSize === 1 && type.supertypes.length === 0;
       // A type that names itself is another type than one that names it from outside.
@@ -103,6 +113,8 @@ export class Editor {
     const ofCall = callAnnotations(this.program, call).inline;
     const ofCallee = functionAnnotations(this.program, call.index).inline;
     if (ofCall === NEVER_INLINE || ofCallee === NEVER_INLINE) return 'never';
+    // A merged call may also stand for one that had the mark.
+    if (this.hasNeverInlinedCall && this.program.inlined.source(call.origin).merged) return 'never';
     return ofCall === ALWAYS_INLINE || ofCallee === ALWAYS_INLINE ? 'always' : undefined;
   }
 
@@ -146,7 +158,19 @@ export class Editor {
     return referencesIn(body).some((at) => replace(body.code[at], at)) && this.rewrite(id, replace);
   }
 
+  private redirectAnnotations(redirect: Redirect): void {
+    const { program } = this;
+    for (const id of program.annotations.functions.size > 0 ? program.functions.keys() : []) {
+      const survivor = redirect('func', id);
+      if (survivor === id) continue;
+      const merged = mergeAnnotations(functionAnnotations(program, survivor), functionAnnotations(program, id));
+      program.annotations.functions.set(survivor, merged);
+    }
+  }
+
+  /** A function that takes the place of another takes on what its annotations ask. */
   redirectBodies(redirect: Redirect): boolean {
+    this.redirectAnnotations(redirect);
     let changed = false;
     for (const id of this.functions()) {
       const body = this.body(id);
@@ -162,6 +186,8 @@ export class Editor {
     const id = this.program.functions.push(type) - 1;
     this.program.bodies.push(new Uint8Array());
     this.program.origins.push(0);
+    const { functions, instructions } = this.program.annotations;
+    if (instructions.size > 0) functions.set(id, { isSynthesized: true });
     this.setBody(id, body);
     return id;
   }
@@ -244,6 +270,7 @@ function ownCopy(program: Program): Program {
     data: [...data],
     bodies: [...bodies],
     origins: [...origins],
+    annotations: { ...program.annotations, functions: new Map(program.annotations.functions) },
   };
 }
 

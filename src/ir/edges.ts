@@ -17,7 +17,7 @@ export function detach({ to, slot }: Edge): void {
 
 /** Adds a successor. `args` has a value for each phi of the target. */
 export function connect(from: Block, to: Block, args: readonly Value[] = []): Edge {
-  const edge: Edge = { from, to, slot: 0 };
+  const edge: Edge = { from, to, slot: 0, isLikely: false };
   from.succs.push(edge);
   attach(edge, to, args);
   return edge;

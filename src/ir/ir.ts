@@ -186,6 +186,8 @@ export interface Edge {
   to: Block;
   /** Its place in `to.preds`, and so in the arguments of the phis there. */
   slot: number;
+  /** Whether a hint says that its branch takes it. So the hint stays true when the condition is negated. */
+  isLikely: boolean;
 }
 
 /** A clause of a `try` or `try_table`. Only exceptions lead to the block that it starts. */

@@ -7,9 +7,10 @@
  * each `try`, for every instruction that can throw to it. A `br_on_*` becomes a test, a branch, and a cast on the side that
  * learns something.
  */
+
 import { Budget, Unliftable } from '../ir/budget.js';
 import { connect } from '../ir/edges.js';
-import { type Block, EXCEPTION, Func, Ir, type Value } from '../ir/ir.js';
+import { type Block, type Edge, EXCEPTION, Func, Ir, type Value } from '../ir/ir.js';
 import { removeUselessPhis } from '../ir/phis.js';
 import { resultType } from '../ir/typing.js';
 import { Effect } from '../wasm/effects.js';
@@ -17,6 +18,7 @@ import { castInstr, testInstr } from '../wasm/gc.js';
 import { type Body, type Instr, instr, plain, withOrigin } from '../wasm/instr.js';
 import type { Declarations } from '../wasm/module.js';
 import { isNumberConstant, O, throwsItself } from '../wasm/ops.js';
+import { branchHint, placeOf } from '../wasm/origin.js';
 import { blockSignature, effectsOf, signatureOf } from '../wasm/signature.js';
 import { type Feature, isNullable, type Signature, type ValType, VOID } from '../wasm/types.js';
 import { type Clause, legacyClauses, type Protected, protect, tableClauses } from './handlers.js';
@@ -109,9 +111,19 @@ class Lifter {
     else if (op !== O.nop) this.compute(each, block);
   }
 
+  private get origin(): number {
+    return placeOf(this.body.code[this.at]?.origin ?? 0);
+  }
+
+  /** Moves the hint of the present instruction to the edges of the branch that it became. */
+  private markLikely(taken: Edge, other: Edge): void {
+    const isLikely = branchHint(this.body.code[this.at].origin);
+    if (isLikely !== undefined) (isLikely ? taken : other).isLikely = true;
+  }
+
   /** Adds an instruction with one result to the current block. */
   private append(what: Instr, args: readonly Value[]): Value {
-    const placed = withOrigin(what, this.body.code[this.at].origin);
+    const placed = withOrigin(what, this.origin);
     return this.func.insert((this.block as Block).terminator, placed, resultType(this.func, what, args), args);
   }
 
@@ -205,6 +217,7 @@ class Lifter {
       } else if (isCast) this.stack.push(this.append(castInstr(list[1]), [subject]));
     };
     const [taken, kept] = op === O.brOnNull || op === O.brOnCast ? [yes, no] : [no, yes];
+    this.markLikely(taken.preds[0], kept.preds[0]);
     const height = this.stack.length;
     enter(taken);
     this.jumpTo(this.frameAt(index));
@@ -226,7 +239,7 @@ class Lifter {
   }
 
   private terminate(what: Instr, args: readonly Value[]): void {
-    this.func.rewrite((this.block as Block).terminator, withOrigin(what, this.body.code[this.at]?.origin ?? 0), args);
+    this.func.rewrite((this.block as Block).terminator, withOrigin(what, this.origin), args);
     this.block = undefined;
   }
 
@@ -267,6 +280,7 @@ class Lifter {
     this.terminate(plain(Ir.branch), [this.pop()]);
     this.addEdge(block, frame);
     this.block = this.addSuccessor(block);
+    this.markLikely(block.succs[0], block.succs[1]);
   }
 
   private branchTable(block: Block, { list, index }: Instr): void {
@@ -312,6 +326,7 @@ class Lifter {
     if (op === O.if) {
       this.block = this.addSuccessor(block);
       frame.otherwise = { block: this.addSuccessor(block), values: this.snapshot(signature.params.length, assigned) };
+      this.markLikely(block.succs[0], block.succs[1]);
     } else if (op === O.loop) {
       const header = this.func.addBlock(this.at);
       const types = [...signature.params, ...merged.map((local) => this.localTypes[local])];

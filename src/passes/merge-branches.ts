@@ -45,6 +45,8 @@ function merge(func: Func, onward: Edge): Block | undefined {
   const rest = second.succs[isTakenOnZero(late) ? 0 : 1];
   second.terminator.clearArgs();
   detach(late);
+  early.isLikely ||= late.isLikely;
+  rest.isLikely &&= onward.isLikely;
   rest.from = first;
   first.succs = [early, rest];
   return second;

@@ -14,7 +14,7 @@ import type { Goal } from '../run/options.js';
 import { groupBy } from '../support/collections.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { type Instr, plain } from '../wasm/instr.js';
-import { asMerged } from '../wasm/origin.js';
+import { standingFor } from '../wasm/origin.js';
 import { VOID } from '../wasm/types.js';
 
 const MAX_TAIL_LENGTH = 200;
@@ -124,10 +124,8 @@ function findMerges(blocks: readonly Block[], likeness: Likeness, goal: Goal): M
   return merges.filter(({ gain }) => gain > 0);
 }
 
-/** The first tail's instruction, marked if it takes the place of some from elsewhere in the source. */
-function standingFor(tails: readonly Tail[], depth: number): Instr {
-  const { instr } = tails[0].values[depth];
-  return tails.every(({ values }) => values[depth].instr.origin === instr.origin) ? instr : asMerged(instr);
+function instrAt(tails: readonly Tail[], depth: number): Instr {
+  return standingFor(tails.map(({ values }) => values[depth].instr));
 }
 
 function merge(func: Func, { tails, length }: Merge): void {
@@ -146,12 +144,15 @@ function merge(func: Func, { tails, length }: Merge): void {
     const value = first.values[depth];
     value.moveBefore(shared.terminator);
     const effects = tails.reduce((all, { values }) => all | values[depth].effects, 0);
-    func.rewrite(value, standingFor(tails, depth), operands[depth]);
+    func.rewrite(value, instrAt(tails, depth), operands[depth]);
     value.effects = effects;
   }
   const { terminator, succs } = first.block;
-  func.rewrite(shared.terminator, standingFor(tails, 0), operands[0].splice(0, terminator.args.length));
-  for (const { to } of succs) connect(shared, to, operands[0].splice(0, to.phis.length));
+  func.rewrite(shared.terminator, instrAt(tails, 0), operands[0].splice(0, terminator.args.length));
+  for (const [at, { to }] of succs.entries()) {
+    const edge = connect(shared, to, operands[0].splice(0, to.phis.length));
+    edge.isLikely = tails.every(({ block }) => block.succs[at].isLikely);
+  }
   tails.forEach(({ block }, at) => {
     for (const edge of block.succs.splice(0)) detach(edge);
     func.rewrite(block.terminator, plain(Ir.jump), []);

@@ -71,6 +71,8 @@ function bypass(func: Func, block: Block, threads: [Edge, Edge][], budget: Budge
     redirect(incoming, bridge, edgeArgs(incoming));
     func.rewrite(bridge.terminator, plain(Ir.jump), []);
     connect(bridge, outgoing.to, edgeArgs(outgoing));
+    // The runs that made this way the likely one may be the very ones that no longer come to the branch.
+    outgoing.isLikely = false;
     return bridge;
   });
   phis.forEach((phi, at) => {

@@ -6,7 +6,7 @@ import type { Instr } from '../wasm/instr.js';
 import type { Program } from './program.js';
 
 export interface Annotations {
-  /** For engines: 1 if the condition of an `if` or `br_if` is likely to be true, and 0 if it is likely to be false. */
+  /** For engines: 1 if a branch's condition is likely to be true, or else 0. Passes find it with `branchHint`. */
   branchHint?: number;
   /** For engines: how much inlining is wanted, from 0 for never to 127 for always. */
   engineInline?: number;
@@ -18,11 +18,13 @@ export interface Annotations {
   removableIfUnused?: true;
   /** A second call with the same arguments has no effect, and gives the same results. */
   idempotent?: true;
+  /** In no section: a pass made this function. A call to it has the origin of some code that it replaced. */
+  isSynthesized?: true;
 }
 
 export interface ProgramAnnotations {
   /** By id. */
-  functions: ReadonlyMap<number, Annotations>;
+  functions: Map<number, Annotations>;
   /** By offset in the input. */
   instructions: ReadonlyMap<number, Annotations>;
 }
@@ -41,10 +43,26 @@ export function functionAnnotations({ annotations }: Program, id: number): Reado
 }
 
 /** Those of the call itself. What its callee's annotations promise holds for it as well. */
-export function callAnnotations({ annotations, inlined }: Program, call: Instr): Readonly<Annotations> {
+export function callAnnotations(program: Program, call: Instr): Readonly<Annotations> {
+  const { annotations, inlined } = program;
   if (annotations.instructions.size === 0) return NONE;
   const { offset, merged } = inlined.source(call.origin);
   const own = annotations.instructions.get(offset) ?? NONE;
-  // A merged call also does the work of others, of which nothing may have been promised.
-  return merged ? { ...own, removableIfUnused: undefined, idempotent: undefined } : own;
+  // Such a call also does the work of other code, of which nothing may have been promised.
+  const doesMore = merged || (call.op.space === 'func' && functionAnnotations(program, call.index).isSynthesized);
+  return doesMore ? { ...own, removableIfUnused: undefined, idempotent: undefined } : own;
+}
+
+/** The annotations of a function that does the work of two. A duty of either binds it, and a promise must be of both. */
+export function mergeAnnotations(a: Annotations, b: Annotations): Annotations {
+  const common = <Kind extends keyof Annotations>(kind: Kind): Annotations[Kind] | undefined =>
+    a[kind] === b[kind] ? a[kind] : undefined;
+  return {
+    engineInline: common('engineInline'),
+    inline: common('inline'),
+    jsCalled: a.jsCalled ?? b.jsCalled,
+    removableIfUnused: common('removableIfUnused'),
+    idempotent: common('idempotent'),
+    isSynthesized: a.isSynthesized ?? b.isSynthesized,
+  };
 }

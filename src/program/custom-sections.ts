@@ -1,13 +1,15 @@
 /** Removes the custom sections that optimizing would make stale, and those that `--strip` asks for. */
+
 import { type DebugRequest, type Settings, wantsPositions } from '../run/options.js';
 import type { Report } from '../run/result.js';
 import type { CustomSection, Module } from '../wasm/module.js';
 import { unsignedSize } from '../wasm/writer.js';
+import { FORMATS, readAnnotationSections } from './annotation-sections.js';
 import { BUILD_ID, idIn } from './build-id.js';
 
 /** These point at byte offsets in the code, from inside the module or from a file beside it. */
 const DEBUG_INFO = /^(\.z?debug_.*|sourceMappingURL|external_debug_info)$/s;
-/** Branch hints and the other code annotations, which do so too. */
+/** Code annotations, which do so too. Only those of a known kind can be carried over. */
 const CODE_METADATA = /^(metadata\.code|binaryen)\./;
 /** These sign the module's exact bytes. */
 const SIGNATURES = /^signature(_delimiter)?$/;
@@ -32,7 +34,10 @@ const STALE_SIGNATURE = 'removed a signature that would no longer match; sign th
 /** The warning for a section that would be stale. */
 function whyStale({ name, bytes }: CustomSection): string | undefined {
   if (DEBUG_INFO.test(name)) return STALE_DEBUG_INFO;
-  if (CODE_METADATA.test(name)) return 'removed branch hints or other code annotations that would be stale';
+  if (CODE_METADATA.test(name)) {
+    const cause = FORMATS.has(name) ? 'is malformed or repeated' : 'holds unknown code annotations that would be stale';
+    return `removed the section ${JSON.stringify(name)}, which ${cause}`;
+  }
   if (SIGNATURES.test(name)) return STALE_SIGNATURE;
   if (name === BUILD_ID && !idIn(bytes)) return 'removed a malformed build_id, which could not be computed anew';
   return undefined;
@@ -60,15 +65,22 @@ interface Stripped {
 
 /** For a module whose code is about to change. */
 export function stripSections(module: Module, settings: StripSettings, debug: DebugRequest): Stripped {
+  const annotations = readAnnotationSections(module);
+  const whyLost = (section: CustomSection): string | undefined =>
+    annotations.has(section) ? undefined : whyStale(section);
   const goes = (section: CustomSection): boolean =>
-    whyStale(section) !== undefined || isUnwanted(section.name, settings);
+    whyLost(section) !== undefined || isUnwanted(section.name, settings);
   const removed = module.customSections.filter(goes);
   const kept = module.customSections.filter((section) => !goes(section));
   // The maps and `--no-inline` need the names, and so these must follow the functions to the end.
   const names = removed.find(({ name }) => name === 'name');
   if (names && (wantsPositions(debug) || debug.symbolMap || settings.noInline.length > 0))
     kept.push({ ...names, after: NOWHERE });
-  const warnings = new Set(removed.flatMap((section) => whyStale(section) ?? []));
+  const warnings = new Set(removed.flatMap((section) => whyLost(section) ?? []));
+  for (const section of kept) {
+    const count = annotations.get(section)?.misplaced;
+    if (count) warnings.add(`removed ${count} of the annotations in "${section.name}", which stood in the wrong place`);
+  }
   if (wantsPositions(debug) || isUnwanted('.debug_info', settings)) warnings.delete(STALE_DEBUG_INFO);
   return {
     module: { ...module, customSections: kept },

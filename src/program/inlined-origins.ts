@@ -3,7 +3,7 @@
  * which it replaced. So a stack trace can be given back the frames that inlining took out of it.
  */
 import { type Instr, withOrigin } from '../wasm/instr.js';
-import { isMerged, MAX_ORIGIN, unmarked } from '../wasm/origin.js';
+import { isMerged, MAX_ORIGIN, placeOf, unmarked } from '../wasm/origin.js';
 
 /** It only grows, so all drafts of a program can share it. */
 export class InlinedOrigins {
@@ -15,7 +15,7 @@ export class InlinedOrigins {
   /** `each`, copied to the place of `call`. */
   copy(each: Instr, call: Instr): Instr {
     const origin = this.first + this.pairs.length / 2;
-    if (each.origin === 0 || call.origin === 0 || origin > MAX_ORIGIN) return each;
+    if (placeOf(each.origin) === 0 || call.origin === 0 || origin > MAX_ORIGIN) return each;
     this.pairs.push(each.origin, call.origin);
     return withOrigin(each, origin);
   }

@@ -1,6 +1,7 @@
 /** The program as each stage left it, and the choice of the one to hand out. */
 
 import { renewBuildId } from '../program/build-id.js';
+import { withFreshAnnotationSections } from '../program/carry-annotations.js';
 import type { Program } from '../program/program.js';
 import { sizeUnder } from '../support/compress.js';
 import { mergeLog } from '../support/driver.js';
@@ -33,9 +34,10 @@ export async function advance(earlier: Draft, stage: StageName, run: Stage, cont
   try {
     const fallBack = (reason: string, count: number): void => addFallback(report.fallbacks, { stage, reason, count });
     const { features, allowance } = earlier;
-    const program = await run(earlier.program, { ...context, report, features, allowance, ledger, fallBack });
-    const isSame = program === earlier.program && earlier.madeBy !== undefined;
+    const result = await run(earlier.program, { ...context, report, features, allowance, ledger, fallBack });
+    const isSame = result === earlier.program && earlier.madeBy !== undefined;
     if (isSame) return { ...earlier, report, ledger };
+    const program = withFreshAnnotationSections(result);
     const bytes = renewBuildId(encodeModule(program));
     const credited = totalSaved(report) - totalSaved(earlier.report);
     // Stripping counts the sections that it removes. Shorter encodings and lost names of locals are no part of that.
@@ -93,8 +95,9 @@ async function largerWhenBare(draft: Draft, start: Draft, goal: Goal, lead: numb
 async function withCodeChecked(draft: Draft, stage: StageName, context: Step): Promise<Draft> {
   if (!draft.ledger.isOn) return draft;
   const { report, ledger } = structuredClone({ report: draft.report, ledger: draft.ledger });
-  const program = await withNumberingChecked(draft.program, decodeModule(draft.bytes), { ...context, ledger });
-  if (program.bodies === draft.program.bodies) return { ...draft, ledger };
+  const checked = await withNumberingChecked(draft.program, decodeModule(draft.bytes), { ...context, ledger });
+  if (checked.bodies === draft.program.bodies) return { ...draft, ledger };
+  const program = withFreshAnnotationSections(checked);
   const bytes = renewBuildId(encodeModule(program));
   addSaving(report, stage, draft.bytes.length - bytes.length);
   return { ...draft, program, bytes, report, ledger };

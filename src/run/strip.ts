@@ -1,3 +1,4 @@
+import { withHintsOnBranches } from '../program/carry-annotations.js';
 import { stripSections } from '../program/custom-sections.js';
 import type { Program } from '../program/program.js';
 import { functionType } from '../wasm/module.js';
@@ -10,7 +11,8 @@ export function strip(program: Program, { settings, debug, report }: Context): P
   report.removedSections.push(...stripped.removed);
   for (const { bytes } of stripped.removed) addSaving(report, 'strip', bytes);
   report.warnings.push(...stripped.warnings.filter((warning) => !report.warnings.includes(warning)));
-  return withNames({ ...program, customSections: stripped.module.customSections }, ({ indirect, others }) => {
+  const hinted = withHintsOnBranches({ ...program, customSections: stripped.module.customSections });
+  return withNames(hinted, ({ indirect, others }) => {
     // Subsection 0 is the module's own name. Unknown ones may hold indices, which we could not renumber.
     for (const id of others.keys()) if (id !== NameKind.module) others.delete(id);
     indirect.delete(NameKind.label);

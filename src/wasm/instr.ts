@@ -21,7 +21,7 @@ export interface Instr {
    * `try_table`: kind, tag (0 if it has none) and label, for each clause.
    */
   readonly list: readonly number[];
-  /** The offset in the input of the instruction that it stems from, or 0 if it has none of its own. */
+  /** The offset in the input of the instruction that it stems from, or 0 if it has none. `origin.ts` has the other forms. */
   readonly origin: number;
 }
 

@@ -10,6 +10,7 @@ import { negationOf } from '../../stack/negation.js';
 import { type Body, type Instr, plain } from '../../wasm/instr.js';
 import type { Declarations } from '../../wasm/module.js';
 import { O, type Op } from '../../wasm/ops.js';
+import { withOppositeHint } from '../../wasm/origin.js';
 import type { Weights } from '../weights.js';
 import { CostModel } from './cost-model.js';
 import { twinOf } from './forms.js';
@@ -138,7 +139,7 @@ class Rearranger {
     this.choose(code, [
       [
         plain(negated),
-        code[1],
+        withOppositeHint(code[1]),
         ...code.slice(elseAt - start + 1, -1),
         plain(O.else),
         ...code.slice(2, elseAt - start),

@@ -5,7 +5,7 @@
  */
 import { O } from '../../wasm/ops.js';
 import type { Code } from '../edit/code.js';
-import { negate } from '../edit/conditions.js';
+import { negate, takeHint } from '../edit/conditions.js';
 import type { Node, Scope } from '../edit/node.js';
 import { heightAt, itemHolding, sequenceEnd } from '../edit/walk.js';
 import { redirect } from './branches.js';
@@ -35,6 +35,7 @@ function stretchToEnd(code: Code, item: Node, end: Node, block: Scope): Scope | 
   if (item.op === O.brIf && block.isVoid) {
     negate(code, item);
     const conditional = code.wrap(O.if, item, end);
+    takeHint(conditional.open, item);
     code.remove(item);
     return conditional;
   }

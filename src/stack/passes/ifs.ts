@@ -7,7 +7,7 @@ import { plain } from '../../wasm/instr.js';
 import { O } from '../../wasm/ops.js';
 import { VOID } from '../../wasm/types.js';
 import type { Code } from '../edit/code.js';
-import { negate, negationCost } from '../edit/conditions.js';
+import { negate, negationCost, takeHint } from '../edit/conditions.js';
 import type { Node, Scope } from '../edit/node.js';
 import { heightAt, labelAt, sequenceEnd } from '../edit/walk.js';
 import { Destinations, redirect } from './branches.js';
@@ -46,7 +46,7 @@ function removeTrivial(code: Code, scope: Scope): boolean {
   const only = open.next;
   if (only === end) code.insert(plain(O.drop), open);
   else if (only.op !== O.br || only.target.arity > 0 || only.target === scope) return false;
-  else code.replace(only, plain(O.brIf), only.targets);
+  else takeHint(code.replace(only, plain(O.brIf), only.targets), open);
   code.unwrap(scope);
   return true;
 }
@@ -59,7 +59,7 @@ function branchAround(code: Code, scope: Scope): boolean {
   const savesJump = end.prev.op.ends && end.next.op === O.br;
   if (negationCost(open) > 0 && !savesJump) return false;
   negate(code, open);
-  code.branch(O.brIf, label, open);
+  takeHint(code.branch(O.brIf, label, open), open);
   redirect(code, scope, label);
   unwrapAndTrim(code, scope);
   return true;

@@ -4,9 +4,11 @@
  *   tee 1; ref.is_null; br_if 0; get 1; ref.as_non_null   →   br_on_null 0
  *   tee 1; ref.is_null; if; A; throw; end; get 1          →   block (result T); br_on_non_null 0; A; throw; end
  */
+
 import { castInstr, targetOf } from '../../wasm/gc.js';
 import { type Instr, instr, plain, sameInstr } from '../../wasm/instr.js';
 import { O } from '../../wasm/ops.js';
+import { branchHint } from '../../wasm/origin.js';
 import { latticeOf } from '../../wasm/type-lattice.js';
 import { notNull, orNull, type ValType } from '../../wasm/types.js';
 import type { Code } from '../edit/code.js';
@@ -161,6 +163,8 @@ export function formReferenceBranches(code: Code): void {
     if (op !== O.refIsNull && op !== O.refTest && op !== O.refTestNull) continue;
     const isNegated = next.op === O.i32Eqz;
     const user = isNegated ? next.next : next;
+    // The standard allows no hint on a `br_on_*`.
+    if (branchHint(user.instr.origin) !== undefined) continue;
     if ((source.op === O.localGet || source.op === O.localTee) && (user.op === O.brIf || user.op === O.if)) {
       sites.push({ code, liveness, source, local: source.instr.index, test, user, isNegated });
     }
