@@ -156,7 +156,7 @@ test("the summary gives each stage's saving, and hides no fall-back", () => {
     stages: [
       { name: 'requested', saved: 0 },
       { name: 'strip', saved: 1500 },
-      { name: 'binaryen', saved: 1000 },
+      { name: 'module', saved: 1000 },
       { name: 'functions', saved: 520 },
       { name: 'pack', saved: -20 },
     ],
@@ -179,7 +179,7 @@ test("the summary gives each stage's saving, and hides no fall-back", () => {
     '  gzip                 5,000 →  4,500 bytes  -10.0%  (goal)',
     '  brotli               4,000 →  4,000 bytes',
     '  stripped sections   -1,500 raw bytes  (.debug_\\u001b[2J)',
-    '  Binaryen            -1,000 raw bytes',
+    '  wasmfold module     -1,000 raw bytes',
     '  wasmfold functions    -520 raw bytes',
     '  wasmfold pack          +20 raw bytes',
     '  lifted              8 of 10 functions, 7 folds; not lifted: exceptions (2)',

@@ -11,7 +11,7 @@ import { optimizeWith } from '#src/run/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
 import { Random } from './fuzz/random.js';
-import { fixture, fixtureBytes } from './support/fixtures.js';
+import { fault, fixture, fixtureBytes } from './support/fixtures.js';
 import { withoutCustomSections } from './support/modules.js';
 import { blamedLine, lineFinder, offsetsIn, symbolicated, tracesOf, trapProgram } from './support/traps.js';
 import { wat } from './support/wat.js';
@@ -92,7 +92,12 @@ test('build_id changes with the code and with the earlier id, and the map names 
   assert.notEqual(await idAfter(withSection(input, 'build_id', (bytes) => bytes.with(1, 0))), id);
   const map = JSON.parse((await run(input, { effort: 'normal', outputSourceMap: true })).sourceMap);
   assert.equal(map.x_wasmfold.buildId, id.slice(2));
-  assert.equal(map.debugId, `${id.slice(2)}-0000-0000-0000-000000000000`);
+  assert.equal(map.debugId, `${id.slice(0, 8)}-${id.slice(8)}00-0000-0000-000000000000`);
+});
+
+test("a map's debugId is what Sentry takes from the output's build_id", async () => {
+  const { bytes, sourceMap } = await run(await fault('sentry_debug_id'), { outputSourceMap: true });
+  assert.equal(JSON.parse(sourceMap).debugId.replaceAll('-', ''), buildIdOf(bytes).slice(0, 32));
 });
 
 test('a malformed build_id is dropped with a warning', async () => {

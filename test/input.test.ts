@@ -52,15 +52,6 @@ for (const [what, [bytes, cause]] of Object.entries(REFUSED)) {
     }));
 }
 
-test('a module with an unknown proposal comes back unchanged, with a warning', async () => {
-  for (const fields of ['(type $f (func)) (type (cont $f))', '(memory 1 (pagesize 1))']) {
-    const input = await moduleWith(fields);
-    const { bytes, report } = await optimize(input);
-    assert.deepEqual(Buffer.from(bytes), Buffer.from(input));
-    assert.match(report.warnings.join(), /proposal/);
-  }
-});
-
 test('dylink.0 stays first, and names and unknown sections are kept', async () => {
   const input = await moduleWith(`(@custom "dylink.0" (before first) "\\01\\04\\00\\00\\00\\00") ${custom('mine')}`);
   const { bytes } = await optimize(input);

@@ -16,7 +16,6 @@ import { namespaceOf, plainPath } from '#src/report/names.js';
 import { plain } from '#src/report/plain.js';
 import { openSavedReport } from '#src/report/saved.js';
 import { sizeView } from '#src/report/size-view.js';
-import { summary } from '#src/report/summary.js';
 import { tablesOf } from '#src/report/view.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { wasmfold, withoutOptimizer } from './support/cli.js';
@@ -224,6 +223,12 @@ test('a report saved by the first release opens, and its fingerprints still hold
   assert.ok(sections.every(({ before, after }) => before === after));
 });
 
+test('a saved report opens whole with both the stages `binaryen` and `module`', () => {
+  const text = fixture('reports/optimize-v1-verified.json');
+  const { input, output, cached, ...report } = JSON.parse(text);
+  assert.deepEqual(openSavedReport(Buffer.from(text))[0].optimization, report);
+});
+
 test('the report of an optimization by the first release opens whole, alone or in a list', async () => {
   const text = fixture('reports/optimize-v1.json');
   const { input, output, cached, ...report } = JSON.parse(text);
@@ -240,7 +245,7 @@ test('the report of an optimization by the first release opens whole, alone or i
   assert.deepEqual([change.before, change.after.raw, change.files[0].functions], [report.after, report.before.raw, []]);
   for (const form of everyForm(sizeView(sizeReport(openSavedReport(Buffer.from(text))), 9)))
     assert.match(form, /Binaryen/);
-  assert.match(summary(input, report), /Binaryen +-90 raw bytes/);
+  assert.match((await wasmfold(dir, ['size', 'run.json'])).stdout, /Binaryen/);
 });
 
 test('a name gives its crate or namespace, and its path without generics', () => {

@@ -38,6 +38,11 @@ class FunctionBuilder {
   /** What has been built, in the order in which it will be written. */
   readonly built: Instr[] = [];
   private readonly localTypes: number[];
+  /**
+   * Binaryen gets no parameters, and one local for each type, since `restore` puts the real ones back. Given too many of
+   * either, its writer would print to standard error.
+   */
+  private readonly variables: number[];
   private readonly open: Construct[] = [];
   private readonly names = new Map<Label, string>();
 
@@ -46,21 +51,24 @@ class FunctionBuilder {
     private readonly lowered: LoweredFunction,
   ) {
     this.localTypes = [...lowered.signature.params, ...lowered.locals].map((type) => scratch.types.of(type));
+    this.variables = [...new Set(this.localTypes)];
   }
 
   addTo(name: string): void {
-    const { module, types } = this.scratch;
+    const { module, types, binaryen } = this.scratch;
     const { signature, pieces } = this.lowered;
     const { statements } = this.enter(undefined);
     for (const piece of pieces) this.add(piece);
-    const variables = this.localTypes.slice(signature.params.length);
-    const [params, results] = [types.tuple(signature.params), types.tuple(signature.results)];
-    module.addFunction(name, params, results, variables, this.sequence(statements));
+    module.addFunction(name, binaryen.none, types.tuple(signature.results), this.variables, this.sequence(statements));
     this.built.push(plain(O.end));
   }
 
   private get current(): Construct {
     return this.open[this.open.length - 1];
+  }
+
+  private variableFor(local: number): number {
+    return this.variables.indexOf(this.localTypes[local]);
   }
 
   private emit(statement: Expression): void {
@@ -101,7 +109,7 @@ class FunctionBuilder {
     const { module, binaryen } = this.scratch;
     for (const store of stores) {
       const value = pop(binaryen, module, store.op === O.drop ? binaryen.i32 : this.localTypes[store.index]);
-      this.emit(store.op === O.drop ? module.drop(value) : module.local.set(store.index, value));
+      this.emit(store.op === O.drop ? module.drop(value) : module.local.set(this.variableFor(store.index), value));
       this.built.push(store);
     }
   }
@@ -160,9 +168,9 @@ class FunctionBuilder {
     if (op === O.delegate) this.built.push(instr(O.try, node.type));
     const operands = node.operands.map((operand) => this.expression(operand));
     this.built.push(node.instr);
-    if (op === O.localGet) return module.local.get(index, localTypes[index]);
-    if (op === O.localSet) return module.local.set(index, operands[0]);
-    if (op === O.localTee) return module.local.tee(index, operands[0], localTypes[index]);
+    if (op === O.localGet) return module.local.get(this.variableFor(index), localTypes[index]);
+    if (op === O.localSet) return module.local.set(this.variableFor(index), operands[0]);
+    if (op === O.localTee) return module.local.tee(this.variableFor(index), operands[0], localTypes[index]);
     if (op === O.delegate) return module.try('', operands[0], [], [], DELEGATE_TO_CALLER);
     if (op === O.return) return module.return(operands.length > 1 ? module.tuple.make(operands) : operands[0]);
     return scratch.build(node, operands) ?? scratch.marker(node, operands);

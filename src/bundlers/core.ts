@@ -5,10 +5,12 @@ import { createFilter } from '@rollup/pluginutils';
 import { parseBudget } from '../report/size-budget.js';
 import { grouped, percentChange, printable, slowestFirst } from '../report/text.js';
 import { hash, optimizeCached } from '../run/cache.js';
+import { hasWasmMagic } from '../run/find-modules.js';
 import { type OptimizeOptions, publicOptions, type Settings, settingsFrom } from '../run/options.js';
 import type { Report } from '../run/result.js';
 import { sizeUnder } from '../support/compress.js';
 import { messageOf } from '../support/errors.js';
+import type { HeldHashes } from './held-hashes.js';
 import type { Patterns, PluginOptions } from './options.js';
 import { type MapFiles, namedAfter, planSourceMap, type SourceMapSetting } from './source-maps.js';
 
@@ -16,6 +18,11 @@ export const NAME = 'wasmfold';
 
 /** A module id or an output name, which may carry a query such as `?url`. */
 export const WASM_FILE = /^[^?]*\.wasm(?:[?#].*)?$/i;
+
+/** Whether a file of the output is WebAssembly, by its name or by its first bytes. */
+export function isWasm(name: string, content: Uint8Array | string): boolean {
+  return WASM_FILE.test(name) || (typeof content !== 'string' && hasWasmMagic(content));
+}
 
 interface Messages {
   info: string[];
@@ -38,6 +45,7 @@ export class Core {
   /** What the bundler does for JavaScript. */
   sourceMaps: SourceMapSetting | undefined;
   readonly #options: OptimizeOptions;
+  readonly #asksToCompressData: boolean;
   readonly #budget: number | undefined;
   readonly #include: Patterns;
   readonly #exclude: Patterns;
@@ -51,7 +59,10 @@ export class Core {
 
   /** Throws on a bad option, so that it shows when the configuration loads. */
   constructor(options: PluginOptions) {
-    this.#options = { ...publicOptions(options), outputSourceMap: options.outputSourceMap };
+    // A bundle's host is a JavaScript engine, and each of those runs a start function.
+    const { outputSourceMap, compressData = true } = options;
+    this.#options = { ...publicOptions(options), outputSourceMap, compressData };
+    this.#asksToCompressData = Boolean(options.compressData);
     this.settings = settingsFrom(this.#options);
     this.#budget = options.budget === undefined ? undefined : parseBudget(options.budget);
     this.#include = inAnyFolder(options.include);
@@ -71,6 +82,23 @@ export class Core {
     const bytes = this.selects(path) ? (await this.#outcomeOf(this.nameOf(path), input)).bytes : input;
     this.#handled.add(hash(bytes));
     return bytes;
+  }
+
+  /** As `optimize`, for a file that the bundler only copies. Another shipped file may hold its hash, to check it by. */
+  async optimizeCopy(path: string, input: Uint8Array, shipped: HeldHashes): Promise<Uint8Array> {
+    const holder = this.selects(path) ? shipped.holderOf(input) : undefined;
+    if (holder === undefined) return this.optimize(path, input);
+    this.giveUp(path, input, `${holder} holds its hash, which would no longer match; optimize it before it is hashed`);
+    return input;
+  }
+
+  /** An imported module is optimized before the other files of the output are known, so this can only be told. */
+  async warnOfStaleHashes(shipped: HeldHashes): Promise<void> {
+    for (const [name, { input, outcome }] of [...this.#files]) {
+      const holder = Buffer.compare(input, (await outcome).bytes) === 0 ? undefined : shipped.holderOf(input);
+      if (holder === undefined) continue;
+      this.warn(name, `${holder} holds the hash that it had before it was optimized; if that is checked, exclude it`);
+    }
   }
 
   /** Takes back the result of `optimize`, if the plugin cannot get it to the bundler. */
@@ -158,7 +186,9 @@ export class Core {
       return {
         bytes,
         maps,
-        info: [describe(report, cached), ...describeTimings(report)].map((text) => line(name, text)),
+        info: [describe(report, cached, this.#asksToCompressData), ...describeTimings(report)].map((text) =>
+          line(name, text),
+        ),
         warnings: [...plan.warnings, ...report.warnings].map((text) => line(name, text)),
         errors: this.#budgetErrors(name, report.after[report.goal]),
       };
@@ -197,16 +227,22 @@ function line(name: string, text: string): string {
 }
 
 /** `raw 1,000 → 900 (-10.0%), brotli 400 → 380 (-5.0%)`, and then any notes. */
-function describe({ before, after, goal, stages, fallbacks }: Report, cached: boolean): string {
+function describe(
+  { before, after, goal, stages, fallbacks }: Report,
+  cached: boolean,
+  asksToCompressData: boolean,
+): string {
   const changes = [...new Set(['raw', goal] as const)].map((size) => {
     const change = percentChange(before[size], after[size]) || 'no change';
     return `${size} ${grouped(before[size])} → ${grouped(after[size])} (${change})`;
   });
   const stripped = stages.find(({ name }) => name === 'strip')?.saved;
+  // Most modules have no data that would gain, which is news only to someone who asked.
+  const told = fallbacks.filter(({ stage }) => asksToCompressData || stage !== 'compress-data');
   const notes = [
     stripped && `${grouped(stripped)} raw bytes of that were stripped sections`,
     // The output is right after a fall-back, so it is no warning: some builds fail on those.
-    ...fallbacks.map(({ stage, reason, count }) => `fell back in ${stage}: ${reason} (${grouped(count)})`),
+    ...told.map(({ stage, reason, count }) => `fell back in ${stage}: ${reason} (${grouped(count)})`),
     cached && 'cached',
   ];
   return [changes.join(', '), ...notes.filter(Boolean)].join('; ');

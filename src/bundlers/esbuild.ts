@@ -1,10 +1,11 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname, extname, join, relative, resolve } from 'node:path';
 import { normalizePath } from '@rollup/pluginutils';
 import type { BuildOptions, BuildResult, Plugin, PluginBuild } from 'esbuild';
 import { hash } from '../run/cache.js';
 import { replaceFile } from '../support/files.js';
-import { Core, isDevelopmentEnvironment, NAME, WASM_FILE } from './core.js';
+import { Core, isDevelopmentEnvironment, isWasm, NAME, WASM_FILE } from './core.js';
+import { HeldHashes } from './held-hashes.js';
 import type { PluginOptions } from './options.js';
 
 /** Optimizes the wasm in an esbuild build, unless `NODE_ENV` is, or is defined as, `development`. */
@@ -12,19 +13,24 @@ function wasmfold(options: PluginOptions = {}): Plugin {
   return { name: NAME, setup: (build) => attach(build, new Core(options)) };
 }
 
-/** esbuild has written its files by now, unless it is to hand them back. */
+/** By absolute path. esbuild has written its files by now, unless it is to hand them back. */
+function outputsOf(core: Core, { metafile, outputFiles }: BuildResult): [path: string, contents: Uint8Array][] {
+  if (outputFiles) return outputFiles.map(({ path, contents }) => [path, contents]);
+  const paths = Object.keys(metafile?.outputs ?? {}).map((name) => resolve(core.root, name));
+  // With no output path, the bundle goes to standard output.
+  return paths.filter((path) => existsSync(path)).map((path) => [path, readFileSync(path)]);
+}
+
 async function emitMaps(
   core: Core,
   { outdir, outfile }: BuildOptions,
-  { metafile, outputFiles }: BuildResult,
+  outputs: ReturnType<typeof outputsOf>,
+  { outputFiles }: BuildResult,
 ): Promise<void> {
   const folder = resolve(core.root, outdir ?? dirname(outfile ?? '.'));
-  const paths = Object.keys(metafile?.outputs ?? {}).map((name) => resolve(core.root, name));
-  const contentsOf = (path: string): Uint8Array =>
-    outputFiles?.find((file) => file.path === path)?.contents ?? readFileSync(path);
-  const assets = paths
-    .filter((path) => WASM_FILE.test(path))
-    .map((path) => [normalizePath(relative(folder, path)), contentsOf(path)] as const);
+  const assets = outputs
+    .filter(([path]) => WASM_FILE.test(path))
+    .map(([path, contents]) => [normalizePath(relative(folder, path)), contents] as const);
   for (const [name, text] of await core.mapsFor(assets)) {
     const path = join(folder, name);
     if (outputFiles) outputFiles.push({ path, text, contents: Buffer.from(text), hash: hash(text) });
@@ -53,7 +59,12 @@ function attach(build: PluginBuild, core: Core): void {
 
   build.onEnd(async (result) => {
     const { metafile } = result;
-    if (metafile && result.errors.length === 0) await emitMaps(core, build.initialOptions, result);
+    if (metafile && result.errors.length === 0) {
+      const outputs = outputsOf(core, result);
+      for (const [path, contents] of outputs) if (!WASM_FILE.test(path) && isWasm(path, contents)) core.missed(path);
+      await core.warnOfStaleHashes(new HeldHashes(() => outputs.map(([path, text]) => [core.nameOf(path), text])));
+      await emitMaps(core, build.initialOptions, outputs, result);
+    }
     for (const input of Object.keys(metafile?.inputs ?? {})) {
       // An input is written `namespace:path?query with { … }`.
       const [, path] = /^(?:[\w-]{2,}:)?(.*\.wasm)(?:[?#].*| with \{.*)?$/i.exec(input) ?? [];

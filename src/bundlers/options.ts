@@ -6,6 +6,8 @@ export type Patterns = string | RegExp | readonly (string | RegExp)[];
 export interface PluginOptions extends OptimizeOptions {
   /** Emit a source map for each module that has one, or has DWARF. Default: as the bundler does for JavaScript. */
   outputSourceMap?: boolean;
+  /** Store data in its smallest form where that pays, and restore it when the module starts. Default: true. */
+  compressData?: boolean;
   /** The wasm files to optimize. Default: all. */
   include?: Patterns;
   /** The wasm files to leave alone. */

@@ -2,9 +2,10 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { NormalizedOutputOptions, OutputBundle, OutputOptions, Plugin, PluginContext } from 'rollup';
+import { wasmFilesIn } from '../run/find-modules.js';
 import { messageOf } from '../support/errors.js';
-import { wasmFilesIn } from '../support/files.js';
-import { type Core, WASM_FILE } from './core.js';
+import { type Core, isWasm, WASM_FILE } from './core.js';
+import { HeldHashes, type ShippedFile } from './held-hashes.js';
 import { type Copies, splitQuery } from './optimized-copies.js';
 import type { SourceMapSetting } from './source-maps.js';
 
@@ -44,6 +45,10 @@ export function outputFolder({ dir, file }: NormalizedOutputOptions): string {
   return resolve(dir ?? dirname(file ?? '.'));
 }
 
+export function filesOfBundle(bundle: OutputBundle): ShippedFile[] {
+  return Object.values(bundle).map((file) => [file.fileName, file.type === 'asset' ? file.source : file.code]);
+}
+
 export function sourceMapSetting({
   sourcemap,
   sourcemapExcludeSources,
@@ -57,6 +62,8 @@ export function reportHooks(
   isActive: () => boolean,
   /** The modules that reach the output outside of the bundle, by their names there. */
   copied: ReadonlyMap<string, Uint8Array> = new Map(),
+  /** The text that reaches it so. */
+  copiedText: () => Iterable<ShippedFile> = () => [],
 ): Pick<Plugin, 'buildStart' | 'generateBundle' | 'writeBundle'> {
   let startTime = 0;
 
@@ -74,7 +81,7 @@ export function reportHooks(
   ): Promise<void> {
     if (output.sourcemap) await core.addHiddenSourceMaps(!output.sourcemapExcludeSources);
     const assets = Object.values(bundle).flatMap((file) =>
-      file.type === 'asset' && WASM_FILE.test(file.fileName) ? [[file.fileName, file.source] as const] : [],
+      file.type === 'asset' && isWasm(file.fileName, file.source) ? [[file.fileName, file.source] as const] : [],
     );
     for (const [fileName, source] of await core.mapsFor([...assets, ...copied], Boolean(output.sourcemap))) {
       if (!(fileName in bundle)) context.emitFile({ type: 'asset', fileName, source });
@@ -83,7 +90,7 @@ export function reportHooks(
 
   function checkBundle(folder: string, bundle: OutputBundle): void {
     for (const file of Object.values(bundle)) {
-      if (file.type !== 'asset' || !WASM_FILE.test(file.fileName) || core.hasHandled(file.source)) continue;
+      if (file.type !== 'asset' || !isWasm(file.fileName, file.source) || core.hasHandled(file.source)) continue;
       if (file.originalFileNames.every((path) => core.selects(path))) core.missed(join(folder, file.fileName));
     }
   }
@@ -111,6 +118,7 @@ export function reportHooks(
         if (!isActive()) return;
         await emitMaps(this, output, bundle);
         checkBundle(outputFolder(output), bundle);
+        await core.warnOfStaleHashes(new HeldHashes(() => [...filesOfBundle(bundle), ...copiedText()]));
         await report(this);
       },
     },

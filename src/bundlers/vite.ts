@@ -3,12 +3,14 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { normalizePath } from '@rollup/pluginutils';
 import type { PluginContext, Plugin as RollupPlugin } from 'rollup';
 import type { Plugin, ResolvedConfig } from 'vite';
-import { replaceFile, wasmFilesIn } from '../support/files.js';
+import { wasmFilesIn } from '../run/find-modules.js';
+import { replaceFile } from '../support/files.js';
 import { Core, isDevelopmentEnvironment, NAME } from './core.js';
+import { HeldHashes, type ShippedFile, textFilesIn } from './held-hashes.js';
 import { rewriteNewUrls } from './new-url.js';
 import { Copies, splitQuery } from './optimized-copies.js';
 import type { PluginOptions } from './options.js';
-import { importHooks, outputFolder, reportHooks, sourceMapSetting } from './rollup-hooks.js';
+import { filesOfBundle, importHooks, outputFolder, reportHooks, sourceMapSetting } from './rollup-hooks.js';
 import { restoreAssetNames, restoreChunkNames } from './vite-manifest.js';
 
 /** Optimizes the wasm in `vite build`. The dev server and development builds are left alone. */
@@ -16,7 +18,12 @@ function wasmfold(options: PluginOptions = {}): Plugin[] {
   const core = new Core(options);
   const copies = new Copies(core);
   const publicModules = new Map<string, Uint8Array>();
+  /** Vite adds the pages to the bundle only after the public modules have been optimized. */
+  const pages = new Map<string, string>();
   let config: ResolvedConfig;
+
+  const publicText = (): ShippedFile[] =>
+    config.build.copyPublicDir && existsSync(config.publicDir) ? textFilesIn(config.publicDir) : [];
 
   /** Finds the file as Vite will: beside the importer, or else as an import. */
   async function copyForUrl(context: PluginContext, url: string, importer: string): Promise<string | undefined> {
@@ -67,18 +74,25 @@ function wasmfold(options: PluginOptions = {}): Plugin[] {
 
   const publicFiles: RollupPlugin = {
     name: `${NAME}:public`,
+    transform: {
+      order: 'pre',
+      handler(code, id) {
+        if (id.endsWith('.html')) pages.set(core.nameOf(id), code);
+      },
+    },
     // Vite has copied the folder by now, and plugins that compress or hash the output have yet to run.
     generateBundle: {
       order: 'pre',
-      async handler(output, _bundle, isWrite) {
+      async handler(output, bundle, isWrite) {
         publicModules.clear();
         if (!isWrite || !existsSync(config.publicDir)) return;
+        const shipped = new HeldHashes(() => [...publicText(), ...pages, ...filesOfBundle(bundle)]);
         for (const name of wasmFilesIn(config.publicDir)) {
           const [source, target] = [join(config.publicDir, name), resolve(outputFolder(output), name)];
           const input = readFileSync(source);
           const wasCopied = target !== source && existsSync(target) && input.equals(readFileSync(target));
           if (!wasCopied) continue;
-          const bytes = await core.optimize(source, input);
+          const bytes = await core.optimizeCopy(source, input, shipped);
           replaceFile(target, bytes);
           publicModules.set(name, bytes);
         }
@@ -96,7 +110,7 @@ function wasmfold(options: PluginOptions = {}): Plugin[] {
       core.sourceMaps = sourceMapSetting({ sourcemap: resolved.build.sourcemap, ...output });
       copies.folder = resolved.cacheDir;
     },
-    ...(reportHooks(core, () => true, publicModules) as Partial<Plugin>),
+    ...(reportHooks(core, () => true, publicModules, publicText) as Partial<Plugin>),
   };
 
   const apply: Plugin['apply'] = (_config, { command, mode }) =>

@@ -2,7 +2,8 @@
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Asset, Compilation, Compiler } from 'webpack';
-import { Core, NAME, WASM_FILE } from './core.js';
+import { Core, isWasm, NAME } from './core.js';
+import { HeldHashes } from './held-hashes.js';
 import type { PluginOptions } from './options.js';
 import type { SourceMapSetting } from './source-maps.js';
 
@@ -32,14 +33,17 @@ function attach(compiler: Compiler, core: Core): void {
 
   compiler.hooks.thisCompilation.tap(NAME, (compilation) => {
     core.sourceMaps = sourceMapSetting(compiler.options.devtool);
-    const unhandled = (): Asset[] =>
-      compilation.getAssets().filter(({ name, source }) => WASM_FILE.test(name) && !core.hasHandled(source.buffer()));
+    const modules = (): Asset[] => compilation.getAssets().filter(({ name, source }) => isWasm(name, source.buffer()));
+    const unhandled = (): Asset[] => modules().filter(({ source }) => !core.hasHandled(source.buffer()));
+    const heldHashes = (): HeldHashes =>
+      new HeldHashes(() => compilation.getAssets().map(({ name, source }) => [name, source.buffer()]));
 
     // This stage comes before content hashes are made final, and before compression.
     const optimizeSize = { name: NAME, stage: Compilation.PROCESS_ASSETS_STAGE_OPTIMIZE_SIZE };
     compilation.hooks.processAssets.tapPromise(optimizeSize, async () => {
+      const shipped = heldHashes();
       for (const { name, source, info } of unhandled().filter((asset) => isReplaceableCopy(asset, compilation))) {
-        const bytes = await core.optimize(info.sourceFilename ?? name, source.buffer());
+        const bytes = await core.optimizeCopy(info.sourceFilename ?? name, source.buffer(), shipped);
         compilation.updateAsset(name, new sources.RawSource(Buffer.from(bytes)));
       }
     });
@@ -47,12 +51,13 @@ function attach(compiler: Compiler, core: Core): void {
     compilation.hooks.processAssets.tapPromise(
       { name: NAME, stage: Compilation.PROCESS_ASSETS_STAGE_REPORT },
       async () => {
-        for (const { name, info } of unhandled()) {
+        const rewritten = filesOfSyncModules(compilation);
+        for (const { name, info } of unhandled().filter(({ name }) => !rewritten.has(name))) {
           if (!info.sourceFilename || core.selects(info.sourceFilename))
             core.missed(join(compiler.outputPath, name.split('?')[0]));
         }
-        const modules = compilation.getAssets().filter(({ name }) => WASM_FILE.test(name));
-        for (const [name, text] of await core.mapsFor(modules.map(({ name, source }) => [name, source.buffer()]))) {
+        await core.warnOfStaleHashes(heldHashes());
+        for (const [name, text] of await core.mapsFor(modules().map(({ name, source }) => [name, source.buffer()]))) {
           // A hidden map may have the name of the input's, if that was copied too, and is then to replace it.
           if (compilation.getAsset(name)) compilation.deleteAsset(name);
           compilation.emitAsset(name, new sources.RawSource(text), { development: true });
@@ -64,6 +69,11 @@ function attach(compiler: Compiler, core: Core): void {
       },
     );
   });
+}
+
+/** Under `syncWebAssembly`, webpack edits each module after the loader, and emits it as a file of its chunk. */
+function filesOfSyncModules({ options, chunks }: Compilation): Set<string> {
+  return new Set(options.experiments.syncWebAssembly ? [...chunks].flatMap(({ files }) => [...files]) : []);
 }
 
 /** Early releases of Rspack 1 mark no copy. There, it is an asset that no module made, in a build that copies. */

@@ -2,8 +2,9 @@
 import { existsSync, fstatSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import type { Terminal } from '../report/plain.js';
+import { wasmFilesIn } from '../run/find-modules.js';
 import { InputError } from '../support/errors.js';
-import { replaceFile, wasmFilesIn } from '../support/files.js';
+import { replaceFile } from '../support/files.js';
 import { checkFileSize } from '../wasm/limits.js';
 import { concerning } from './terminal.js';
 

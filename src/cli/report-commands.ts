@@ -11,10 +11,10 @@ import { parseBudget } from '../report/size-budget.js';
 import { sizeView } from '../report/size-view.js';
 import { json } from '../report/text.js';
 import { budgetVerdict } from '../report/view.js';
+import { isWasmFile, wasmFilesIn } from '../run/find-modules.js';
 import { GOALS, type Goal } from '../run/options.js';
 import type { Sizes } from '../run/result.js';
 import { InputError } from '../support/errors.js';
-import { wasmFilesIn } from '../support/files.js';
 import { countFrom, parseCommand } from './arguments.js';
 import {
   inputName,
@@ -80,7 +80,7 @@ function parseRequest(usage: string, args: string[]): Request | undefined {
   const { flags, paths } = parsed;
   const { output = STANDARD_STREAM, goal = 'brotli' } = flags;
   const isInput = output !== STANDARD_STREAM && paths.some((path) => resolve(path) === resolve(output));
-  if (isInput || /\.wasm$/i.test(output))
+  if (isInput || /\.wasm$/i.test(output) || isWasmFile(output))
     throw new InputError(`${output}: a report may not replace a module or an input`);
   if (flags.json && flags.format) throw new InputError('give either --json or --format, not both');
   return {

@@ -1,5 +1,5 @@
 /** Writes the debug information that was asked for, from the final program. No byte of code changes or moves. */
-import { buildIdOf } from '../program/build-id.js';
+import { buildIdOf, debugIdOf } from '../program/build-id.js';
 import type { Program } from '../program/program.js';
 import type { DebugRequest } from '../run/options.js';
 import type { Maps } from '../run/result.js';
@@ -37,7 +37,7 @@ export function writeMaps(
     // The very same array if it can be, since its compressed sizes are known.
     bytes: sections.size > 0 ? withSectionsAppended(file, sections) : file,
     ...(outputSourceMap && {
-      sourceMap: writeSourceMap({ positions, buildId: buildIdOf(file), functions: layout.functions }),
+      sourceMap: writeSourceMap({ positions, buildId: buildIdOf(file), functions: layout.functions }, debugIdOf(file)),
     }),
     ...(symbolMap && { symbolMap: writeSymbolMap(program) }),
   };

@@ -1,4 +1,5 @@
 /** The `build_id` section, by which a crash service finds the debug information that belongs to a module. */
+import { customSectionsOnly } from '../wasm/decode-module.js';
 import { Reader } from '../wasm/reader.js';
 import { SectionId, splitSections } from '../wasm/sections.js';
 
@@ -35,6 +36,16 @@ function digest(file: Uint8Array, earlierId: Uint8Array, outputLength: number): 
 export function renewBuildId(file: Uint8Array): Uint8Array {
   for (const id of idsOf(file)) id.set(digest(file, id, id.length));
   return file;
+}
+
+/**
+ * The UUID by which Sentry knows the module: the first 16 bytes of the section's content, padded with zeros. It does not
+ * parse the content, so they start with the id's length.
+ */
+export function debugIdOf(file: Uint8Array): string {
+  const section = customSectionsOnly(splitSections(file)).customSections.find(({ name }) => name === BUILD_ID);
+  const hex = section ? Buffer.from(section.bytes).toString('hex') : buildIdOf(file);
+  return hex.padEnd(32, '0').replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5');
 }
 
 /** In hexadecimal. For a module without the section, it is a hash of the code and data. */

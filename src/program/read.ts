@@ -4,10 +4,11 @@ import { featuresOf } from '../wasm/features.js';
 import type { Module } from '../wasm/module.js';
 import type { Feature } from '../wasm/types.js';
 import { validateModule } from '../wasm/validate/validate-module.js';
+import { isObjectFileSection } from './sniff.js';
 
 /** Relocations point at byte offsets and indices, so any change to the code would corrupt the later link. */
 function refuseObjectFile({ customSections }: Module): void {
-  const section = customSections.find(({ name }) => name === 'linking' || name.startsWith('reloc.'));
+  const section = customSections.find(({ name }) => isObjectFileSection(name));
   if (!section) return;
   throw new InputError(
     `this is an object file (it has a ${JSON.stringify(section.name)} section), and optimizing would break its ` +

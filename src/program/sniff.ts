@@ -19,6 +19,11 @@ const MAGIC = '\0asm';
 const UTF8_BOM = /^\xef\xbb\xbf/;
 const COMPONENT_HEADER = `${MAGIC}\x0d\0\x01\0`;
 
+/** Whether a custom section of this name shows that the file is still to be linked. */
+export function isObjectFileSection(name: string): boolean {
+  return name === 'linking' || name.startsWith('reloc.');
+}
+
 export function sniff(bytes: Uint8Array): 'module' | 'component' {
   if (bytes.length === 0) throw new InputError('the file is empty');
   checkFileSize(bytes.length);

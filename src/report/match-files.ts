@@ -4,7 +4,7 @@ import type { FileSize } from './model.js';
 import { type Candidate, Pairing } from './pairing.js';
 
 /** Hexadecimal hashes (webpack, Rspack, Parcel, Trunk), and the eight letters and digits of Vite, Rollup and esbuild. */
-const CONTENT_HASH = /[-._]?(?<![a-z\d])[a-f\d]{8,}(?![a-z\d])|[-.][\w-]{8}(?=\.wasm$)/gi;
+const CONTENT_HASH = /[-._]?(?<![a-z\d])[a-f\d]{8,}(?![a-z\d])|[-.][\w-]{8}(?=\.(?:wasm|so)$)/gi;
 /** Files whose names have nothing in common are one if they share this much. */
 const LEAST_OVERLAP = 0.6;
 

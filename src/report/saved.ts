@@ -11,6 +11,9 @@ import { STAGE_LABELS } from './summary.js';
 /** As `--json` prints it. */
 type SavedRun = Report & { input?: string; output?: string; cached?: boolean };
 
+/** Reports of earlier releases also have a stage for Binaryen's module passes. */
+export const SAVED_STAGE_LABELS = { ...STAGE_LABELS, binaryen: 'Binaryen' };
+
 const HOW_TO_SAVE = 'save one with `wasmfold size FILE -o report.json`';
 
 function isCount(value: unknown): boolean {
@@ -58,7 +61,7 @@ function isSizes(sizes: Sizes | undefined): boolean {
 function isRun({ before, after, stages, warnings }: Report): boolean {
   return (
     [before, after].every(isSizes) &&
-    isListOf(stages, ({ name, saved }) => Object.hasOwn(STAGE_LABELS, name) && Number.isSafeInteger(saved)) &&
+    isListOf(stages, ({ name, saved }) => Object.hasOwn(SAVED_STAGE_LABELS, name) && Number.isSafeInteger(saved)) &&
     isListOf(warnings, isString)
   );
 }

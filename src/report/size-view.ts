@@ -3,7 +3,7 @@ import type { Sizes } from '../run/result.js';
 import { functionLabel, placeLabel } from './measure.js';
 import type { FileSize, SegmentSize, SizeReport } from './model.js';
 import { NO_NAMESPACE } from './names.js';
-import { STAGE_LABELS } from './summary.js';
+import { SAVED_STAGE_LABELS } from './saved.js';
 import { plural, sum } from './text.js';
 import {
   bytesCell,
@@ -124,7 +124,7 @@ function optimizationTables({ optimization }: FileSize): Table[] {
     isSummary: true,
   });
   const changes = stages.map(({ name, saved }) => ({
-    name: STAGE_LABELS[name],
+    name: SAVED_STAGE_LABELS[name],
     cells: [changeCell(0 - saved), NO_CELL, NO_CELL],
     isSummary: true,
   }));

@@ -7,7 +7,6 @@ import { SIZES } from './view.js';
 export const STAGE_LABELS: Readonly<Record<StageName, string>> = {
   requested: 'requested passes',
   strip: 'stripped sections',
-  binaryen: 'Binaryen',
   module: 'wasmfold module',
   functions: 'wasmfold functions',
   outline: 'wasmfold outline',
@@ -72,8 +71,7 @@ export function summary(title: string, report: Report): string {
     ...sizeLines(report),
     ...stageLines(report),
     liftedLine(report.functions, report.rules),
-    // A saved report may lack this field.
-    ...(report.verified ? [verifiedLine(report.verified, report.functions.totalBytes)] : []),
+    verifiedLine(report.verified, report.functions.totalBytes),
     ...report.fallbacks.map(({ stage, reason, count }) => ['fell back', `${stage}: ${reason} (${grouped(count)})`]),
     ...hintLines(report),
   ];

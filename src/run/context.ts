@@ -43,7 +43,6 @@ export function during(run: Run, stage: string, from: number, to: number): Step 
 export function emptyReport({ goal, effort, outline, compressData }: Settings): Report {
   const stages: (StageName | false)[] = [
     'strip',
-    'binaryen',
     'module',
     'functions',
     outline && 'outline',
@@ -81,6 +80,16 @@ export function addFallback(fallbacks: Fallback[], fallback: Fallback): void {
 export function recordFault(settings: Settings, fallbacks: Fallback[], stage: string, fault: unknown): void {
   if (!settings.fallbacks) throw fault;
   addFallback(fallbacks, { stage, reason: messageOf(fault), count: 1, fault: true });
+}
+
+/** A fault costs savings that the user expects, and a quiet run shows only warnings. */
+export function warnOfFaults({ fallbacks, warnings }: Report): void {
+  const faults = fallbacks.filter(({ fault }) => fault);
+  for (const stage of new Set(faults.map((each) => each.stage))) {
+    const [{ reason }, ...others] = faults.filter((each) => each.stage === stage);
+    const more = others.length > 0 ? `, and ${others.length} more in the report` : '';
+    warnings.push(`gave up work in the stage ${stage} after a fault, so the output may be larger: ${reason}${more}`);
+  }
 }
 
 export function addCounts(totals: Record<string, number>, counts: Readonly<Record<string, number>>): void {

@@ -14,23 +14,44 @@ interface Steps {
   write(functions: LoweredFunction[], driver: Driver): Promise<Body[]>;
 }
 
+/** Functions are written together, which is quicker. If that throws, each is written alone, so a fault costs only one. */
+async function writeEach<Failure>(
+  trees: LoweredFunction[],
+  write: (some: LoweredFunction[]) => Promise<Body[]>,
+  giveUp: (error: unknown) => Failure,
+): Promise<(Body | Failure)[]> {
+  try {
+    return await write(trees);
+  } catch (error) {
+    if (trees.length === 1) return [giveUp(error)];
+    const written: (Body | Failure)[] = [];
+    for (const each of trees) written.push(...(await writeEach([each], write, giveUp)));
+    return written;
+  }
+}
+
 export async function liftBatch(functions: BatchFunction[], { settings }: Round, steps: Steps): Promise<LiftedBatch> {
   const batch: LiftedBatch = { functions, attempts: [], fallbacks: [] };
   const driver = new Driver(settings, batch);
+  const giveUp = (error: unknown): { unlifted: string } => {
+    if (error instanceof Unliftable) return { unlifted: error.message };
+    recordFault(settings, batch.fallbacks, 'functions', error);
+    return { unlifted: 'a fault' };
+  };
   const attempts = functions.map((each) => {
     try {
       return steps.throughSsa(each, driver);
     } catch (error) {
-      if (error instanceof Unliftable) return { unlifted: error.message };
-      recordFault(settings, batch.fallbacks, 'functions', error);
-      return { unlifted: 'a fault' };
+      return giveUp(error);
     }
   });
   const trees = attempts.flatMap((attempt) => ('trees' in attempt ? attempt.trees : []));
-  const bodies = trees.length > 0 ? await steps.write(trees, driver) : [];
+  const written = trees.length > 0 ? await writeEach(trees, (some) => steps.write(some, driver), giveUp) : [];
   let next = 0;
-  batch.attempts = attempts.map((attempt) =>
-    'trees' in attempt ? { body: storeBriefly(bodies[next++]), ssa: attempt.ssa, fired: attempt.fired } : attempt,
-  );
+  batch.attempts = attempts.map((attempt) => {
+    if (!('trees' in attempt)) return attempt;
+    const body = written[next++];
+    return 'unlifted' in body ? body : { body: storeBriefly(body), ssa: attempt.ssa, fired: attempt.fired };
+  });
   return batch;
 }

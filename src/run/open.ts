@@ -9,6 +9,9 @@ import { addFallback, type Run } from './context.js';
 import type { Draft } from './drafts.js';
 import { emptyLedger } from './ledger.js';
 
+/** From the limits in the specification of the JavaScript API. */
+const MAX_PARAMS_ON_THE_WEB = 1000;
+
 function leaveAlone({ report }: Run, reason: string): undefined {
   report.warnings.push(`left unchanged: ${reason}`);
   addFallback(report.fallbacks, { stage: 'read', reason, count: 1 });
@@ -21,12 +24,18 @@ export async function openModule(input: Uint8Array, run: Run): Promise<Draft | u
   try {
     read = readModule(input);
   } catch (error) {
-    if (error instanceof UnknownProposalError) return leaveAlone(run, error.message);
-    throw error;
+    if (!(error instanceof UnknownProposalError)) throw error;
+    report.unknownProposal ??= error.proposal;
+    return leaveAlone(run, error.message);
   }
   const { features } = read;
   const context = { ...run, features };
   report.features = [...new Set([...report.features, ...features])].sort();
+  if (read.module.types.some(({ params }) => params.length > MAX_PARAMS_ON_THE_WEB)) {
+    report.warnings.push(
+      `the input has a signature with over ${MAX_PARAMS_ON_THE_WEB} parameters, which JavaScript engines refuse`,
+    );
+  }
   if (settings.printIr !== undefined) {
     const { printIr } = await import('./print-ir.js');
     report.ir = printIr(read.module, settings.printIr, context);

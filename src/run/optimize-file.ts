@@ -5,11 +5,12 @@ import { mapCoreModules } from '../program/component.js';
 import { fateInComponent } from '../program/custom-sections.js';
 import { sniff } from '../program/sniff.js';
 import { rememberingMeasure } from '../support/compress.js';
-import { addFallback, addSaving, emptyReport, type Run } from './context.js';
+import { addFallback, addSaving, emptyReport, type Run, warnOfFaults } from './context.js';
 import { warnOfNoDebugOutput } from './debug-info.js';
 import { type DebugRequest, type Progress, type Settings, uses } from './options.js';
 import { refuseUnknownPasses } from './pass-names.js';
-import type { OptimizeResult, Report } from './result.js';
+import { withModuleName, withoutUnwantedSections } from './requested-sections.js';
+import type { OptimizeResult, Output, Report } from './result.js';
 import { tuneEngine } from './tune-engine.js';
 import { poolFor } from './workers.js';
 
@@ -21,13 +22,22 @@ export interface FileJob {
   ownsProcess: boolean;
 }
 
+async function optimizeCore(input: Uint8Array, run: Run): Promise<Output> {
+  const output = await optimizeModule(input, run);
+  // The stages hand back the input itself if they cannot read it, or if none of their drafts stands. A source map of it
+  // counts from the start of the file, and would not survive the loss of a section.
+  const isUnstripped = output.bytes === input && output.sourceMap === undefined;
+  const bytes = isUnstripped ? withoutUnwantedSections(input, run) : output.bytes;
+  return { ...output, bytes: run.settings.keepModuleName ? withModuleName(bytes, input, run) : bytes };
+}
+
 async function optimizeComponent(input: Uint8Array, run: Run): Promise<Uint8Array> {
   const { settings, report, measure } = run;
   warnOfNoDebugOutput(run, 'the input is a component');
   const removed: (Report['removedSections'][number] & { warning?: string })[] = [];
   const bytes = await mapCoreModules(
     input,
-    async (core) => (await optimizeModule(core, { ...run, debug: {} })).bytes,
+    async (core) => (await optimizeCore(core, { ...run, debug: {} })).bytes,
     (name, bytes) => {
       const { goes, warning } = fateInComponent(name, settings);
       if (goes) removed.push({ name, bytes, warning });
@@ -64,13 +74,14 @@ export async function optimizeFile(job: FileJob, onProgress: (progress: Progress
   const run = { settings, debug, pool, report, measure: rememberingMeasure(), onProgress };
   try {
     const output =
-      kind === 'component' ? { bytes: await optimizeComponent(input, run) } : await optimizeModule(input, run);
+      kind === 'component' ? { bytes: await optimizeComponent(input, run) } : await optimizeCore(input, run);
     [report.before, report.after] = await Promise.all([run.measure(input), run.measure(output.bytes)]);
     if (settings.beforeWasmOpt) {
       report.stages.unshift({ name: 'requested', saved: settings.beforeWasmOpt.raw - input.length });
       report.before = settings.beforeWasmOpt;
     }
     report.rules = Object.fromEntries(Object.entries(report.rules).sort(([a, m], [b, n]) => n - m || (a < b ? -1 : 1)));
+    warnOfFaults(report);
     onProgress({ stage: 'done', fraction: 1 });
     return { ...output, report };
   } finally {

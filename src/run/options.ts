@@ -91,6 +91,8 @@ export interface Settings
   level: Level;
   /** Custom sections to remove by name, beside those that `strip` removes. */
   stripSections: string[];
+  /** Whether the name of the module as a whole stays when its other names go. */
+  keepModuleName: boolean;
   /** What wasm-opt's flags say: the names, with `*` for any text, of functions that must keep their own frames. */
   noInline: string[];
   inlineLimits: InlineLimits;
@@ -195,6 +197,7 @@ export function settingsFrom(options: InternalOptions = {}): Settings {
     onlyVerified: options.onlyVerified ?? false,
     level: oneOf('level', options.level ?? 'Oz', LEVELS),
     stripSections: options.stripSections ?? [],
+    keepModuleName: options.keepModuleName ?? false,
     noInline: options.noInline ?? [],
     inlineLimits: options.inlineLimits ?? {},
     zeroFilledMemory: options.zeroFilledMemory ?? false,

@@ -4,11 +4,10 @@ export type { Sizes };
 
 /**
  * `requested` is the real wasm-opt, for flags that we do not own, and `strip` is removed custom sections. `module` (the
- * passes across functions), `functions` (lift, fold, lower), `outline`, `pack` and `compress-data` are wasmfold's own work. `binaryen` saves 0; in
- * reports of earlier releases it is Binaryen's module passes. `debug` is the line tables and the link that were asked for.
+ * passes across functions), `functions` (lift, fold, lower), `outline`, `pack` and `compress-data` are wasmfold's own
+ * work. `debug` is the line tables and the link that were asked for.
  */
-export type StageName =
-  'requested' | 'strip' | 'binaryen' | 'module' | 'functions' | 'outline' | 'pack' | 'compress-data' | 'debug';
+export type StageName = 'requested' | 'strip' | 'module' | 'functions' | 'outline' | 'pack' | 'compress-data' | 'debug';
 
 export interface StageReport {
   name: StageName;
@@ -63,6 +62,8 @@ export interface Report {
   stages: StageReport[];
   /** The proposals that the input uses. */
   features: string[];
+  /** A proposal that the input uses and wasmfold does not know, so that the code was left as it is. */
+  unknownProposal?: string;
   functions: FunctionCounts;
   verified: Verified;
   /** How often each rule fired. */

@@ -4,7 +4,11 @@ export class InputError extends Error {
 }
 
 /** The module may well be valid, but uses a proposal that wasmfold does not know. */
-export class UnknownProposalError extends InputError {}
+export class UnknownProposalError extends InputError {
+  constructor(readonly proposal: string) {
+    super(`uses a proposal that wasmfold does not know (${proposal})`);
+  }
+}
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

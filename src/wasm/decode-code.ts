@@ -3,11 +3,13 @@ import { InputError } from '../support/errors.js';
 import { type Body, type Instr, instr, plain } from './instr.js';
 import { LIMITS } from './limits.js';
 import { isPrefix, O, OPS, type Op, opByCode } from './ops.js';
+import { Proposal, proposalOfOpcode } from './proposals.js';
 import { Reader } from './reader.js';
 import { type BlockType, refType, type ValType, VOID } from './types.js';
 
 const MEMARG_HAS_MEMORY = 0x40;
-const STACK_SWITCHING = { first: 0xe0, last: 0xe6 };
+const MEMARG_HAS_ORDERING = 0x10;
+const MEMARG_IS_OF_ARRAY = 0x20;
 
 function readOp(reader: Reader): Op {
   const byte = reader.byte();
@@ -16,11 +18,9 @@ function readOp(reader: Reader): Op {
   const what = `opcode 0x${byte.toString(16)}`;
   if (isPrefix(byte)) {
     const code = reader.u32();
-    return opByCode(byte, code) ?? reader.unknown(`${what} ${code}`);
+    return opByCode(byte, code) ?? reader.unknown(proposalOfOpcode(byte, code) ?? `${what} ${code}`);
   }
-  return byte >= STACK_SWITCHING.first && byte <= STACK_SWITCHING.last
-    ? reader.unknown(what)
-    : reader.fail(`unknown ${what}`);
+  return reader.refuse(what, proposalOfOpcode(0, byte));
 }
 
 function readBlockType(reader: Reader): BlockType {
@@ -32,9 +32,17 @@ function readBlockType(reader: Reader): BlockType {
   return ~index;
 }
 
+/** Proposals give a meaning to bits that are otherwise part of an alignment that is far too large. */
+function refuseProposedAccess(reader: Reader, op: Op, flags: number): void {
+  if (2 ** (flags & 0x0f) > op.width) return;
+  if (op.feature === 'threads') reader.unknown(Proposal.acquireRelease);
+  if (flags & MEMARG_IS_OF_ARRAY) reader.unknown(Proposal.multibyteArrays);
+}
+
 function readMemarg(reader: Reader, op: Op): Instr {
   const flags = reader.u32();
   if (flags >= 2 * MEMARG_HAS_MEMORY) reader.fail('an alignment is out of range');
+  if (flags & (MEMARG_HAS_ORDERING | MEMARG_IS_OF_ARRAY)) refuseProposedAccess(reader, op, flags);
   const memory = flags & MEMARG_HAS_MEMORY ? reader.u32() : 0;
   const offset = reader.u64();
   return instr(op, memory, flags & ~MEMARG_HAS_MEMORY, offset, op.immediate === 'memarg-lane' ? reader.byte() : 0);
@@ -95,7 +103,7 @@ function readAnyInstr(reader: Reader): Instr {
     case 'cast':
       return readCast(reader, op);
     case 'zero':
-      return reader.byte() === 0 ? plain(op) : reader.unknown('a memory ordering');
+      return reader.byte() === 0 ? plain(op) : reader.unknown(Proposal.acquireRelease);
   }
 }
 

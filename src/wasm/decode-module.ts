@@ -2,6 +2,7 @@
 import { InputError } from '../support/errors.js';
 import { readExpression } from './decode-code.js';
 import {
+  type CustomSection,
   type DataSegment,
   type ElementSegment,
   EXTERNAL_KINDS,
@@ -14,12 +15,10 @@ import {
   type Table,
   type TypeDef,
 } from './module.js';
+import { PROPOSED_EXTERNAL_KINDS, PROPOSED_SECTIONS, PROPOSED_TYPE_FORMS, Proposal } from './proposals.js';
 import { Reader } from './reader.js';
-import { MODULE_HEADER, SECTION_ORDER, SectionId, splitSections } from './sections.js';
+import { MODULE_HEADER, SECTION_ORDER, type Section, SectionId, splitSections } from './sections.js';
 import { FUNCREF, Heap, I8, I16, I32, I64, isRef, refType, type ValType } from './types.js';
-
-/** Continuations, shared types, descriptors and described types. */
-const PROPOSED_TYPE_FORMS: readonly number[] = [0x5d, 0x65, 0x4c, 0x4d];
 
 function skipIf(reader: Reader, byte: number): boolean {
   const found = reader.peek() === byte;
@@ -31,6 +30,12 @@ function readField(reader: Reader, type: ValType): Field {
   const mutability = reader.byte();
   if (mutability > 1) reader.fail('unknown mutability');
   return { type, mutable: mutability === 1 };
+}
+
+function readGlobalType(reader: Reader): Field {
+  const type = reader.valType();
+  if ((reader.peek() & ~1) === 2) reader.unknown(Proposal.sharedEverything);
+  return readField(reader, type);
 }
 
 function readStorage(reader: Reader): Field {
@@ -46,8 +51,7 @@ function readTypeDef(reader: Reader): TypeDef {
   if (form === 0x60) return { ...base, kind: 'func', params: valTypes(), results: valTypes() };
   if (form === 0x5f) return { ...base, kind: 'struct', fields: reader.vector(() => readStorage(reader)) };
   if (form === 0x5e) return { ...base, kind: 'array', fields: [readStorage(reader)] };
-  const what = `type form 0x${form.toString(16)}`;
-  return PROPOSED_TYPE_FORMS.includes(form) ? reader.unknown(what) : reader.fail(`unknown ${what}`);
+  return reader.refuse(`type form 0x${form.toString(16)}`, PROPOSED_TYPE_FORMS[form]);
 }
 
 function readTypeGroup(reader: Reader, types: TypeDef[]): void {
@@ -58,9 +62,10 @@ function readTypeGroup(reader: Reader, types: TypeDef[]): void {
 
 function readLimits(reader: Reader, kind: 'table' | 'memory'): Limits {
   const flags = reader.byte();
-  if (flags & ~(kind === 'memory' ? 0b1111 : 0b0101)) reader.fail('unknown flags in limits');
+  if (flags & ~(kind === 'memory' ? 0b1111 : 0b0111)) reader.fail('unknown flags in limits');
   const min = reader.u64();
-  if (flags & 8) reader.unknown('a custom page size');
+  if (flags & 8) reader.unknown(Proposal.customPageSizes);
+  if (flags & 2 && kind === 'table') reader.unknown(Proposal.sharedEverything);
   return {
     min,
     max: flags & 1 ? reader.u64() : undefined,
@@ -94,18 +99,19 @@ function readTag(reader: Reader): number {
 }
 
 function readKind(reader: Reader): ExternalKind {
-  return EXTERNAL_KINDS[reader.byte()] ?? reader.fail('unknown kind of import or export');
+  const byte = reader.byte();
+  return EXTERNAL_KINDS[byte] ?? reader.refuse('kind of import or export', PROPOSED_EXTERNAL_KINDS[byte]);
 }
 
 function readImport(reader: Reader, module: Module): Import {
   const names = { module: reader.name(), name: reader.name() };
-  if (names.name === '' && (reader.peek() === 0x7f || reader.peek() === 0x7e)) reader.unknown('compact imports');
+  if (names.name === '' && (reader.peek() === 0x7f || reader.peek() === 0x7e)) reader.unknown(Proposal.compactImports);
   const kind = readKind(reader);
   const declare: Record<ExternalKind, () => number> = {
     func: () => module.functions.push(reader.u32()),
     table: () => module.tables.push(readTableType(reader)),
     memory: () => module.memories.push(readLimits(reader, 'memory')),
-    global: () => module.globals.push({ ...readField(reader, reader.valType()), init: undefined }),
+    global: () => module.globals.push({ ...readGlobalType(reader), init: undefined }),
     tag: () => module.tags.push(readTag(reader)),
   };
   return { ...names, kind, index: declare[kind]() - 1 };
@@ -144,7 +150,7 @@ const ITEM_READERS: Readonly<Record<number, (reader: Reader, module: Module) => 
   [SectionId.memory]: (reader, module) => module.memories.push(readLimits(reader, 'memory')),
   [SectionId.tag]: (reader, module) => module.tags.push(readTag(reader)),
   [SectionId.global]: (reader, module) =>
-    module.globals.push({ ...readField(reader, reader.valType()), init: readExpression(reader) }),
+    module.globals.push({ ...readGlobalType(reader), init: readExpression(reader) }),
   [SectionId.export]: (reader, module) =>
     module.exports.push({ name: reader.name(), kind: readKind(reader), index: reader.u32() }),
   [SectionId.element]: (reader, module) => module.elements.push(readElementSegment(reader)),
@@ -160,9 +166,8 @@ function checkHeader(bytes: Uint8Array): void {
   throw new InputError(wrong < 4 ? 'not a WebAssembly file' : 'unknown WebAssembly version');
 }
 
-export function decodeModule(bytes: Uint8Array): Module {
-  checkHeader(bytes);
-  const module: Module = {
+function emptyModule(): Module {
+  return {
     types: [],
     imports: [],
     functions: [],
@@ -178,15 +183,36 @@ export function decodeModule(bytes: Uint8Array): Module {
     data: [],
     customSections: [],
   };
+}
+
+function readCustomSection(content: Uint8Array, after: number): CustomSection {
+  const reader = new Reader(content);
+  return { name: reader.name(), bytes: content.subarray(reader.at), after };
+}
+
+/** A module with nothing but the custom sections among these. That much can be read whatever proposals a file uses. */
+export function customSectionsOnly(sections: readonly Section[]): Module {
+  const module = emptyModule();
+  let after: number = SectionId.custom;
+  for (const { id, content } of sections) {
+    if (id === SectionId.custom) module.customSections.push(readCustomSection(content, after));
+    else after = id;
+  }
+  return module;
+}
+
+export function decodeModule(bytes: Uint8Array): Module {
+  checkHeader(bytes);
+  const module = emptyModule();
   let after: number = SectionId.custom;
   let dataCount: number | undefined;
   for (const { id, content } of splitSections(bytes)) {
     const reader = new Reader(content);
     if (id === SectionId.custom) {
-      module.customSections.push({ name: reader.name(), bytes: content.subarray(reader.at), after });
+      module.customSections.push(readCustomSection(content, after));
       continue;
     }
-    if (!SECTION_ORDER.includes(id)) reader.fail(`unknown section id ${id}`);
+    if (!SECTION_ORDER.includes(id)) reader.refuse(`section id ${id}`, PROPOSED_SECTIONS[id]);
     if (SECTION_ORDER.indexOf(id) <= SECTION_ORDER.indexOf(after)) reader.fail(`section ${id} is out of order`);
     after = id;
     if (id === SectionId.start) module.start = reader.u32();

@@ -1,10 +1,8 @@
 import { InputError, UnknownProposalError } from '../support/errors.js';
+import { PROPOSED_TYPES } from './proposals.js';
 import { type HeapType, I32, isAbstractHeap, refType, V128, type ValType } from './types.js';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
-
-/** Heap types and prefixes of the stack-switching, shared-everything, exact-reference and string proposals. */
-const PROPOSED_HEAP_BYTES: readonly number[] = [0x68, 0x75, 0x65, 0x62, 0x67, 0x66, 0x61, 0x60];
 
 /** Reads the primitive encodings of the binary format, and rejects malformed ones. */
 export class Reader {
@@ -22,8 +20,13 @@ export class Reader {
     throw new InputError(`malformed WebAssembly: ${cause}`);
   }
 
-  unknown(what: string): never {
-    throw new UnknownProposalError(`uses a proposal that wasmfold does not know (${what})`);
+  unknown(proposal: string): never {
+    throw new UnknownProposalError(proposal);
+  }
+
+  /** For an encoding that is malformed unless some proposal gives it a meaning. */
+  refuse(what: string, proposal: string | undefined): never {
+    return proposal ? this.unknown(proposal) : this.fail(`unknown ${what}`);
   }
 
   peek(): number {
@@ -143,7 +146,6 @@ export class Reader {
   }
 
   private badType(byte: number): never {
-    const what = `type 0x${byte.toString(16)}`;
-    return PROPOSED_HEAP_BYTES.includes(byte) ? this.unknown(what) : this.fail(`unknown ${what}`);
+    return this.refuse(`type 0x${byte.toString(16)}`, PROPOSED_TYPES[byte]);
   }
 }

@@ -45,3 +45,8 @@ export function splitSections(bytes: Uint8Array): Section[] {
   }
   return sections;
 }
+
+/** Undefined for any other kind of section. */
+export function customSectionName({ id, content }: Section): string | undefined {
+  return id === SectionId.custom ? new Reader(content).name() : undefined;
+}

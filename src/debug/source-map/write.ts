@@ -26,12 +26,7 @@ function shownPlace(row: Row, { sources }: Positions): Place {
   return (row.callsInside && placesOf(row).find(isOwn)) || (row as Place);
 }
 
-/** Crash services take the first 16 bytes of a build id, padded with zeros, as a UUID. */
-function asUuid(buildId: string): string {
-  return buildId.padEnd(32, '0').replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5');
-}
-
-export function writeSourceMap({ positions, buildId, functions }: Required<ModuleMap>): string {
+export function writeSourceMap({ positions, buildId, functions }: Required<ModuleMap>, debugId: string): string {
   const { sources, rows, mapFields } = positions;
   const names = new Table<string>();
   const frames = new Table<number[]>();
@@ -62,7 +57,7 @@ export function writeSourceMap({ positions, buildId, functions }: Required<Modul
   };
   return JSON.stringify({
     version: 3,
-    debugId: asUuid(buildId),
+    debugId,
     sources,
     names: names.items,
     mappings: encode([segments as SourceMapSegment[]]),

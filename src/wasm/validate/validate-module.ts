@@ -2,7 +2,9 @@
  * Validation for Wasm 3.0, threads and legacy exceptions. The engine cannot do this job, since Node 20 knows nothing of
  * GC, exnref, memory64 or multi-memory, and neither can Binaryen, which accepts some invalid modules.
  */
+import { UnknownProposalError } from '../../support/errors.js';
 import { firstBodyIndex, functionType, importCount, type Limits, type Module } from '../module.js';
+import { Proposal } from '../proposals.js';
 import { I32, I64, isNullable } from '../types.js';
 import type { Context } from './checker.js';
 import { entryAt, invalid } from './invalid.js';
@@ -20,7 +22,9 @@ function validateLimits({ min, max, shared }: Limits, largest: number | bigint, 
 
 function validateDeclarations({ module, types }: Context): void {
   for (const type of module.functions) types.definition(type, 'func');
-  for (const type of module.tags) if (types.definition(type, 'func').results.length > 0) invalid('a tag has results');
+  for (const type of module.tags) {
+    if (types.definition(type, 'func').results.length > 0) throw new UnknownProposalError(Proposal.stackSwitching);
+  }
   for (const memory of module.memories) validateLimits(memory, MAX_PAGES[memory.addressType], 'memory');
   for (const { type } of module.globals) types.checkValType(type);
   for (const table of module.tables) {
@@ -88,5 +92,13 @@ export function validateModule(module: Module): void {
   validateSegments(context);
   validateEntryPoints(context);
   const first = firstBodyIndex(module);
-  for (const [position, body] of module.bodies.entries()) validateFunction(context, first + position, body);
+  try {
+    for (const [position, body] of module.bodies.entries()) validateFunction(context, first + position, body);
+  } catch (error) {
+    // The decoder sees one instruction at a time, and cannot know that there is no array to access.
+    const isOfArray = error instanceof UnknownProposalError && error.proposal === Proposal.multibyteArrays;
+    if (isOfArray && !module.types.some(({ kind }) => kind === 'array'))
+      invalid('the alignment is larger than the access');
+    throw error;
+  }
 }
