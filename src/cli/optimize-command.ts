@@ -1,7 +1,7 @@
 import { dumpListing, irListing, summary, timingTable } from '../report/summary.js';
 import { json } from '../report/text.js';
 import { EFFORTS, GOALS, type InternalOptions } from '../run/options.js';
-import type { OptimizeResult, Report } from '../run/result.js';
+import type { OptimizeResult, Report, Sizes } from '../run/result.js';
 import { InputError } from '../support/errors.js';
 import { readManifest } from '../support/manifest.js';
 import { countFrom, HELP_FLAG, parseCommand, type Values } from './arguments.js';
@@ -9,7 +9,7 @@ import { inputName, readInput, STANDARD_STREAM, writeOutput } from './files.js';
 import { isBatch, type Job, planJobs } from './jobs.js';
 import { checkMapFiles, MAP_FLAGS, readInputMap, writeMapFiles } from './map-files.js';
 import { concerning, fail, say, withProgress } from './terminal.js';
-import { flagAgainstFolds } from './wasm-opt/bindings.js';
+import { warningsOf } from './wasm-opt/bindings.js';
 import { optionsOfLine, sortFlags, type WasmOptLine } from './wasm-opt/flags.js';
 import { handOver, versionOfChosenWasmOpt } from './wasm-opt/process.js';
 import { isForWasmOptAlone, refuseUnknownFlags } from './wasm-opt/route.js';
@@ -71,8 +71,12 @@ function version(standsIn: boolean): string {
 }
 
 function optionsFrom(flags: Flags, line: WasmOptLine, standsIn: boolean): InternalOptions {
+  const ofLine = optionsOfLine(line, standsIn);
+  // wasm-opt's flag of this name changes little but NaN payloads and the sign of zero, and toolchains pass it unasked. Our folds
+  // for it change rounding too.
+  const isWasmOptLine = standsIn || line.foreign.length > 0;
   return {
-    ...optionsOfLine(line, standsIn),
+    ...ofLine,
     goal: flags.goal,
     effort: flags.effort,
     strip: flags.strip,
@@ -85,12 +89,12 @@ function optionsFrom(flags: Flags, line: WasmOptLine, standsIn: boolean): Intern
     outline: flags.outline,
     verify: flags.verify,
     onlyVerified: flags['only-verified'],
-    fastMath: flags['fast-math'],
+    fastMath: flags['fast-math'] && !isWasmOptLine,
     trapsNeverHappen: flags['traps-never-happen'],
     jobs: countFrom('--jobs', flags.jobs),
     printIr: flags['print-ir'],
     printAfter: flags['print-after']?.split(','),
-    skipPasses: flags['skip-pass']?.split(','),
+    skipPasses: flags['skip-pass']?.split(',') ?? ofLine.skipPasses,
     timings: flags.timings,
     ownsProcess: true,
   };
@@ -125,20 +129,28 @@ async function runJob(job: Job, { flags, options, line, standsIn }: Invocation):
     const forInput = standsIn
       ? (await import('./wasm-opt/implied-debug.js')).withImpliedDebugOptions(input, options, warn)
       : options;
-    const wasmOpt = line.foreign.length > 0 ? await import('./wasm-opt/run-first.js') : undefined;
-    const stdout = job.output === STANDARD_STREAM || flags.json ? process.stderr : process.stdout;
-    const start = await wasmOpt?.runWasmOptFirst(
-      { bytes: input, sourceMap },
-      { args: line.forwarded, options: forInput, stdout, warn },
-    );
-    const lowering = flagAgainstFolds(line.foreign);
-    if (lowering) warn(`left out the folds, which could undo ${lowering}`);
-    const inputSourceMap = start ? start.sourceMap : sourceMap;
-    const beforeWasmOpt = start && (await (await import('../support/compress.js')).sizesOf(input));
-    const all = { ...forInput, inputSourceMap, beforeWasmOpt };
-    return withProgress(name, (onProgress) =>
-      optimizeBytes(start?.bytes ?? input, { ...all, onProgress }, !flags['no-cache']),
-    );
+    const optimizeFrom = (start: { bytes: Uint8Array; sourceMap?: string }, beforeWasmOpt?: Sizes) =>
+      withProgress(name, (onProgress) => {
+        const all = { ...forInput, inputSourceMap: start.sourceMap, beforeWasmOpt, onProgress };
+        return optimizeBytes(start.bytes, all, !flags['no-cache']);
+      });
+    const afterWasmOpt = async () => {
+      const { runWasmOptFirst } = await import('./wasm-opt/run-first.js');
+      const stdout = job.output === STANDARD_STREAM || flags.json ? process.stderr : process.stdout;
+      const run = { args: line.forwarded, options: forInput, stdout, warn };
+      const start = await runWasmOptFirst({ bytes: input, sourceMap }, run);
+      return optimizeFrom(start, await (await import('../support/compress.js')).sizesOf(input));
+    };
+    warnings.push(...warningsOf(line.foreign));
+    if (line.foreign.length > 0) return afterWasmOpt();
+    const alone = await optimizeFrom({ bytes: input, sourceMap });
+    if (!standsIn || !alone.report.unknownProposal || options.keepDebugInfo) return alone;
+    // The build asked wasm-opt to optimize, and wasm-opt may know the proposal.
+    return afterWasmOpt().catch((error) => {
+      if (!(error instanceof InputError)) throw error;
+      warn(error.message);
+      return alone;
+    });
   });
   // The maps first: once a module has been replaced in place, they cannot be made again.
   await writeMapFiles(flags, maps);

@@ -3,9 +3,10 @@
  * parser, so this comes first. If any is not ours, the line goes to the real wasm-opt, in order, before we run.
  */
 
-import { type InternalOptions, LEVELS, type Level, type Part } from '../../run/options.js';
+import { type InternalOptions, LEVELS, type Level } from '../../run/options.js';
 import type { Flag } from '../arguments.js';
-import { bindingsOf, type ForeignFlag, flagAgainstFolds, levelInNumbers } from './bindings.js';
+import { bindingsOf, type ForeignFlag, levelInNumbers } from './bindings.js';
+import { WASM_OPT_OPTIONS } from './option-table.js';
 
 export interface WasmOptLine {
   /** The last `-O`. */
@@ -48,9 +49,6 @@ const STRIPPED_SECTIONS = new Map([
   ['--strip-producers', ['producers']],
   ['--strip-target-features', ['target_features']],
 ]);
-/** The flags of wasm-opt whose value may be the next argument. That of a pass always follows an `=`. */
-const TAKES_A_VALUE =
-  /^(-(pa|ol|s|aimfs|fimfs|ocimfs|imcbs|pii|sp|efc|if|esw)|--(pass-arg|skip-pass|\w+-level|[\w-]*inline-max-[\w-]+|partial-inlining-ifs|extra-fuzz-command|initial-fuzz|fuzz-exec-second|fuzz-import|emit-\w+-wrapper))$/;
 
 function splitValue(arg: string): [flag: string, value: string | undefined] {
   const at = arg.indexOf('=');
@@ -101,7 +99,7 @@ export function sortFlags(args: readonly string[], own: OwnFlags, standsIn: bool
       if (ASSUMPTIONS.includes(name)) forwarded.push(arg);
       else line.needsWasmfold ||= !SHARED.test(name);
     } else {
-      const next = value === undefined && TAKES_A_VALUE.test(flag) ? queue.splice(0, 1) : [];
+      const next = value === undefined && WASM_OPT_OPTIONS.get(flag)?.takesValue ? queue.splice(0, 1) : [];
       line.foreign.push({ flag, value: value ?? next[0] });
       // Emscripten's last line has no `-O`, and rewrites every function.
       line.asksToOptimize ||= flag === '--optimize-stack-ir';
@@ -114,15 +112,13 @@ export function sortFlags(args: readonly string[], own: OwnFlags, standsIn: bool
 /** What wasm-opt's flags ask of our own stages. */
 export function optionsOfLine(line: WasmOptLine, standsIn: boolean): InternalOptions {
   const { level, foreign } = line;
-  const without: Part[] = [];
-  if (level === 'O0') without.push('module');
-  if (flagAgainstFolds(foreign)) without.push('ssa');
+  const { without = [], ...bound } = bindingsOf(foreign);
   // wasm-opt drops these unless it is given -g, and a build that calls it counts on that.
   const dropped = standsIn && !line.keepsDebugInfo ? ['name', DWARF] : [];
   return {
-    ...bindingsOf(foreign),
+    ...bound,
     level: level === 'O0' ? undefined : (level ?? levelInNumbers(foreign)),
-    without,
+    without: level === 'O0' ? ['module', ...without] : without,
     stripSections: [...line.stripSections, ...dropped],
   };
 }

@@ -29,11 +29,16 @@ export function versionOfChosenWasmOpt(): string | undefined {
 
 let knownFlags: Set<string> | undefined;
 
-export function isKnownToWasmOpt(flag: string): boolean {
+/** Each spelling that its help lists. */
+export function flagsOfWasmOpt(): ReadonlySet<string> {
   knownFlags ??= new Set(
-    stripVTControlCharacters(start(['--help'], 'pipe').stdout).match(/(?<=^ {2}(--[\w-]+,)?)-[\w-]+/gm),
+    stripVTControlCharacters(start(['--help'], 'pipe').stdout).match(/(?<=^ {2,8}(--[\w-]+,)?)-[\w-]+/gm),
   );
-  return knownFlags.has(flag);
+  return knownFlags;
+}
+
+export function isKnownToWasmOpt(flag: string): boolean {
+  return flagsOfWasmOpt().has(flag);
 }
 
 /** Gives the lines of its standard error. If it fails, the one that tells the cause becomes the error. */

@@ -15,16 +15,12 @@ import { sniff } from '../../program/sniff.js';
 import { debugRequestFrom, type InternalOptions, wantsPositions } from '../../run/options.js';
 import { InputError, UnknownProposalError } from '../../support/errors.js';
 import { decodeBody } from '../../wasm/decode-code.js';
-import { decodeModule } from '../../wasm/decode-module.js';
 import { encodeModule } from '../../wasm/encode-module.js';
 import type { Module } from '../../wasm/module.js';
 import { withFeatureFlags } from './features.js';
-import { markDuplicateNames, unmarkDuplicateNames } from './names.js';
+import { markDuplicateNames } from './names.js';
 import { runWasmOpt } from './process.js';
-
-/** wasm-opt moves custom sections to the end, so it sees only those that it acts on. */
-const READ_BY_WASM_OPT = /^(name|target_features|dylink(\.0)?|metadata\.code\..*|binaryen\..*)$/s;
-const REWRITTEN_BY_WASM_OPT = ['name', 'target_features'];
+import { isForWasmOpt, joinedSections, withSectionsRestored } from './sections.js';
 
 interface FirstRun {
   args: readonly string[];
@@ -67,23 +63,9 @@ function unlessUnknown<Result>(read: () => Result): Result | undefined {
   }
 }
 
-/** wasm-opt's module, with the custom sections of the input in their places. */
-function withSectionsOf(input: Module, result: Module): Module {
-  const rewritten = unmarkDuplicateNames(result).customSections.filter(({ name }) =>
-    REWRITTEN_BY_WASM_OPT.includes(name),
-  );
-  const kept = input.customSections.flatMap((section) => {
-    if (!REWRITTEN_BY_WASM_OPT.includes(section.name)) return [section];
-    return rewritten.filter(({ name }) => name === section.name).map(({ bytes }) => ({ ...section, bytes }));
-  });
-  const added = rewritten.filter(({ name }) => !kept.some((section) => section.name === name));
-  // A host without bulk memory refuses the section too.
-  const namesData = (body: Uint8Array): boolean => decodeBody(body).code.some(namesDataSegment);
-  return {
-    ...result,
-    hasDataCount: result.hasDataCount && result.bodies.some(namesData),
-    customSections: [...kept, ...added],
-  };
+/** A host without bulk memory refuses the data count section too. */
+function needsDataCount({ hasDataCount, bodies }: Module): boolean {
+  return hasDataCount && bodies.some((body) => decodeBody(body).code.some(namesDataSegment));
 }
 
 /** A source map for `file`, which is another encoding of the module in `from`. */
@@ -93,34 +75,28 @@ function moveMap(from: Encoded, module: Module, file: Uint8Array, warn: FirstRun
   return writeMaps(programOf(module, from.bytes), file, positions, { outputSourceMap: true }).sourceMap;
 }
 
-/** For a module that we cannot read, wasm-opt must do the stripping too. */
-function sectionFlags({ strip, stripSections = [] }: InternalOptions): string[] {
-  const goes = (name: string): boolean => stripSections.includes(name) || (name !== 'target_features' && !!strip);
-  return [
-    ...(goes('name') ? [] : ['-g']),
-    ...(goes('producers') ? ['--strip-producers'] : []),
-    ...(goes('target_features') ? ['--strip-target-features'] : []),
-  ];
-}
-
 function runOnModule(input: Encoded, run: FirstRun): Encoded {
   const { args, options, warn } = run;
   const read = unlessUnknown(() => readModule(input.bytes));
-  if (!read) return throughFiles(input, [...args, ...sectionFlags(options)], run);
+  if (!read) {
+    const namesGo = options.strip || options.stripSections?.includes('name');
+    return throughFiles(input, namesGo ? args : ['-g', ...args], run);
+  }
   const { module, features } = read;
   if (options.keepDebugInfo && hasDebugInfo(module)) {
     throw new InputError(
       'cannot run wasm-opt, since the module must be left unchanged: its debug information is to be kept',
     );
   }
-  const customSections = markDuplicateNames(module).customSections.filter(({ name }) => READ_BY_WASM_OPT.test(name));
+  const customSections = markDuplicateNames(module).customSections.filter(isForWasmOpt);
   const bytes = encodeModule({ ...module, customSections });
   const sourceMap = wantsPositions(debugRequestFrom(options)) ? moveMap(input, module, bytes, warn) : undefined;
   const keepNames = customSections.some(({ name }) => name === 'name') ? ['-g'] : [];
   const result = throughFiles({ bytes, sourceMap }, [...keepNames, ...withFeatureFlags(args, features)], run);
-  const written = unlessUnknown(() => decodeModule(result.bytes));
-  if (!written) return result;
-  const output = renewBuildId(encodeModule(withSectionsOf(module, written)));
+  const written = unlessUnknown(() => readModule(result.bytes).module);
+  if (!written) return { ...result, bytes: renewBuildId(withSectionsRestored(module, result.bytes, warn)) };
+  const joined = { hasDataCount: needsDataCount(written), customSections: joinedSections(module, written, warn) };
+  const output = renewBuildId(encodeModule({ ...written, ...joined }));
   return { bytes: output, sourceMap: result.sourceMap && moveMap(result, written, output, warn) };
 }
 
