@@ -51,8 +51,7 @@ function attach(compiler: Compiler, core: Core): void {
     compilation.hooks.processAssets.tapPromise(
       { name: NAME, stage: Compilation.PROCESS_ASSETS_STAGE_REPORT },
       async () => {
-        const rewritten = filesOfSyncModules(compilation);
-        for (const { name, info } of unhandled().filter(({ name }) => !rewritten.has(name))) {
+        for (const { name, info } of unhandled().filter((asset) => !isSyncModule(asset, compilation))) {
           if (!info.sourceFilename || core.selects(info.sourceFilename))
             core.missed(join(compiler.outputPath, name.split('?')[0]));
         }
@@ -71,9 +70,10 @@ function attach(compiler: Compiler, core: Core): void {
   });
 }
 
-/** Under `syncWebAssembly`, webpack edits each module after the loader, and emits it as a file of its chunk. */
-function filesOfSyncModules({ options, chunks }: Compilation): Set<string> {
-  return new Set(options.experiments.syncWebAssembly ? [...chunks].flatMap(({ files }) => [...files]) : []);
+/** Under `syncWebAssembly`, webpack edits each module after the loader, and emits it for a chunk with no source named. */
+function isSyncModule({ name, info }: Asset, { options, chunks }: Compilation): boolean {
+  if (!options.experiments.syncWebAssembly || info.sourceFilename) return false;
+  return [...chunks].some(({ auxiliaryFiles }) => auxiliaryFiles.has(name));
 }
 
 /** Early releases of Rspack 1 mark no copy. There, it is an asset that no module made, in a build that copies. */
