@@ -20,7 +20,7 @@ import { Random } from '../test/fuzz/random.js';
 import { loadCorpus, loadFresh } from './corpus.js';
 import { geometricMean } from './table.js';
 
-/** The other modules of the benchmark show whether the fit holds. */
+/** Of the corpus and the fresh modules. The rest of them, and the held-out set, show whether the fit holds. */
 const TRAINING = ['mappings', 'lodepng', 'png', 'mozjpeg-dec', 'c-O2', 'rust-O3'];
 /** A trial scales each weight by about this share, and a step by `RATE` times the share that the size changed. */
 const TRIAL = 0.2;
