@@ -2,13 +2,14 @@
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Report } from '#src/run/result.js';
 import type { Entry } from './corpus.js';
 
 export const WASMFOLD = fileURLToPath(new URL('../dist/src/cli/main.js', import.meta.url));
 const WASM_OPT = fileURLToPath(new URL('../node_modules/binaryen/bin/wasm-opt', import.meta.url));
+const WASM_AS = fileURLToPath(new URL('../node_modules/binaryen/bin/wasm-as', import.meta.url));
 const PRINT_USAGE =
   'data:text/javascript,process.on("exit",()=>console.error(JSON.stringify(process.resourceUsage())))';
 
@@ -69,6 +70,13 @@ export function wasmfold(input: string, ...flags: string[]): Run {
     runs.set(key, { path, bytes: readFileSync(path), report: JSON.parse(stdout), seconds, cpuSeconds, peakBytes });
   }
   return runs.get(key) as Run;
+}
+
+/** Gives the path of the binary for a file in the text format. */
+export function assemble(text: string): string {
+  const path = scratchFile(`${basename(text, '.wat')}.wasm`);
+  timeNode([WASM_AS, text, '-o', path]);
+  return path;
 }
 
 const peerRuns = new Map<string, number>();

@@ -1,7 +1,7 @@
 /** The corpus, the held-out set and the fresh compiler output: their modules, wasm-opt's recorded sizes, and workloads. */
 import { execFileSync, execSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { sizesOf } from '#src/support/compress.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
@@ -11,6 +11,7 @@ import { SectionId, splitSections } from '#src/wasm/sections.js';
 const CORPUS = fileURLToPath(new URL('../fixtures/corpus/', import.meta.url));
 export const HELD_OUT = fileURLToPath(new URL('../fixtures/held-out/', import.meta.url));
 const FRESH = fileURLToPath(new URL('../fixtures/fresh/', import.meta.url));
+const PATTERNS = fileURLToPath(new URL('../fixtures/tiering/', import.meta.url));
 /** The Node that a workload with GC needs. */
 const NODE_FOR_GC = 24;
 const WORKLOAD_TIMEOUT_MS = 180_000;
@@ -22,12 +23,15 @@ export interface Figures {
   brotli: number;
 }
 
-export interface Entry {
+export interface Workload {
   name: string;
   /** Where its `run.mjs` is. */
   folder: string;
   path: string;
   minNode?: number;
+}
+
+export interface Entry extends Workload {
   /** The flags that wasm-opt needs for it. */
   features: string[];
   input: Figures;
@@ -72,6 +76,12 @@ export function loadFresh(): Entry[] {
   }));
 }
 
+/** Small programs in the text format, which an optimizer can keep from tiering up. */
+export function loadPatterns(): Workload[] {
+  const files = readdirSync(PATTERNS).filter((file) => file.endsWith('.wat'));
+  return files.map((file) => ({ name: basename(file, '.wat'), folder: PATTERNS, path: join(PATTERNS, file) }));
+}
+
 export function codeSize(bytes: Uint8Array): number {
   return splitSections(bytes).find(({ id }) => id === SectionId.code)?.content.length ?? 0;
 }
@@ -82,15 +92,17 @@ export async function figuresOf(bytes: Uint8Array): Promise<Figures> {
 }
 
 /** Undefined if the workload needs a newer Node than this one, and `NEWER_NODE` does not name one. */
-export function nodeFor({ minNode = 0 }: Entry): string | undefined {
+export function nodeFor({ minNode = 0 }: Workload): string | undefined {
   return Number.parseInt(process.versions.node, 10) < minNode ? process.env.NEWER_NODE : process.execPath;
 }
 
-/** Runs the entry's workload on the module at `path`. */
-export function digestOf(entry: Entry, path: string): string | undefined {
-  const node = nodeFor(entry);
-  const args = [join(entry.folder, 'run.mjs'), entry.name, path];
-  return (
-    node && JSON.parse(execFileSync(node, args, { stdio: 'pipe', timeout: WORKLOAD_TIMEOUT_MS }).toString()).digest
-  );
+/** Runs the workload on the module at `path`, in a new process with no flags. Undefined if there is no Node for it. */
+export function runWorkload(workload: Workload, path: string): { digest: string; ms: number } | undefined {
+  const node = nodeFor(workload);
+  const args = [join(workload.folder, 'run.mjs'), workload.name, path];
+  return node && JSON.parse(execFileSync(node, args, { stdio: 'pipe', timeout: WORKLOAD_TIMEOUT_MS }).toString());
+}
+
+export function digestOf(workload: Workload, path: string): string | undefined {
+  return runWorkload(workload, path)?.digest;
 }

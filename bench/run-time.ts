@@ -16,15 +16,20 @@ function ratioOf(name: string, [before, after]: Count[]): number {
   return after.instructions / before.instructions;
 }
 
-const COLUMNS: [heading: string, compiler: Compiler, flags: string[]][] = [
+type Column = [heading: string, compiler: Compiler, flags: string[]];
+
+const COLUMNS: Column[] = [
   ['Optimizing compiler', 'optimizing', []],
   ['Baseline compiler', 'baseline', []],
+];
+const MORE_COLUMNS: Column[] = [
   ['Baseline, `-O3`', 'baseline', ['-O3']],
   ['Optimizing, all three for raw', 'optimizing', SMALLEST_RAW],
 ];
 
-export async function measureRunTime(corpus: Entry[]): Promise<Table> {
-  const table = new Table('Module', 'Millions, as shipped', ...COLUMNS.map(([heading]) => heading));
+export async function measureRunTime(corpus: Entry[], allColumns: boolean): Promise<Table> {
+  const columns = allColumns ? [...COLUMNS, ...MORE_COLUMNS] : COLUMNS;
+  const table = new Table('Module', 'Millions, as shipped', ...columns.map(([heading]) => heading));
   const rows: number[][] = [];
   for (const entry of corpus.filter((each) => each.input.code <= MAX_CODE_BYTES && nodeFor(each))) {
     const { name, path } = entry;
@@ -33,7 +38,7 @@ export async function measureRunTime(corpus: Entry[]): Promise<Table> {
       baseline: countWorkload(entry, path, 'baseline'),
     };
     const pairs = await Promise.all(
-      COLUMNS.map(([, compiler, flags]) =>
+      columns.map(([, compiler, flags]) =>
         Promise.all([shipped[compiler], countWorkload(entry, wasmfold(path, ...flags).path, compiler)]),
       ),
     );
@@ -41,7 +46,7 @@ export async function measureRunTime(corpus: Entry[]): Promise<Table> {
     rows.push(ratios);
     table.row(name, millions(pairs[0][0]), ...ratios.map((ratio) => change(ratio)));
   }
-  const means = COLUMNS.map((_, column) => `**${change(geometricMean(rows.map((row) => row[column])))}**`);
+  const means = columns.map((_, column) => `**${change(geometricMean(rows.map((row) => row[column])))}**`);
   if (rows.length > 0) table.row('**Mean**', '', ...means);
   return table;
 }

@@ -28,6 +28,12 @@ export function median(values: readonly number[]): number {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
+export function quartiles(values: readonly number[]): [lower: number, upper: number] {
+  const sorted = values.toSorted((a, b) => a - b);
+  const outside = (sorted.length - 1) >> 2;
+  return [sorted[outside], sorted[sorted.length - 1 - outside]];
+}
+
 export const seconds = (value: number): string => `${value.toFixed(1)} s`;
 
 /** A ratio as a signed change. */
