@@ -58,12 +58,10 @@ describe('unreachable items', () => {
   });
 });
 
-test('duplicate functions and imports become one, also if they call themselves', async () => {
-  const copy = (name, log) =>
-    `(func $${name} (param $n i32) ${work(N).replaceAll('$log', log)} (if ${N} (then (call $${name} (i32.const 0)))))`;
-  const { module } = await optimized(`(import "host" "log" (func $again (param i32)))
-    ${copy('a', '$log')} ${copy('b', '$again')} ${entry(`(call $a ${N}) (call $b ${N})`)}`);
-  assert.deepEqual([module.imports.length, module.bodies.length], [1, 2]);
+test('duplicate functions become one, also if they call themselves', async () => {
+  const copy = (name) => `(func $${name} (param $n i32) ${work(N)} (if ${N} (then (call $${name} (i32.const 0)))))`;
+  const { module } = await optimized(`${copy('a')} ${copy('b')} ${entry(`(call $a ${N}) (call $b ${N})`)}`);
+  assert.equal(module.bodies.length, 2);
 });
 
 describe('signatures', () => {

@@ -1,7 +1,7 @@
 /** `--outline` shares code, and changes no behaviour. */
 
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
+import { describe, test } from 'node:test';
 import { optimizeWith } from '#src/run/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { isRef } from '#src/wasm/types.js';
@@ -71,4 +71,37 @@ test("no signature gets a reference that webpack's parser could not read, where 
     without: ['ssa'],
   });
   assert.deepEqual(module.types.flatMap(({ params }) => params).filter(isRef), []);
+});
+
+describe('similar functions that differ in a callee', () => {
+  const variants = (params) => {
+    const args = times(params, () => '(i32.xor (local.get 0) (i32.const 77777))');
+    const type = `(param ${'i32 '.repeat(params)})`;
+    const rest = times(20, (at) => `(call $log (i32.mul (local.get 0) (i32.const ${at + 3})))`);
+    return `${times(4, (at) => `(import "e" "c${at}" (func $c${at} ${type}))`)}
+      ${times(4, (at) => `(func (export "v${at}") (param i32) (call $c${at} ${args}) ${rest})`)}`;
+  };
+  async function bodyCount(fields, options) {
+    const { bytes, report } = await optimizeWith(await wat(`(module ${HOST} ${fields})`), {
+      goal: 'raw',
+      fallbacks: false,
+      verify: true,
+      jobs: 1,
+      skipPasses: ['outline-runs'],
+      ...options,
+    });
+    assert.deepEqual([report.fallbacks, report.verified.undecided], [[], {}]);
+    return decodeModule(bytes).bodies.length;
+  }
+
+  test('become one without --outline only where there are typed references', async () => {
+    const typed = '(type $t (func)) (func (export "g") (param (ref $t)) (call_ref $t (local.get 0)))';
+    assert.deepEqual([await bodyCount(variants(2)), await bodyCount(`${variants(2)} ${typed}`)], [4, 6]);
+  });
+
+  test('stay apart if a dispatcher would have more parameters than a host or an engine takes', async () => {
+    const counts = [];
+    for (const params of [31, 32, 1000]) counts.push(await bodyCount(variants(params), { outline: true }));
+    assert.deepEqual(counts, [6, 4, 4]);
+  });
 });

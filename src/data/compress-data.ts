@@ -5,11 +5,15 @@
  */
 
 import { type EditContext, Editor } from '../interprocedural/editor.js';
+import { Room } from '../interprocedural/room.js';
+import { mayRunUnfinished } from '../program/instantiation.js';
 import type { Program } from '../program/program.js';
 import { namesDataSegment } from '../program/references.js';
 import { compact } from '../program/renumber.js';
 import type { Goal, Settings } from '../run/options.js';
 import { sizeUnderSync } from '../support/compress.js';
+import { encodeBody } from '../wasm/encode-code.js';
+import { fitsInFunction } from '../wasm/host-limits.js';
 import { constInstr, type Instr, instr, plain } from '../wasm/instr.js';
 import type { Module } from '../wasm/module.js';
 import { NameKind, withNames } from '../wasm/names.js';
@@ -27,6 +31,8 @@ const MAX_GAP: Readonly<Record<Goal, number>> = { raw: 4096, gzip: 0, brotli: 0 
 const CALL_BYTES = 16;
 /** The compressor keeps 44 bytes for each. */
 const MAX_RUN_BYTES = 16 * 1024 * 1024;
+
+const NO_VALUES = { params: [], results: [] };
 
 interface Call {
   routine: Routine;
@@ -62,6 +68,7 @@ function store(run: DataRun, { scratch }: MemoryImage, goal: Goal): Stored {
     ];
   });
   if (goal !== 'raw') return { run, bytes: stored, calls };
+  if (stored.length <= CALL_BYTES) return { run, bytes: stored, calls: [] };
   const { stored: bytes, decodedLength } = compress(stored);
   const saved = stored.length - bytes.length;
   const decompress: Call = { routine: 'lz', args: [0, saved, decodedLength].flatMap(at) };
@@ -87,11 +94,15 @@ function replaceSegments(editor: Editor, runs: readonly Stored[]): void {
   if (emptied.length > 0 && !namesSegments(editor)) editor.remove('data', emptied);
 }
 
-async function addStart(editor: Editor, calls: readonly Call[]): Promise<void> {
+/** Says whether the hosts' limits leave room for it. */
+async function addStart(editor: Editor, calls: readonly Call[]): Promise<boolean> {
   const names = new Map<number, string>();
   const ids = new Map<Routine, number>();
+  const room = new Room(editor);
+  if (!room.takeFunction(NO_VALUES)) return false;
   for (const [routine, { signature, body }] of await loadRoutines()) {
     if (!calls.some((call) => call.routine === routine)) continue;
+    if (!room.takeFunction(signature, body.locals.length)) return false;
     const id = editor.addFunction(editor.typeFor(signature), body);
     ids.set(routine, id);
     names.set(id, `wasmfold.undo-${routine}`);
@@ -99,11 +110,13 @@ async function addStart(editor: Editor, calls: readonly Call[]): Promise<void> {
   const { start } = editor.program;
   const code = calls.flatMap(({ routine, args }) => [...args, instr(O.call, ids.get(routine))]);
   code.push(...(start === undefined ? [] : [instr(O.call, start)]), plain(O.end));
-  const restore = editor.addFunction(editor.typeFor({ params: [], results: [] }), { locals: [], code });
+  if (!fitsInFunction(editor.allowance, encodeBody({ locals: [], code }), 0)) return false;
+  const restore = editor.addFunction(editor.typeFor(NO_VALUES), { locals: [], code });
   names.set(restore, 'wasmfold.restore-data');
   editor.program = withNames({ ...editor.program, start: restore }, ({ direct }) => {
     for (const [id, name] of names) direct.get(NameKind.func)?.set(id, name);
   });
+  return true;
 }
 
 function whyLeft({ base, bytes }: DataRun, goal: Goal): string | undefined {
@@ -130,12 +143,15 @@ export async function compressData(program: Program, context: DataContext): Prom
   });
   if (runs.length === 0) return program;
   const editor = new Editor(program, context);
+  if (mayRunUnfinished(program) && namesSegments(editor)) {
+    fallBack('code may read an active segment after instantiation has failed', 1);
+    return program;
+  }
   replaceSegments(editor, runs);
-  await addStart(
-    editor,
-    runs.flatMap(({ calls }) => calls),
-  );
-  return compact(editor.snapshot());
+  const calls = runs.flatMap((run) => run.calls);
+  if (await addStart(editor, calls)) return compact(editor.snapshot());
+  fallBack("the code that restores the data would pass a host's limit", 1);
+  return program;
 }
 
 /** The filters that find most of what there is. */

@@ -65,21 +65,28 @@ class Arrivals {
   }
 }
 
+/** The latest position of each hash and each pair of bytes, or -1. All runs share them, since most runs are far shorter. */
+let latest: { heads: Int32Array; lastPairs: Int32Array } | undefined;
+
+const pairAt = (bytes: Uint8Array, at: number): number => (bytes[at] << 8) | bytes[at + 1];
+const slotAt = (bytes: Uint8Array, at: number): number =>
+  Math.imul((pairAt(bytes, at) << 8) | bytes[at + 2], 0x2c1b3c6d) >>> (32 - HASH_BITS);
+
 /** A shortest path through the data, with hash chains for the matches. */
 function parse(bytes: Uint8Array): Token[] {
   const arrivals = new Arrivals(bytes.length);
   const { bits, lengths, distances, previous } = arrivals;
-  const heads = new Int32Array(2 ** HASH_BITS).fill(-1);
+  latest ??= { heads: new Int32Array(2 ** HASH_BITS).fill(-1), lastPairs: new Int32Array(0x10000).fill(-1) };
+  const { heads, lastPairs } = latest;
   const chains = new Int32Array(bytes.length);
-  const lastPairs = new Int32Array(0x10000).fill(-1);
   const matchLength = (at: number, earlier: number): number => {
     let length = 0;
     while (at + length < bytes.length && bytes[at + length] === bytes[earlier + length]) length++;
     return length;
   };
   for (let at = 0, resume = 0; at < bytes.length; at++) {
-    const pair = (bytes[at] << 8) | bytes[at + 1];
-    const slot = Math.imul((pair << 8) | bytes[at + 2], 0x2c1b3c6d) >>> (32 - HASH_BITS);
+    const pair = pairAt(bytes, at);
+    const slot = slotAt(bytes, at);
     let earlier = lastPairs[pair];
     let next = heads[slot];
     chains[at] = next;
@@ -110,6 +117,7 @@ function parse(bytes: Uint8Array): Token[] {
     }
     if (longest >= LONG_MATCH) resume = at + longest;
   }
+  for (let at = 0; at < bytes.length; at++) heads[slotAt(bytes, at)] = lastPairs[pairAt(bytes, at)] = -1;
   return arrivals.tokensTo(bytes.length);
 }
 

@@ -1,12 +1,13 @@
 /**
  * Turns an indirect call into a direct one, where the index is a constant and the table never changes. If the slot is
- * empty or holds a function of another type, the call becomes the trap that it is.
+ * empty or its function is declared with another type, the call stays: engines tell its trap from an `unreachable`, and
+ * an import may be given a function of a subtype that does fit.
  *
  *   (elem (i32.const 1) $f) … i32.const 1; call_indirect   →   call $f
  */
 
 import { addressOf } from '../program/addresses.js';
-import { type Instr, plain, withFields, withOrigin } from '../wasm/instr.js';
+import { type Instr, plain, withFields } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import { refType } from '../wasm/types.js';
 import { RETURN_CALL } from './call-graph.js';
@@ -33,7 +34,7 @@ export function makeCallsDirect(editor: Editor): boolean {
       const callee = slots?.get(slot);
       const fits = (func: number): boolean =>
         editor.types.matches(refType(editor.program.functions[func], false), refType(each.index, false));
-      if (callee === undefined || !fits(callee)) return [withOrigin(plain(O.unreachable), each.origin)];
+      if (callee === undefined || !fits(callee)) return undefined;
       return [plain(O.drop), withFields(each, { op: each.op.ends ? RETURN_CALL : O.call, index: callee, second: 0 })];
     });
     changed ||= isRewritten;

@@ -1,12 +1,14 @@
 /**
- * Joins the segments of a private table that is only called through. A call to an empty slot traps, so a function that
- * traps can fill the short gaps between them. Compilers that dispatch methods through one table leave hundreds.
+ * Under `--traps-never-happen`: joins the segments of a private table that is only called through, with a function that
+ * traps in the short gaps between them. Compilers that dispatch methods through one table leave hundreds. Without the
+ * flag the gaps stay, since engines report a call to an empty slot as a trap of its own kind.
  *
  *   (elem (i32.const 0) $a $b) (elem (i32.const 3) $c)   →   (elem (i32.const 0) $a $b $trap $c)
  */
 import { constantOffset } from '../program/addresses.js';
 import { groupBy } from '../support/collections.js';
 import { type Editor, TRAPPING_BODY } from './editor.js';
+import { Room } from './room.js';
 import { isTrapping } from './stack-code.js';
 import { constantTables, tableReadBy } from './tables.js';
 
@@ -23,7 +25,10 @@ function trappingFunction(editor: Editor): number {
 export function joinTableSegments(editor: Editor): boolean {
   const { elements, tables, removed } = editor.program;
   const active = [...elements.keys()].filter((id) => elements[id].offset && !removed.elem.has(id));
-  if (active.length < MIN_SEGMENTS) return false;
+  if (!editor.settings.trapsNeverHappen || active.length < MIN_SEGMENTS) return false;
+  const room = new Room(editor);
+  if (!room.takeFunction({ params: [], results: [] })) return false;
+  editor.claims.fillsEmptySlots = true;
   const eligible = new Set(constantTables(editor).keys());
   for (const id of editor.functions()) {
     for (const each of editor.body(id).code) {
@@ -42,7 +47,7 @@ export function joinTableSegments(editor: Editor): boolean {
     let [head, items] = [-1, [] as number[]];
     for (const id of ids) {
       const gap = head < 0 ? Infinity : startOf(id) - endOf(head);
-      if (gap > MAX_GAP[editor.settings.goal]) {
+      if (gap > MAX_GAP[editor.settings.goal] || !room.take({ elementEntries: gap })) {
         [head, items] = [id, [...(elements[id].items as number[])]];
         elements[id] = { ...elements[id], items };
         continue;

@@ -1,10 +1,11 @@
 /**
- * Makes one function of those that have the same type and code, and one import of those that ask for the same thing.
- * Two functions that the host could tell apart stay two.
+ * Makes one function of those that have the same type and code. Two functions that the host could tell apart stay
+ * two, and so do two imports of one name, which it may bind to different things.
  *
  *   (func $a i32.const 1) (func $b i32.const 1) … call $b   →   (func $a i32.const 1) … call $a
  */
 
+import { functionAnnotations } from '../program/annotations.js';
 import { type Redirect, redirectCode, redirectDeclarations } from '../program/references.js';
 import { groupBy } from '../support/collections.js';
 import { encodeBody } from '../wasm/encode-code.js';
@@ -45,11 +46,11 @@ export function mergeDuplicates(editor: Editor): boolean {
   const graph = new CallGraph(editor);
   const duplicates = new Duplicates(functionsSeenByHost(editor));
   const identities = typeIdentities(program.types);
-  const typeOf = (id: number): number => identities[program.functions[id]];
-  for (const { kind, index, module, name } of program.imports) {
-    if (kind !== 'func' || program.removed.func.has(index)) continue;
-    duplicates.add(index, JSON.stringify([module, name, typeOf(index)]));
-  }
+  // What is promised of one function must not come to hold for the calls of another.
+  const typeOf = (id: number): string => {
+    const { removableIfUnused, idempotent } = functionAnnotations(program, id);
+    return `${identities[program.functions[id]]} ${removableIfUnused} ${idempotent}`;
+  };
   // Callees come first, so that callers which differ only in duplicate callees are found in the same sweep.
   const order = stronglyConnected(editor.functions(), (id) => graph.calleesOf(id)).flat();
   const defined = order.filter((id) => editor.hasBody(id) && !editor.keepFrames.has(id));
@@ -65,7 +66,7 @@ export function mergeDuplicates(editor: Editor): boolean {
   }
   if (!editor.remove('func', [...duplicates.replaced])) return false;
   for (const id of new Set([...duplicates.replaced].map((each) => duplicates.toSurvivor('func', each)))) {
-    if (editor.hasBody(id)) editor.setBodyQuietly(id, { ...editor.body(id), code: editor.body(id).code.map(asMerged) });
+    editor.setBodyQuietly(id, { ...editor.body(id), code: editor.body(id).code.map(asMerged) });
   }
   for (const id of duplicates.replaced) editor.claims.merged.set(id, duplicates.toSurvivor('func', id));
   editor.redirectBodies(duplicates.toSurvivor);

@@ -10,8 +10,9 @@ import { isNumberConstant, O } from '../wasm/ops.js';
 import type { ValType } from '../wasm/types.js';
 import { unsignedSize } from '../wasm/writer.js';
 import type { Editor } from './editor.js';
+import { Room } from './room.js';
 
-/** The lowest limit of a host that we know of is 300, on the Internet Computer. */
+/** The Internet Computer long took no more than this, and a later global saves little, since its index is longer. */
 const MAX_GLOBALS = 300;
 const READ_BYTES = 2;
 /** A global's type, mutability and `end`, and a share of the section's header. */
@@ -30,10 +31,11 @@ export function poolConstants(editor: Editor): boolean {
   );
   const gainOf = (all: Instr[], readBytes: number): number =>
     all.length * (instrSize(all[0]) - readBytes) - instrSize(all[0]) - DECLARATION_BYTES;
+  const room = new Room(editor);
   const reads = new Map<string, Instr[]>();
   for (const [key, all] of [...uses].sort(([, a], [, b]) => gainOf(b, READ_BYTES) - gainOf(a, READ_BYTES))) {
     const index = globals.length - removed.global.size;
-    if (index >= MAX_GLOBALS || gainOf(all, 1 + unsignedSize(index)) <= 0) continue;
+    if (index >= MAX_GLOBALS || gainOf(all, 1 + unsignedSize(index)) <= 0 || !room.take({ globals: 1 })) continue;
     const type = all[0].op.signature?.results[0] as ValType;
     reads.set(key, [instr(O.globalGet, globals.push({ type, mutable: false, init: [all[0], plain(O.end)] }) - 1)]);
   }

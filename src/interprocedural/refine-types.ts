@@ -11,6 +11,7 @@ import { UNKNOWN, UNKNOWN_HEAP } from '../wasm/validate/type-system.js';
 import { CallGraph } from './call-graph.js';
 import type { Editor } from './editor.js';
 import { type Operand, operandsAt, operandsIn } from './operands.js';
+import { Room } from './room.js';
 import { argumentReads, mapLocals } from './stack-code.js';
 
 /** The most exact type that all the operands have, and at worst `declared`. */
@@ -74,12 +75,17 @@ function retype(editor: Editor, id: number, params: ValType[], results: ValType[
 export function refineSignatures(editor: Editor): boolean {
   if (!editor.hasTypedReferences) return false;
   const graph = new CallGraph(editor);
+  const room = new Room(editor);
   const changes = graph.privateFunctions().flatMap((id) => {
     const [params, results] = [refinedParams(editor, graph, id), refinedResults(editor, graph, id)];
     const old = editor.signature(id);
     const hasNewResults = `${results}` !== `${old.results}`;
     const isNew = hasNewResults || `${params}` !== `${old.params}`;
-    return isNew && editor.mayDeclare({ params, results }) ? [{ id, params, results, hasNewResults }] : [];
+    if (!isNew || !editor.mayDeclare({ params, results })) return [];
+    const copies = params.filter((type, param) => type !== old.params[param]).length;
+    return room.allowsMoreLocals(id, copies) && room.take({ allLocals: copies }, [{ params, results }])
+      ? [{ id, params, results, hasNewResults }]
+      : [];
   });
   for (const { id, params, results, hasNewResults } of changes) {
     retype(editor, id, params, results);

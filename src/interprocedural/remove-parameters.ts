@@ -10,13 +10,46 @@ import { O } from '../wasm/ops.js';
 import type { ValType } from '../wasm/types.js';
 import { CallGraph, isDirectCall } from './call-graph.js';
 import { type Editor, rewriteCode } from './editor.js';
+import { Room } from './room.js';
 import { argumentReads, mapLocals } from './stack-code.js';
-
-/** A caller may gain locals, and must stay within what engines take. */
-const MAX_CALLER_LOCALS = 25_000;
 
 /** By function: whether each of its parameters stays. */
 type Kept = Map<number, boolean[]>;
+
+const spareKey = (type: ValType, param: number): string => `${type} ${param}`;
+
+/** Counts the locals that functions are to gain, so that none passes a host's limit. */
+class NewLocals {
+  private readonly room: Room;
+  /** By function: a key for each of them. */
+  private readonly gained = new Map<number, ReadonlySet<string>>();
+
+  constructor(private readonly editor: Editor) {
+    this.room = new Room(editor);
+  }
+
+  take(id: number, stays: readonly boolean[], callers: readonly number[]): boolean {
+    const { params, results } = this.editor.signature(id);
+    const firstUnused = stays.indexOf(false);
+    const spares = params.flatMap((type, param) =>
+      stays[param] && param > firstUnused ? [spareKey(type, param)] : [],
+    );
+    const planned = new Map<number, ReadonlySet<string>>();
+    let allLocals = 0;
+    const plan = (func: number, keys: readonly string[]): boolean => {
+      const earlier = planned.get(func) ?? this.gained.get(func) ?? new Set();
+      const all = keys.every((key) => earlier.has(key)) ? earlier : new Set([...earlier, ...keys]);
+      planned.set(func, all);
+      allLocals += all.size - earlier.size;
+      return all === earlier || this.room.allowsMoreLocals(func, all.size);
+    };
+    const demoted = [...params.keys()].filter((param) => !stays[param]).map(String);
+    if (!plan(id, demoted) || !callers.every((caller) => plan(caller, spares))) return false;
+    if (!this.room.take({ allLocals }, [{ params: params.filter((_, param) => stays[param]), results }])) return false;
+    for (const [func, keys] of planned) this.gained.set(func, keys);
+    return true;
+  }
+}
 
 /** The arguments above the first unused one wait in locals while it is dropped. */
 function dropArguments(editor: Editor, caller: number, kept: Kept): void {
@@ -25,8 +58,8 @@ function dropArguments(editor: Editor, caller: number, kept: Kept): void {
   const first = editor.signature(caller).params.length;
   const spares = new Map<string, number>();
   const spareFor = (type: ValType, param: number): number => {
-    const local = spares.get(`${type} ${param}`) ?? first + locals.push(type) - 1;
-    spares.set(`${type} ${param}`, local);
+    const local = spares.get(spareKey(type, param)) ?? first + locals.push(type) - 1;
+    spares.set(spareKey(type, param), local);
     return local;
   };
   const code = rewriteCode(body.code, (each) => {
@@ -72,10 +105,11 @@ function renameParameters(editor: Editor, kept: Kept): void {
 export function removeParameters(editor: Editor): boolean {
   const graph = new CallGraph(editor);
   const kept: Kept = new Map();
-  const hasRoom = (id: number): boolean => editor.body(id).locals.length < MAX_CALLER_LOCALS;
+  const locals = new NewLocals(editor);
   for (const id of graph.privateFunctions()) {
     const stays = argumentReads(editor, id)?.map(({ reads }) => reads.length > 0);
-    if (stays?.includes(false) && graph.sitesOf(id).every(({ caller }) => hasRoom(caller))) kept.set(id, stays);
+    const callers = graph.sitesOf(id).map(({ caller }) => caller);
+    if (stays?.includes(false) && locals.take(id, stays, callers)) kept.set(id, stays);
   }
   if (kept.size === 0) return false;
   const callers = new Set([...kept.keys()].flatMap((id) => graph.sitesOf(id).map(({ caller }) => caller)));

@@ -11,6 +11,7 @@ import { isNullable } from '../wasm/types.js';
 import { CallGraph } from './call-graph.js';
 import type { Editor } from './editor.js';
 import { commonConstant, operandsIn } from './operands.js';
+import { Room } from './room.js';
 import { asBlock, drops, hasTailCall } from './stack-code.js';
 
 interface Replacement {
@@ -42,10 +43,13 @@ function replacementFor(editor: Editor, graph: CallGraph, id: number): Replaceme
 
 export function removeResults(editor: Editor): boolean {
   const graph = new CallGraph(editor);
+  const room = new Room(editor);
   const removed = new Map<number, Replacement>();
   for (const id of graph.privateFunctions()) {
     const replacement = replacementFor(editor, graph, id);
-    if (replacement) removed.set(id, replacement);
+    const { params, results } = editor.signature(id);
+    const ofBlock = results.length > 1 ? [{ params: [], results }] : [];
+    if (replacement && room.take({}, [{ params, results: [] }, ...ofBlock])) removed.set(id, replacement);
   }
   for (const caller of new Set([...removed.keys()].flatMap((id) => graph.sitesOf(id).map((site) => site.caller)))) {
     const { code } = editor.body(caller);

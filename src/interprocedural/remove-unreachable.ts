@@ -6,14 +6,15 @@
  *   (func $main (export "main") …) (func $unused (call $helper)) (func $helper)   →   (func $main (export "main") …)
  */
 
-import { constantOffset } from '../program/addresses.js';
+import { dataFits, elementsFit, settledElementCount } from '../program/instantiation.js';
 import { bySpace, type Program } from '../program/program.js';
 import { functionOfItem, namesDataSegment, redirectCode } from '../program/references.js';
-import { append } from '../support/collections.js';
+import { append, groupBy } from '../support/collections.js';
 import type { Instr } from '../wasm/instr.js';
-import { ITEM_SPACES, type ItemSpace, PAGE_BYTES } from '../wasm/module.js';
+import { type ElementSegment, ITEM_SPACES, type ItemSpace } from '../wasm/module.js';
 import { O } from '../wasm/ops.js';
 import { Heap, refType } from '../wasm/types.js';
+import { typeIdentities } from '../wasm/validate/type-identity.js';
 import { type Editor, TRAPPING_BODY } from './editor.js';
 import { isTrapping } from './stack-code.js';
 import { callsThroughTable, sharedWithHost, tableReadBy } from './tables.js';
@@ -22,6 +23,7 @@ import { callsThroughTable, sharedWithHost, tableReadBy } from './tables.js';
 interface TableState {
   /** Whether the host, or an instruction other than a call, can get at its entries. */
   isOpen: boolean;
+  /** Both go by the identities of types. A function waits under its own type and under each of its supertypes. */
   calledTypes: Set<number>;
   waiting: Map<number, number[]>;
 }
@@ -32,38 +34,53 @@ class Reachability {
   readonly held = new Set<number>();
   /** The functions that live bodies name in a `ref.func`. */
   readonly referenced = new Set<number>();
+  /** Code finds a declared segment empty only if it comes before this one. */
+  readonly settledElements: number;
   private readonly work: [ItemSpace, number][] = [];
   private readonly tables: TableState[];
   private readonly segments = { table: new Map<number, number[]>(), memory: new Map<number, number[]>() };
   private readonly program: Program;
+  private identities: number[] | undefined;
 
   constructor(private readonly editor: Editor) {
     this.program = editor.program;
+    this.settledElements = settledElementCount(this.program);
     this.tables = this.program.tables.map(() => ({ isOpen: false, calledTypes: new Set(), waiting: new Map() }));
     const { exports, start } = this.program;
     for (const table of sharedWithHost(this.program, 'table')) this.tables[table].isOpen = true;
     for (const { kind, index } of exports) this.reach(kind, index);
     if (start !== undefined) this.reach('func', start);
     this.reachActiveSegments();
-    for (let next = this.work.pop(); next; next = this.work.pop()) this.visit(...next);
+    do {
+      for (let next = this.work.pop(); next; next = this.work.pop()) this.visit(...next);
+      this.reachEarlierNamesakes();
+    } while (this.work.length > 0);
+  }
+
+  /** The host is asked once for each import, and may give a name another value each time. So a live one keeps its turn. */
+  private reachEarlierNamesakes(): void {
+    for (const namesakes of groupBy(this.program.imports, ({ module, name }) =>
+      JSON.stringify([module, name]),
+    ).values()) {
+      const last = namesakes.findLastIndex(({ kind, index }) => this.live[kind].has(index));
+      for (const { kind, index } of namesakes.slice(0, last + 1)) this.reach(kind, index);
+    }
   }
 
   /** A segment counts if the host can see what it writes, or if it may not fit and so trap. */
   private reachActiveSegments(): void {
-    const { elements, data, tables, memories, removed } = this.program;
+    const { elements, data, removed } = this.program;
     const sharedMemories = sharedWithHost(this.program, 'memory');
-    const fits = (offset: Instr[], length: number, size: number): boolean =>
-      (constantOffset(offset) ?? Infinity) + length <= size;
     elements.forEach(({ table, offset, items }, id) => {
       if (!offset || removed.elem.has(id)) return;
       const isSeen = items.length > 0 && this.tables[table].isOpen;
-      if (isSeen || !fits(offset, items.length, Number(tables[table].min))) this.reach('elem', id);
+      if (isSeen || !elementsFit(this.program, id)) this.reach('elem', id);
       else if (items.length > 0) append(this.segments.table, table, id);
     });
     data.forEach(({ memory, offset, bytes }, id) => {
       if (!offset || removed.data.has(id)) return;
       const isSeen = bytes.length > 0 && sharedMemories.has(memory);
-      if (isSeen || !fits(offset, bytes.length, Number(memories[memory].min) * PAGE_BYTES)) this.reach('data', id);
+      if (isSeen || !dataFits(this.program, id)) this.reach('data', id);
       else if (bytes.length > 0) append(this.segments.memory, memory, id);
     });
   }
@@ -109,7 +126,7 @@ class Reachability {
 
   private visitElements(id: number): void {
     const { mode, table, offset, items } = this.program.elements[id];
-    if (mode === 'declared') return;
+    if (mode === 'declared' && id < this.settledElements) return;
     this.scan(offset);
     if (offset) this.reach('table', table);
     for (const item of items) {
@@ -120,26 +137,25 @@ class Reachability {
     }
   }
 
-  private fitsCall(type: number, called: number): boolean {
-    return this.editor.types.matches(refType(type, false), refType(called, false));
+  private identityOf(type: number): number {
+    this.identities ??= typeIdentities(this.program.types);
+    return this.identities[type];
   }
 
   private hold({ isOpen, calledTypes, waiting }: TableState, func: number): void {
-    const type = this.program.functions[func];
+    const { functions, types } = this.program;
     this.held.add(func);
-    const isCalled = !waiting.has(type) && (isOpen || [...calledTypes].some((called) => this.fitsCall(type, called)));
-    if (isCalled) this.reach('func', func);
-    else append(waiting, type, func);
+    for (let type: number | undefined = functions[func]; type !== undefined; type = types[type].supertypes[0]) {
+      if (isOpen || calledTypes.has(this.identityOf(type))) this.reach('func', func);
+      else append(waiting, this.identityOf(type), func);
+    }
   }
 
-  private callThrough({ calledTypes, waiting }: TableState, called: number): void {
-    if (calledTypes.has(called)) return;
+  private callThrough({ calledTypes, waiting }: TableState, type: number): void {
+    const called = this.identityOf(type);
     calledTypes.add(called);
-    for (const [type, functions] of waiting) {
-      if (!this.fitsCall(type, called)) continue;
-      for (const func of functions) this.reach('func', func);
-      waiting.delete(type);
-    }
+    for (const func of waiting.get(called) ?? []) this.reach('func', func);
+    waiting.delete(called);
   }
 
   private open(table: TableState): void {
@@ -149,8 +165,21 @@ class Reachability {
   }
 }
 
+/** A segment that lets bodies take references to these functions. */
+export function declarationOf(functions: ReadonlySet<number>): ElementSegment {
+  const items = [...functions].sort((a, b) => a - b);
+  return {
+    mode: 'declared',
+    table: 0,
+    offset: undefined,
+    type: refType(Heap.func, false),
+    items,
+    usesExpressions: false,
+  };
+}
+
 /** A body may take a reference only to a function that is named outside the bodies. One segment names those that lack it. */
-function redeclare({ program }: Editor, { live, referenced }: Reachability): void {
+function redeclare({ program }: Editor, { live, referenced, settledElements }: Reachability): void {
   const undeclared = new Set(referenced);
   const declare = (code: readonly Instr[] = []): void => {
     for (const { op, index } of code) if (op === O.refFunc) undeclared.delete(index);
@@ -164,16 +193,14 @@ function redeclare({ program }: Editor, { live, referenced }: Reachability): voi
       if (typeof item === 'number') undeclared.delete(item);
       else declare(item);
     }
-    if (elements[id].mode === 'declared') elements[id] = { ...elements[id], items: [] };
+    if (elements[id].mode === 'declared' && id < settledElements) elements[id] = { ...elements[id], items: [] };
   }
   if (undeclared.size === 0) return;
   const spare = elements.findIndex(
     ({ mode }, id) => mode === 'declared' && !live.elem.has(id) && !removed.elem.has(id),
   );
   const id = spare >= 0 ? spare : elements.length;
-  const items = [...undeclared].sort((a, b) => a - b);
-  const type = refType(Heap.func, false);
-  elements[id] = { mode: 'declared', table: 0, offset: undefined, type, items, usesExpressions: false };
+  elements[id] = declarationOf(undeclared);
   live.elem.add(id);
 }
 

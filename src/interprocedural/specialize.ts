@@ -12,12 +12,13 @@ import { O } from '../wasm/ops.js';
 import { CallGraph, isDirectCall, isIndirectCall } from './call-graph.js';
 import { type Editor, rewriteCode } from './editor.js';
 import { operandsAt, operandsIn } from './operands.js';
+import { Room } from './room.js';
 import { argumentReads } from './stack-code.js';
 import { callsThroughTable, constantTables } from './tables.js';
 
-/** All copies of one round together may have this share of the module's instructions, or the least room if that is more. */
-const ROOM_SHARE = 0.05;
-const LEAST_ROOM = 4000;
+/** All copies of one round together may have this share of the module's instructions, or the least budget if that is more. */
+const BUDGET_SHARE = 0.05;
+const LEAST_BUDGET = 4000;
 
 /** By function: the parameters whose arguments are called, there or further down. */
 function calledParameters(editor: Editor): Map<number, Set<number>> {
@@ -71,16 +72,19 @@ export function specialize(editor: Editor): boolean {
   const called = calledParameters(editor);
   const work = editor.functions();
   const bodies = new Map(work.map((id) => [id, { body: editor.body(id), reads: unchangedReads(editor, id) }]));
-  let room = Math.max(LEAST_ROOM, ROOM_SHARE * work.reduce((sum, id) => sum + editor.body(id).code.length, 0));
+  let budget = Math.max(LEAST_BUDGET, BUDGET_SHARE * work.reduce((sum, id) => sum + editor.body(id).code.length, 0));
+  const room = new Room(editor);
   const copies = new Map<string, number>();
   const originals = new Map<number, number>();
 
   const copyFor = (callee: number, constants: [param: number, value: Instr][]): number | undefined => {
     const key = `${callee} ${constants.map(([param, value]) => `${param}=${encodeBody({ locals: [], code: [value] })}`)}`;
     const original = bodies.get(callee);
-    if (!original || copies.has(key) || original.body.code.length > room) return copies.get(key);
+    if (!original || copies.has(key) || original.body.code.length > budget) return copies.get(key);
     const { body, reads } = original;
-    room -= body.code.length;
+    const allParameters = editor.signature(callee).params.length;
+    if (!room.take({ functions: 1, allParameters, allLocals: body.locals.length })) return undefined;
+    budget -= body.code.length;
     const values = new Map(constants.flatMap(([param, value]) => reads[param].map((at) => [at, [value]])));
     const code = rewriteCode(body.code, (_, at) => values.get(at));
     const copy = editor.addFunction(editor.program.functions[callee], { ...body, code });

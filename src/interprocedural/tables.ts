@@ -1,5 +1,6 @@
 /** What is known of a module's tables and memories before any code runs. */
 import { constantOffset } from '../program/addresses.js';
+import { settledElementCount } from '../program/instantiation.js';
 import type { Program } from '../program/program.js';
 import { functionOfItem } from '../program/references.js';
 import type { Instr } from '../wasm/instr.js';
@@ -39,10 +40,11 @@ export function constantTables(editor: Editor): Map<number, Map<number, number>>
   for (const id of tables.size > 0 ? editor.functions() : []) {
     for (const each of editor.references(id)) if (each.op.feature) tables.delete(tableWrittenBy(each) ?? -1);
   }
+  const settled = settledElementCount(program);
   for (const [id, { mode, table, offset, items }] of program.elements.entries()) {
     const slots = tables.get(table);
     if (mode !== 'active' || !slots || program.removed.elem.has(id)) continue;
-    const start = constantOffset(offset);
+    const start = id < settled ? constantOffset(offset) : undefined;
     for (const [at, item] of items.entries()) {
       const func = functionOfItem(item);
       const isNull = typeof item !== 'number' && item.length === 2 && item[0].op === O.refNull;

@@ -17,9 +17,15 @@ type Checking = Pick<Context, 'settings' | 'ledger' | 'report' | 'pool'>;
 
 /** Whether a function's earlier body still fits into the module. */
 function keepsDeclarations(before: Program, after: Program, { signatures }: Claims): boolean {
-  const isSame = (field: 'functions' | 'globals'): boolean =>
+  const isSame = (field: 'functions' | 'globals' | 'data'): boolean =>
     before[field].every((item, id) => item === after[field][id]);
-  return signatures.length === 0 && before.removed === after.removed && isSame('functions') && isSame('globals');
+  return (
+    signatures.length === 0 &&
+    before.removed === after.removed &&
+    isSame('functions') &&
+    isSame('globals') &&
+    isSame('data')
+  );
 }
 
 /** The pass, followed under `--verify` by its check. */

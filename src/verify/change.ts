@@ -19,10 +19,16 @@ export interface Side {
 /** What the checker has found out for itself about the module before the change. */
 export interface Knowledge {
   importedTags: number;
+  /** The imported functions whose type is not final, so that the host may give one of a subtype. */
+  openImports: readonly number[];
   cannotThrow: Uint8Array;
   neverReturns: Uint8Array;
   /** Private globals that no code reads. */
   unreadGlobals: ReadonlySet<number>;
+  /** Private globals whose writes are ignored, and whose every read before the change may give any value. */
+  arbitraryGlobals: ReadonlySet<number>;
+  /** The segments that no instruction reads, so that dropping them does nothing. */
+  unreadSegments: Record<'data' | 'elem', ReadonlySet<number>>;
   /** The function in each slot of the tables that never change. Other slots are null. */
   constantTables: ReadonlyMap<number, ReadonlyMap<number, number>>;
 }

@@ -7,6 +7,7 @@ import { type Doubt, FunctionCheck, formOfCode } from './check-function.js';
 import type { Claims, InlinedCalls, SignatureChange } from './claims.js';
 import type { Code } from './flow/from-code.js';
 import { changedDeclaration, onlyTraps } from './module/declarations.js';
+import { IdleCalls } from './module/idle-calls.js';
 import { calledIndirectly, knowledgeOfModule } from './module/knowledge.js';
 import { giveNames, sideOf } from './module/sides.js';
 import { type EditedModule, sharedWithHost, usesOf } from './module/uses.js';
@@ -20,18 +21,28 @@ export interface PassDoubts {
 
 const bytesOf = (module: Module, func: number): Uint8Array | undefined => module.bodies[func - firstBodyIndex(module)];
 
-function changeOf(before: EditedModule, after: EditedModule, { merged, signatures }: Claims): Change {
+function changeOf(
+  before: EditedModule,
+  after: EditedModule,
+  { merged, signatures, unobservedGlobals }: Claims,
+): Change {
   const shared = sharedWithHost(before, 'global');
   const neverChanges = (global: number): boolean =>
     !after.globals[global].mutable && (!before.globals[global]?.mutable || !shared.has(global));
   const sides = { before: sideOf(before, neverChanges), after: sideOf(after, neverChanges) };
   if (merged.size > 0)
-    giveNames(sides, before, after, { func: Int32Array.from(before.functions, (_, func) => merged.get(func) ?? func) });
+    giveNames(
+      sides,
+      before,
+      after,
+      { func: Int32Array.from(before.functions, (_, func) => merged.get(func) ?? func) },
+      true,
+    );
   const keyOf = (each: SignatureChange): string =>
     pairKey(nameOf(sides.before, 'func', each.before), nameOf(sides.after, 'func', each.after));
   return {
     ...sides,
-    known: knowledgeOfModule(before),
+    known: { ...knowledgeOfModule(before), arbitraryGlobals: new Set([...unobservedGlobals].filter(neverChanges)) },
     signatures: new Map(signatures.map((each) => [keyOf(each), each])),
   };
 }
@@ -39,6 +50,7 @@ function changeOf(before: EditedModule, after: EditedModule, { merged, signature
 class PassCheck {
   readonly change: Change;
   private readonly decoded = new Map<Uint8Array, Body>();
+  private readonly idleCalls: IdleCalls | undefined;
   /** The new functions that stand for no earlier one. */
   private readonly isHelper: (func: number) => boolean;
 
@@ -48,6 +60,7 @@ class PassCheck {
     private readonly claims: Claims,
   ) {
     this.change = changeOf(before, after, claims);
+    this.idleCalls = claims.idleCalls.size > 0 ? new IdleCalls(before) : undefined;
     const targets = new Set(claims.signatures.map((each) => each.after));
     this.isHelper = (func) => func >= before.functions.length && !targets.has(func);
   }
@@ -62,7 +75,8 @@ class PassCheck {
   private earlier(func: number, inlined: InlinedCalls | undefined): Code {
     const expand = (at: number, callee: number): Code | undefined =>
       inlined?.has(at) && bytesOf(this.before, callee) ? this.earlier(callee, inlined.get(at)) : undefined;
-    return { body: this.body(this.before, func), expand };
+    const [body, idle] = [this.body(this.before, func), this.claims.idleCalls.get(func)];
+    return idle && this.idleCalls ? { body: this.idleCalls.without(body, idle) } : { body, expand };
   }
 
   private later(func: number, isThunk: boolean): Code {
@@ -75,14 +89,10 @@ class PassCheck {
 
   compare(pair: SignatureChange): Doubt | undefined {
     const { change, claims } = this;
-    if (!bytesOf(this.before, pair.before) || !bytesOf(this.after, pair.after)) {
-      const isImport = !bytesOf(this.before, pair.before) && !bytesOf(this.after, pair.after);
-      const [ours, theirs] = [pair.before, pair.after].map((func) =>
-        this.before.imports.find(({ kind, index }) => kind === 'func' && index === func),
-      );
-      const isSame = isImport && ours?.module === theirs?.module && ours?.name === theirs?.name;
-      return isSame ? undefined : { isDifferent: true, reason: 'it is another import' };
-    }
+    if (!bytesOf(this.before, pair.before) || !bytesOf(this.after, pair.after))
+      return { isDifferent: true, reason: 'an import is like no other function' };
+    const reason = claims.unchecked.get(pair.before);
+    if (reason !== undefined) return { isDifferent: false, reason };
     const { params = functionType(this.before, pair.before).params } = pair;
     if (params.length !== functionType(this.after, pair.after).params.length)
       return { isDifferent: true, reason: 'it has other parameters' };
@@ -113,7 +123,10 @@ export function checkPass(before: EditedModule, after: EditedModule, claims: Cla
   for (let func = firstBodyIndex(before); func < before.functions.length; func++) {
     const body = bytesOf(before, func) as Uint8Array;
     const callsChanged = changed.size > 0 && [...usesOf(body).callees].some((callee) => changed.has(callee));
-    const isSame = body === bytesOf(after, func) && before.functions[func] === after.functions[func];
+    const readsArbitrary = [...usesOf(body).readGlobals].some((global) =>
+      check.change.known.arbitraryGlobals.has(global),
+    );
+    const isSame = !readsArbitrary && body === bytesOf(after, func) && before.functions[func] === after.functions[func];
     const isDead = onlyTraps(after, func) && !indirect.has(func) && !called.has(func);
     if ((isSame && !callsChanged && !changed.has(func)) || isDead) continue;
     if (changed.has(func) && indirect.has(func))
@@ -124,5 +137,5 @@ export function checkPass(before: EditedModule, after: EditedModule, claims: Cla
     const doubt = check.compare(pair);
     if (doubt) functions.set(pair.before, doubt).set(pair.after, doubt);
   }
-  return { functions, declaration: changedDeclaration(before, after, check.change) };
+  return { functions, declaration: changedDeclaration(before, after, check.change, claims.fillsEmptySlots) };
 }

@@ -24,4 +24,12 @@ export class Claims {
   readonly merged = new Map<number, number>();
   /** The functions that now only call the one that has their code. */
   readonly thunks = new Set<number>();
+  /** By caller: the positions in its earlier body of the calls that went because they do nothing. */
+  readonly idleCalls = new Map<number, readonly number[]>();
+  /** The globals whose values decide nothing that can be seen. */
+  readonly unobservedGlobals = new Set<number>();
+  /** By function: why its change is outside the check. It then counts as not decided. */
+  readonly unchecked = new Map<number, string>();
+  /** Whether empty slots of tables now hold a function that traps, which changes only the kind of the trap. */
+  fillsEmptySlots = false;
 }

@@ -12,6 +12,7 @@ import { O } from '../../wasm/ops.js';
 import { asMerged } from '../../wasm/origin.js';
 import { CallGraph } from '../call-graph.js';
 import { type Editor, rewriteCode } from '../editor.js';
+import { Room } from '../room.js';
 import { Run, runAt, type Site, sameFunction } from './run.js';
 import { type Steps, stepsOf } from './steps.js';
 
@@ -108,12 +109,18 @@ function withFreeSites(candidate: Candidate): Candidate {
   return { ...candidate, sites };
 }
 
-function outline(editor: Editor, { sites, length }: Candidate, edits: Map<Steps, Map<number, Instr[]>>): void {
+function outline(
+  editor: Editor,
+  room: Room,
+  { sites, length }: Candidate,
+  edits: Map<Steps, Map<number, Instr[]>>,
+): void {
   const runs = sites.map((site) => runAt(site, length));
   const shared = runs[0].asFunction();
   // Equal hashes are no proof.
   const equal = runs.filter((run) => sameFunction(shared, run.asFunction()));
   if (equal.length < 2 || !editor.mayDeclare(shared.signature)) return;
+  if (!room.takeFunction(shared.signature, shared.body.locals.length)) return;
   const id = editor.addFunction(editor.typeFor(shared.signature), {
     ...shared.body,
     code: shared.body.code.map(asMerged),
@@ -134,7 +141,7 @@ export function outlineRuns(editor: Editor): boolean {
   const all = editor.functions().flatMap((id) => stepsOf(editor, id) ?? []);
   // A gain only falls as sites are taken, so a queue of buckets by gain is worked from the top.
   const queue = groupBy(findCandidates(all, indices), (candidate) => indices.gainOf(candidate));
-  let room = editor.allowance.functions - editor.functions().length;
+  const room = new Room(editor);
   const edits = new Map<Steps, Map<number, Instr[]>>();
   for (let gain = [...queue.keys()].reduce((a, b) => Math.max(a, b), 0); gain > 0; gain--) {
     for (const candidate of queue.get(gain) ?? []) {
@@ -144,8 +151,7 @@ export function outlineRuns(editor: Editor): boolean {
         if (present > 0) append(queue, present, left);
         continue;
       }
-      if (room-- <= 0) break;
-      outline(editor, left, edits);
+      outline(editor, room, left, edits);
       indices.add(left.sites.length);
     }
   }

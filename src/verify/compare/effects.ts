@@ -8,7 +8,16 @@ import { nameOf } from '../change.js';
 import { K, STATE, type Term } from '../terms/term.js';
 import type { Terms } from '../terms/terms.js';
 import type { Machine, World } from './machine.js';
-import { access, declarerName, fieldNumber, laneShape, notNull, packed, requireElement } from './meanings.js';
+import {
+  access,
+  declarerName,
+  fieldNumber,
+  laneShape,
+  notNull,
+  openImport,
+  packed,
+  requireElement,
+} from './meanings.js';
 
 /** Stands for every plain store. */
 const STORE = op('i32.store');
@@ -41,11 +50,11 @@ function callThroughTable(machine: Machine, { index, second }: Instr, args: read
   const slots = known.constantTables.get(nameOf(side, 'table', second));
   if (!slots || !slot.isConstant) return undefined;
   const callee = slots.get(Number(BigInt.asUintN(slot.width, slot.value)));
-  const type =
-    callee === undefined ? undefined : terms.types.of(before, refType(before.declarations.functions[callee], false));
-  const fits = type !== undefined && terms.types.isWithin(type, terms.types.of(side, refType(index, false)));
-  machine.require(terms.i32(Number(fits)));
-  return { op: O.call, first: nameOf(before, 'func', callee ?? 0), second: 0, args: args.slice(0, -1) };
+  // A call that may fail stays an effect of its own, so that no other trap can stand in for it.
+  if (callee === undefined) return undefined;
+  const type = terms.types.of(before, refType(before.declarations.functions[callee], false));
+  if (!terms.types.isWithin(type, terms.types.of(side, refType(index, false)))) return undefined;
+  return { op: O.call, first: nameOf(before, 'func', callee), second: 0, args: args.slice(0, -1) };
 }
 
 /** It also requires what the instruction needs in order not to trap, as far as the other side may rely on that. */
@@ -62,7 +71,11 @@ export function actionOf(machine: Machine, each: Instr, args: readonly Term[]): 
     };
   if (op === CALL_REF) {
     const callee = setting.facts.find(notNull(machine, args[args.length - 1]));
-    if (callee.kind === K.function) return { op: O.call, first: callee.number, second: 0, args: args.slice(0, -1) };
+    const name =
+      callee.kind === K.function
+        ? callee.number
+        : terms.change.known.openImports.find((func) => openImport(terms, func) === callee);
+    if (name !== undefined) return { op: O.call, first: name, second: 0, args: args.slice(0, -1) };
     return { op, first: 0, second: 0, args };
   }
   if (op === O.structSet || op === ARRAY_SET) {

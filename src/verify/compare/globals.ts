@@ -24,7 +24,9 @@ export class Globals {
   read(machine: Machine, index: number): Term {
     const { terms, side } = machine;
     const name = nameOf(side, 'global', index);
-    const { before } = terms.change;
+    const { before, known } = terms.change;
+    if (side === before && known.arbitraryGlobals.has(name))
+      return terms.unknown(terms.types.of(side, side.declarations.globals[index].type));
     const isOld = name < before.declarations.globals.length;
     const [owner, place] = isOld ? [before, name] : [side, index];
     const start = owner.initializerStarts[place] ?? -1;
@@ -48,7 +50,7 @@ export class Globals {
     const { terms, side } = machine;
     const { before, known } = terms.change;
     const name = nameOf(side, 'global', index);
-    if (known.unreadGlobals.has(name)) return true;
+    if (known.unreadGlobals.has(name) || known.arbitraryGlobals.has(name)) return true;
     if (!(before.initializerStarts[name] >= 0)) return false;
     const own = this.read(machine, index);
     machine.require(value.kind === K.private ? terms.zero : terms.eq(value, own));

@@ -1,4 +1,5 @@
 /** Runs one side's flow on terms, from one place where the comparison stands to the next. */
+import { Effect } from '../../wasm/effects.js';
 import type { Instr } from '../../wasm/instr.js';
 import { O } from '../../wasm/ops.js';
 import { I64, isRef, V128 } from '../../wasm/types.js';
@@ -213,6 +214,9 @@ export class Machine {
   /** Does a write that nothing else can see. */
   private runsUnseen(each: Instr, args: readonly number[]): boolean {
     if (each.op === O.globalSet) return this.setting.globals.absorbsWrite(this, each.index, this.value(args[0]));
+    const { space, effects } = each.op;
+    if ((space === 'data' || space === 'elem') && !(effects & Effect.readsHeap))
+      return this.terms.change.known.unreadSegments[space].has(nameOf(this.side, space, each.index));
     const isElement = each.op.name === 'array.set';
     const object = isElement || each.op === O.structSet ? this.value(args[0]) : undefined;
     if (object?.kind !== K.private) return false;

@@ -134,6 +134,13 @@ const tableSize = ({ terms, side, world }: Machine, table: number): Term =>
     terms.i32(nameOf(side, 'table', table)),
   );
 
+/** A reference to an import whose exact type only the host knows. Like an imported global, it is some value of its type. */
+export function openImport(terms: Terms, func: number): Term {
+  const { before } = terms.change;
+  const type = terms.types.of(before, refType(before.declarations.functions[func], false));
+  return terms.lookUp(K.read, type, Question.global, terms.zero, terms.i32(~func));
+}
+
 const BY_FAMILY: Readonly<Record<string, Meaning | undefined>> = {
   'global.get': (machine, _, { index }) => machine.setting.globals.read(machine, index),
   'memory.size': ({ terms, side, world }, _, { index }) =>
@@ -154,6 +161,7 @@ const BY_FAMILY: Readonly<Record<string, Meaning | undefined>> = {
   'ref.null': ({ terms }) => terms.null,
   'ref.func': ({ terms, side }, _, { index }) => {
     const name = nameOf(side, 'func', index);
+    if (terms.change.known.openImports.includes(name)) return openImport(terms, name);
     const type = terms.types.of(side, refType(side.declarations.functions[index], false));
     return terms.make(K.function, type, name);
   },

@@ -4,7 +4,15 @@ import { firstBodyIndex } from '../../wasm/module.js';
 import { O, type Space } from '../../wasm/ops.js';
 import { valTypeKey } from '../../wasm/validate/type-identity.js';
 import { type Change, nameOf, type Side } from '../change.js';
-import { type EditedModule, functionsIn, segmentsOf, usesOf } from './uses.js';
+import { idleFunctions } from './idle-calls.js';
+import { startOf, stopsBefore } from './instantiation.js';
+import { type EditedModule, functionsIn, openTables, segmentsOf, usesOf } from './uses.js';
+
+interface Slot {
+  text: string;
+  table: number;
+  func: number | undefined;
+}
 
 class DeclarationShape {
   constructor(
@@ -39,8 +47,14 @@ class DeclarationShape {
     const { imports, exports, globals, tables, memories, tags, elements, removed } = this.module;
     const facts = new Map<string, string>();
     const typeName = (index: number): number => this.name('type', index);
-    for (const { kind, index, module, name } of imports)
-      facts.set(`${kind} ${this.name(kind, index)} comes from`, JSON.stringify([module, name]));
+    // The host may give a name another value each time that it is asked.
+    const turns = new Map<string, number>();
+    for (const { kind, index, module, name } of imports) {
+      if (removed?.[kind].has(index)) continue;
+      const source = JSON.stringify([module, name]);
+      turns.set(source, (turns.get(source) ?? 0) + 1);
+      facts.set(`where ${kind} ${this.name(kind, index)} comes from`, `${source} ${turns.get(source)}`);
+    }
     for (const { kind, index, name } of exports)
       facts.set(`the export ${JSON.stringify(name)}`, `${kind} ${this.name(kind, index)}`);
     globals.forEach(({ type, init }, index) => {
@@ -59,15 +73,21 @@ class DeclarationShape {
     return facts;
   }
 
-  /** By place: the last item that a segment puts there, for the tables that `isKept`. */
-  slots(isKept: (table: number) => boolean): Map<string, { text: string; func: number | undefined }> {
-    const slots = new Map<string, { text: string; func: number | undefined }>();
-    for (const { table, offset, items } of segmentsOf(this.module)) {
+  /** By place: the last item that a segment puts there before instantiation may next stop, for the tables that `isKept`. */
+  slots(isKept: (table: number) => boolean): Map<string, Slot> {
+    const slots = new Map<string, Slot>();
+    const stops = stopsBefore(this.module);
+    for (const [segment, { table, offset, items }] of segmentsOf(this.module).entries()) {
       if (!offset || !isKept(this.name('table', table))) continue;
-      const [, start = '', base] = /^(?:\d+ 0 0 (-?\d+)|(.*))$/.exec(this.expression(offset)) ?? [];
+      const start = startOf(this.module, offset);
+      const base = start === undefined ? ` from ${this.expression(offset)}` : '';
+      const when = stops[segment] > 0 ? `, after ${stops[segment]} segments that may trap` : '';
       items.forEach((item, at) => {
-        const place = `slot ${Number(start) + at}${base ? ` from ${base}` : ''} of table ${this.name('table', table)}`;
-        slots.set(place, { text: this.expression(item), func: functionsIn(item)[0] });
+        slots.set(`slot ${(start ?? 0) + at}${base} of table ${this.name('table', table)}${when}`, {
+          text: this.expression(item),
+          table,
+          func: functionsIn(item)[0],
+        });
       });
     }
     return slots;
@@ -80,7 +100,12 @@ export function onlyTraps(module: EditedModule, func: number | undefined): boole
 }
 
 /** The first thing that differs, if there is one. The contents of data segments are not looked at. */
-export function changedDeclaration(before: EditedModule, after: EditedModule, change: Change): string | undefined {
+export function changedDeclaration(
+  before: EditedModule,
+  after: EditedModule,
+  change: Change,
+  mayFillSlots = false,
+): string | undefined {
   const keptOf = (space: 'global' | 'table', count: number): Set<number> =>
     new Set(
       Array.from({ length: count }, (_, index) =>
@@ -95,14 +120,19 @@ export function changedDeclaration(before: EditedModule, after: EditedModule, ch
   ];
   const [facts, slots] = [earlier.facts(), earlier.slots((name) => tables.has(name))];
   for (const [place, fact] of later.facts()) if ((facts.get(place) ?? fact) !== fact) return place;
-  for (const [place, { text, func }] of later.slots((name) => tables.has(name))) {
-    // A call to an empty slot traps too.
-    if (slots.has(place) ? slots.get(place)?.text !== text : !onlyTraps(after, func)) return place;
+  const open = mayFillSlots ? openTables(after) : undefined;
+  for (const [place, { text, table, func }] of later.slots((name) => tables.has(name))) {
+    const isFiller = open && !open.has(table) && onlyTraps(after, func);
+    if (slots.has(place) ? slots.get(place)?.text !== text : !isFiller) return place;
     slots.delete(place);
   }
   const [first, second] = [[change.before, before.start] as const, [change.after, after.start] as const].map(
     ([side, start]) => (start === undefined ? -1 : nameOf(side, 'func', start)),
   );
   // A new start function restores the data, and is outside the check.
-  return first !== second && second < before.functions.length ? 'the start function' : slots.keys().next().value;
+  const isAlike =
+    first === second ||
+    second >= before.functions.length ||
+    (second < 0 && idleFunctions(before).has(before.start ?? -1));
+  return !isAlike ? 'the start function' : slots.keys().next().value;
 }

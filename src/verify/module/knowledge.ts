@@ -1,11 +1,11 @@
 /** What only the whole module shows. The optimizer finds the same, but the checker takes nothing from it. */
 import { append } from '../../support/collections.js';
-import { firstBodyIndex, importCount, type Module } from '../../wasm/module.js';
+import { firstBodyIndex, functionType, importCount, type Module } from '../../wasm/module.js';
 import { O } from '../../wasm/ops.js';
-import { latticeOf } from '../../wasm/type-lattice.js';
-import { refType } from '../../wasm/types.js';
+import { typeIdentities } from '../../wasm/validate/type-identity.js';
 import type { Knowledge } from '../change.js';
-import { type EditedModule, functionsIn, segmentsOf, sharedWithHost, type Uses, usesOf } from './uses.js';
+import { startOf, stopsBefore } from './instantiation.js';
+import { type EditedModule, functionsIn, openTables, segmentsOf, sharedWithHost, type Uses, usesOf } from './uses.js';
 
 /** The functions that `seeds` holds for, and those that lead to one of them by `callees`. */
 function spread(
@@ -31,16 +31,16 @@ function constantTables(module: EditedModule): Knowledge['constantTables'] {
   const tables = new Map<number, Map<number, number>>();
   for (const [table, { init }] of module.tables.entries())
     if (!init && !changing.has(table)) tables.set(table, new Map());
-  for (const { table, offset, items } of segmentsOf(module)) {
+  const stops = stopsBefore(module);
+  for (const [place, { table, offset, items }] of segmentsOf(module).entries()) {
     const slots = offset && tables.get(table);
     if (!slots) continue;
-    const [{ op, constant }] = offset;
-    const start = op === O.i32Const ? Number(constant) >>> 0 : Number(constant);
+    const start = stops[place] === 0 ? startOf(module, offset) : undefined;
     items.forEach((item, at) => {
       const isPlain =
         typeof item === 'number' || (item.length === 2 && item[0].op !== O.globalGet && item[0].op.effects === 0);
       const [func] = functionsIn(item);
-      if (!isPlain || offset.length > 2 || op === O.globalGet) tables.delete(table);
+      if (!isPlain || start === undefined) tables.delete(table);
       else if (func === undefined) slots.delete(start + at);
       else slots.set(start + at, func);
     });
@@ -59,9 +59,12 @@ export function knowledgeOfCalls(module: Module, hasHandlers: boolean): Knowledg
     : undefined;
   return {
     importedTags: importCount(module, 'tag'),
+    openImports: [...Array(firstBodyIndex(module)).keys()].filter((func) => !functionType(module, func).final),
     cannotThrow: Uint8Array.from(throwing ? module.functions : [], (_, func) => Number(!throwing?.has(func))),
     neverReturns: new Uint8Array(),
     unreadGlobals: new Set(),
+    arbitraryGlobals: new Set(),
+    unreadSegments: { data: new Set(), elem: new Set() },
     constantTables: new Map(),
   };
 }
@@ -74,8 +77,12 @@ export function knowledgeOfModule(module: EditedModule): Knowledge {
   );
   const read = sharedWithHost(module, 'global');
   for (const body of module.bodies) for (const global of usesOf(body).readGlobals) read.add(global);
+  const unreadSegments = { data: new Set(module.data.keys()), elem: new Set(module.elements.keys()) };
+  for (const body of module.bodies)
+    for (const [space, index] of usesOf(body).readSegments) unreadSegments[space].delete(index);
   return {
     ...knowledgeOfCalls(module, false),
+    unreadSegments,
     neverReturns: Uint8Array.from(module.functions, (_, func) => Number(endless.has(func))),
     unreadGlobals: new Set(
       [...module.globals.keys()].filter((global) => module.globals[global].mutable && !read.has(global)),
@@ -93,25 +100,19 @@ export function calledIndirectly(module: EditedModule): Set<number> {
     for (const func of module.removed?.global.has(id) ? [] : functionsIn(init)) found.add(func);
   for (const [id, { init }] of tables.entries())
     for (const func of module.removed?.table.has(id) ? [] : functionsIn(init)) found.add(func);
-  const open = sharedWithHost(module, 'table');
+  const open = openTables(module);
+  const identities = typeIdentities(module.types);
   const calledTypes = tables.map(() => new Set<number>());
   for (const uses of bodies.map(usesOf)) {
     for (const func of uses.referenced) found.add(func);
-    for (const table of uses.tables) open.add(table);
-    for (const [table, type] of uses.indirectCalls) calledTypes[table].add(type);
+    for (const [table, type] of uses.indirectCalls) calledTypes[table].add(identities[type]);
   }
-  const lattice = latticeOf({ types: [...module.types] });
+  const isCalled = (table: number, type: number | undefined): boolean =>
+    type !== undefined &&
+    (calledTypes[table].has(identities[type]) || isCalled(table, module.types[type].supertypes[0]));
   for (const { mode, table, items } of segmentsOf(module)) {
-    const fitting = new Map<number, boolean>();
-    for (const func of mode === 'declared' ? [] : items.flatMap(functionsIn)) {
-      const type = functions[func];
-      const fits = (called: number): boolean => lattice.matches(refType(type, false), refType(called, false));
-      fitting.set(
-        type,
-        fitting.get(type) ?? (mode === 'passive' || open.has(table) || [...calledTypes[table]].some(fits)),
-      );
-      if (fitting.get(type)) found.add(func);
-    }
+    for (const func of mode === 'declared' ? [] : items.flatMap(functionsIn))
+      if (mode === 'passive' || open.has(table) || isCalled(table, functions[func])) found.add(func);
   }
   return found;
 }

@@ -56,8 +56,14 @@ export function withinModule(module: Module, declarations: Declarations, feature
   return { before: side, after: side, known: knowledgeOfCalls(module, hasHandlers) };
 }
 
-/** Gives the items of both sides their names. Of several that become one, the first gives its name to all. */
-export function giveNames(sides: { before: Side; after: Side }, before: Module, after: Module, moves: Moves): void {
+/** Gives the items of both sides their names. Only functions may become one, and only if the caller compares them. */
+export function giveNames(
+  sides: { before: Side; after: Side },
+  before: Module,
+  after: Module,
+  moves: Moves,
+  mayMerge = false,
+): void {
   if (before.types !== after.types) sides.after.names.type = typeNames(before.types, after.types);
   for (const [space, field] of Object.entries(ITEM_SPACES) as [ItemSpace, (typeof ITEM_SPACES)[ItemSpace]][]) {
     const moved = moves[space];
@@ -65,7 +71,7 @@ export function giveNames(sides: { before: Side; after: Side }, before: Module, 
     const names = new Int32Array(after[field].length).map((_, index) => before[field].length + index);
     for (let old = moved.length - 1; old >= 0; old--) if (moved[old] >= 0) names[moved[old]] = old;
     const areMerged = moved.some((index, old) => index >= 0 && (names[index] ?? old) !== old);
-    if (areMerged && space !== 'func') throw new Error(`two of the module's ${field} have become one`);
+    if (areMerged && !(space === 'func' && mayMerge)) throw new Error(`two of the module's ${field} have become one`);
     sides.after.names[space] = names;
     sides.before.names[space] = moved.map((index, old) => names[index] ?? old);
   }

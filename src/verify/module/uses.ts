@@ -1,13 +1,13 @@
 /** What the bodies of a module refer to. */
 import { decodeBody } from '../../wasm/decode-code.js';
-import { Effect } from '../../wasm/effects.js';
+import { Effect, isObservable } from '../../wasm/effects.js';
 import type { Instr } from '../../wasm/instr.js';
-import type { ElementSegment, Module } from '../../wasm/module.js';
-import { O } from '../../wasm/ops.js';
+import type { ElementSegment, ItemSpace, Module } from '../../wasm/module.js';
+import { O, type Space } from '../../wasm/ops.js';
 
 /** A module in which some items may be marked as gone. */
 export interface EditedModule extends Module {
-  removed?: Record<'elem' | 'global' | 'table', ReadonlySet<number>>;
+  removed?: Record<ItemSpace, ReadonlySet<number>>;
 }
 
 export interface Uses {
@@ -19,12 +19,18 @@ export interface Uses {
   tables: Set<number>;
   writtenTables: Set<number>;
   readGlobals: Set<number>;
+  writtenGlobals: Set<number>;
+  readSegments: [space: 'data' | 'elem', index: number][];
+  /** Whether it has a loop, or may write, trap or throw other than in a direct call. */
+  isBusy: boolean;
   /** Whether it throws, or makes a call whose target is not known. */
   throws: boolean;
   /** The functions that it calls before anything could leave it, and whether it then comes to a trap or a throw. */
   firstCalls: number[];
   thenStops: boolean;
 }
+
+const isSegment = (space: Space | undefined): space is 'data' | 'elem' => space === 'data' || space === 'elem';
 
 function mayLeave({ op, index, list }: Instr, depth: number): boolean {
   if (op.name.startsWith('return')) return true;
@@ -41,6 +47,9 @@ function scan(code: readonly Instr[]): Uses {
     tables: new Set(),
     writtenTables: new Set(),
     readGlobals: new Set(),
+    writtenGlobals: new Set(),
+    readSegments: [],
+    isBusy: false,
     throws: false,
     firstCalls: [],
     thenStops: false,
@@ -55,7 +64,13 @@ function scan(code: readonly Instr[]): Uses {
     depth += Number(op.opens) - Number(op === O.end || op === O.delegate);
     if (op.space === 'func') (op === O.refFunc ? uses.referenced : uses.callees).add(index);
     else if (op.effects & Effect.throws) uses.throws = true;
+    uses.isBusy ||= op === O.loop || (op.space !== 'func' && isObservable(op.effects & ~Effect.control));
+    if (op.effects & Effect.readsHeap) {
+      if (isSegment(op.space)) uses.readSegments.push([op.space, index]);
+      if (isSegment(op.secondSpace)) uses.readSegments.push([op.secondSpace, second]);
+    }
     if (op === O.globalGet) uses.readGlobals.add(index);
+    else if (op === O.globalSet) uses.writtenGlobals.add(index);
     else if (op.space === 'type' && op.secondSpace === 'table') uses.indirectCalls.push([second, index]);
     else if (op.name.startsWith('table.') && op.name !== 'table.size') {
       const table = op.space === 'table' ? index : second;
@@ -86,4 +101,9 @@ export function functionsIn(item: number | readonly Instr[] | undefined): number
 
 export function sharedWithHost({ imports, exports }: Module, kind: string): Set<number> {
   return new Set([...imports, ...exports].filter((each) => each.kind === kind).map(({ index }) => index));
+}
+
+/** The tables whose entries the host or an instruction other than a call can get at. */
+export function openTables(module: Module): Set<number> {
+  return new Set([...sharedWithHost(module, 'table'), ...module.bodies.flatMap((body) => [...usesOf(body).tables])]);
 }

@@ -12,6 +12,7 @@ import { EDGE_FLOATS } from './constants.js';
 import { declareFunctions } from './declare-functions.js';
 import { declareState } from './declare-state.js';
 import { declareTypes } from './hierarchy.js';
+import { generateIdioms } from './idioms.js';
 import { simplest } from './initializers.js';
 import { World } from './world.js';
 
@@ -42,7 +43,12 @@ export function generateProgram(seed: number, size: number): Program {
   declareFunctions(world);
   declareState(world);
   const functions = generateBodies(world, size);
-  return { module: world.module, functions, calls: callsOf(world), simplest: (type) => simplest(world, type) };
+  const calls = callsOf(world);
+  if (world.random.percent(35)) {
+    functions.push(...generateIdioms(world));
+    calls.push(...world.random.list(4, 4, () => ({ name: 'idioms', args: [world.random.below(8)] })));
+  }
+  return { module: world.module, functions, calls, simplest: (type) => simplest(world, type) };
 }
 
 export function encodeProgram({ module, functions }: Program): Uint8Array {
