@@ -4,9 +4,11 @@ import { Budget } from '#src/ir/budget.js';
 import { foldOffsets } from '#src/passes/fold-offsets.js';
 import { formSwitches } from '#src/passes/form-switches.js';
 import { forwardLoads } from '#src/passes/forward-loads.js';
+import { mergeArms } from '#src/passes/merge-arms.js';
 import { mergeBranches } from '#src/passes/merge-branches.js';
 import { mergeTails } from '#src/passes/merge-tails.js';
 import { numberValues } from '#src/passes/number-values.js';
+import { removeTrappingPaths } from '#src/passes/remove-trapping-paths.js';
 import { threadBranches } from '#src/passes/thread-branches.js';
 import { optimizeWith } from '#src/run/optimize.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
@@ -153,4 +155,54 @@ test('wide arithmetic is lifted, optimized and shown equal', async () => {
   await assert.rejects(
     optimizeWith(await wat('(module (func (result i64) (i64.mul_wide_u (i64.const 1) (i64.const 2))))'), {}),
   );
+});
+
+test('with traps that never happen, a path goes only if it is sure to reach its trap', async () => {
+  const branchesLeft = (path: string) =>
+    countAfter(removeTrappingPaths, 'branch', `(if (local.get $p) (then ${path} unreachable))`, '(memory 1) (tag $e)');
+  const store = '(i32.store (local.get $q) (i32.const 1))';
+  assert.equal(await branchesLeft(store), 0);
+  assert.equal(await branchesLeft(`(if (local.get $q) (then ${store}))`), 0);
+  for (const exit of [
+    '(call $f (i32.const 1))',
+    '(throw $e)',
+    '(loop (br 0))',
+    '(drop (memory.atomic.wait32 (local.get $q) (i32.const 0) (i64.const -1)))',
+  ])
+    assert.equal(await branchesLeft(exit), 1, exit);
+  const afterCall = `(call $f (i32.const 1)) ${store} unreachable`;
+  assert.equal(await countAfter(removeTrappingPaths, 'i32.store', afterCall), 0);
+  assert.equal(await countAfter(removeTrappingPaths, 'i32.store', `${store} ${afterCall}`), 1);
+});
+
+test('paths that only trap go from branches and switches, and only with the flag', async () => {
+  const options = { fallbacks: false, strip: true, trapsNeverHappen: true };
+  const guarded = await wat(fixture('faults/trap_only_paths.wat'));
+  assert.ok((await optimizeWith(guarded, options)).bytes.length <= 39);
+  const kept = exportsOf((await optimizeWith(guarded, { fallbacks: false })).bytes);
+  assert.throws(() => kept.f(2, 1), WebAssembly.RuntimeError);
+  const cases = await wat(`(module (func (export "f") (param i32) (result i32)
+    (block (block (block (block (br_table 1 0 2 3 0 0 (local.get 0))) unreachable)
+      (return (i32.const 10))) (return (i32.const 27))) (i32.const 33)))`);
+  const { bytes } = await optimizeWith(cases, options);
+  assert.deepEqual(
+    [0, 2, 3].map((at) => exportsOf(bytes).f(at)),
+    [10, 27, 33],
+  );
+  assert.ok(!decodeBody(decodeModule(bytes).bodies[0]).code.some(({ op }) => op.name === 'unreachable'));
+});
+
+test('arms that end in one instruction merge, if only one operand differs and all else may run early', async () => {
+  const [p, q, one] = ['(local.get $p)', '(local.get $q)', '(i32.const 7)'];
+  const divisions = (yes: string, no: string, forSpeed = false) =>
+    countAfter(
+      (func) => mergeArms(func, forSpeed),
+      'i32.div_u',
+      `(call $f (if (result i32) ${q} (then (i32.div_u ${yes})) (else (i32.div_u ${no}))))`,
+    );
+  assert.equal(await divisions(`${p} ${q}`, `${p} ${plus(1)}`), 1);
+  assert.equal(await divisions(`${p} ${q}`, `${q} ${p}`), 2);
+  assert.equal(await divisions(`${p} ${q}`, `${p} (i32.load ${p})`), 2);
+  assert.equal(await divisions(`${p} ${q}`, `${p} ${one}`), 1);
+  assert.equal(await divisions(`${p} ${q}`, `${p} ${one}`, true), 2);
 });

@@ -5,4 +5,5 @@ export const BUILT_IN = {
   decidedCondition: 'a decided condition is a constant',
   intoChoice: 'an op moves into a select or phi',
   narrowPhis: 'a loop of which only the low half is read is narrow',
+  widenTree: 'a tree of wraps under an extension is wide',
 } as const;

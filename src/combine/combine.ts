@@ -16,7 +16,7 @@ import { BUILT_IN } from './built-in.js';
 import { Conditions } from './conditions.js';
 import type { CombineContext } from './context.js';
 import { costOf } from './cost.js';
-import { Draft, isEffectfulDraft, type Node, withOperand } from './draft.js';
+import { Draft, fixedBits, isEffectfulDraft, type Node, withOperand } from './draft.js';
 import { swappedOp } from './language/spellings.js';
 import { Meta } from './language/terms.js';
 import { narrowPhis } from './narrow-phis.js';
@@ -82,7 +82,8 @@ class Combiner {
     const { op, args } = value;
     // Other passes may move what cannot trap, so only a proof that holds everywhere is recorded.
     if (value.effects & Effect.traps && this.isAlwaysSafe(value)) value.effects &= ~Effect.traps;
-    const swapped = args.length === 2 && args[0].isConstant && !args[1].isConstant && swappedOp(op);
+    const swapped =
+      args.length === 2 && fixedBits(args[0]) !== undefined && fixedBits(args[1]) === undefined && swappedOp(op);
     if (swapped) this.func.rewrite(value, plain(swapped), [args[1], args[0]]);
   }
 

@@ -38,7 +38,7 @@ export function costOf(node: Node): number {
  * as many operands, and those gain only if their constants are shorter.
  */
 export function mayGain({ instance, covered, constants, order }: Match): boolean {
-  if (instance.arrow !== '=>' || !instance.isLinear || covered[0].op.width > 0) return true;
+  if (instance.arrow !== '=>' || !instance.isLinear || covered[0].op.width > 0 || instance.shape.lanes > 1) return true;
   let gain = order.length * LOCAL_ACCESS;
   for (const node of covered) {
     if (node !== covered[0] && !(node instanceof Draft) && node.users.length > 1) return true;

@@ -3,7 +3,7 @@ import { evaluate } from '../analysis/evaluate.js';
 import { isInteger, partsOf } from '../analysis/shapes.js';
 import type { Func, Value } from '../ir/ir.js';
 import { type Bits, type Instr, plain } from '../wasm/instr.js';
-import type { ValType } from '../wasm/types.js';
+import { V128, type ValType } from '../wasm/types.js';
 import { signedSize } from '../wasm/writer.js';
 import { negate, oppositeSum, swappedOp } from './language/spellings.js';
 
@@ -66,6 +66,11 @@ export function computedBits(node: Node, depth = 0): Bits | undefined {
     operands.push(bits);
   }
   return evaluate(node.instr, operands);
+}
+
+/** The bits of a constant as a pattern sees it. A vector constant is often written as a splat, which is shorter. */
+export function fixedBits(node: Node): Bits | undefined {
+  return node.isConstant || node.type === V128 ? computedBits(node) : undefined;
 }
 
 export function withOperand(func: Func, node: Node, position: number, operand: Node): Node {

@@ -1,6 +1,6 @@
 /** Fits a pattern to an instruction. */
 import type { Bits } from '../wasm/instr.js';
-import type { Node } from './draft.js';
+import { fixedBits, type Node } from './draft.js';
 import type { Instance } from './language/rule.js';
 import { negate } from './language/spellings.js';
 import { type Application, constantOf, isConstantTerm, type Term } from './language/terms.js';
@@ -47,7 +47,10 @@ function immediateOf({ op, instr }: Node): Bits {
 function fits(term: Term, node: Node): boolean {
   if (term.type !== node.type) return false;
   if (term.kind === 'value') return bind(values, term.slot, node);
-  if (term.kind !== 'op') return node.isConstant && fitsConstant(term, node.instr.constant);
+  if (term.kind !== 'op') {
+    const bits = fixedBits(node);
+    return bits !== undefined && fitsConstant(term, bits);
+  }
   if (term.op !== node.op) return false;
   for (let at = 0; at < term.args.length; at++) if (!fits(term.args[at], node.args[at])) return false;
   return !term.immediate || fitsConstant(term.immediate, immediateOf(node));

@@ -6,11 +6,12 @@
  */
 import type { DemandedBits } from '../analysis/demanded.js';
 import { isExact } from '../analysis/fact.js';
-import { constantBits, isInteger, partsOf, shapeOfType } from '../analysis/shapes.js';
+import { constantBits, isInteger, partsOf, SHAPES, shapeOfType } from '../analysis/shapes.js';
 import { type Block, type Func, isPinned, Value } from '../ir/ir.js';
 import { Effect, isObservable } from '../wasm/effects.js';
 import { type Bits, instr, plain, sameInstr, withImmediate } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
+import { I32 } from '../wasm/types.js';
 import { BUILT_IN } from './built-in.js';
 import type { Conditions } from './conditions.js';
 import type { CombineContext } from './context.js';
@@ -21,6 +22,7 @@ import { type Application, apply, constantOf, isConstantTerm, subterms, type Ter
 import { type Match, matchOf } from './match.js';
 import { type RuleIndex, rulesFor } from './rule-index.js';
 import { trapCanMove } from './traps.js';
+import { isExtension, WRAP, widenTree } from './widen-tree.js';
 
 export interface Plan {
   node: Node;
@@ -68,7 +70,7 @@ export class Planner {
 
   private best(node: Node, block: Block, depth: number): Plan | undefined {
     this.sought[depth] = node;
-    let best = this.constant(node, block) ?? this.intoSelect(node, block, depth);
+    let best = this.constant(node, block) ?? this.intoSelect(node, block, depth) ?? this.widened(node, block, depth);
     const used = this.usedBits(node);
     for (const spelling of this.rules.candidates(node)) {
       const match = matchOf(spelling, node, used);
@@ -136,6 +138,19 @@ export class Planner {
     if (arms.some(isEffectfulDraft)) return undefined;
     const simplified = arms.map((arm) => this.simplified(arm, plan, block, depth));
     plan.node = this.simplified(new Draft(plain(O.select), node.type, [...simplified, condition]), plan, block, depth);
+    return this.price(node, plan).gain > 0 ? plan : undefined;
+  }
+
+  /** `ext(wrap x + wrap y)` is `ext(wrap(x + y))`, or just `x + y` if nothing reads the high half. */
+  private widened(node: Node, block: Block, depth: number): Plan | undefined {
+    const wide = isExtension(node.op) && depth < MAX_LOOKAHEAD ? widenTree(this.func, node) : undefined;
+    if (!wide) return undefined;
+    const plan = this.start(wide, BUILT_IN.widenTree);
+    plan.isPartial = node instanceof Value && this.demanded.of(node) <= SHAPES.i32.mask;
+    if (!plan.isPartial) {
+      const extended = new Draft(node.instr, node.type, [new Draft(plain(WRAP), I32, [wide])]);
+      plan.node = this.simplified(extended, plan, block, depth);
+    }
     return this.price(node, plan).gain > 0 ? plan : undefined;
   }
 

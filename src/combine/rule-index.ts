@@ -1,6 +1,6 @@
 /** Finds the few rules that could match an instruction, from its op and those of its operands. */
 import type { Op } from '../wasm/ops.js';
-import type { Feature } from '../wasm/types.js';
+import { type Feature, V128 } from '../wasm/types.js';
 import type { CombineContext } from './context.js';
 import type { Node } from './draft.js';
 import { type Instance, instancesOf, type Rule } from './language/rule.js';
@@ -27,7 +27,8 @@ function spellingsOver(root: Root, operands: readonly Node[]): Spelling[] {
     arg.kind === 'op' ? rootSpellings(arg).map(({ op }) => op) : undefined,
   );
   for (const [at, { op, isConstant }] of operands.entries()) {
-    if (!(root.operandOps[at]?.includes(op) ?? (isConstant || pattern.args[at].kind === 'value'))) return [];
+    const mayBeConstant = isConstant || op.signature?.results[0] === V128;
+    if (!(root.operandOps[at]?.includes(op) ?? (mayBeConstant || pattern.args[at].kind === 'value'))) return [];
   }
   const choices = pattern.args.map((arg, at) =>
     spellings(arg).filter((each) => each.kind !== 'op' || each.op === operands[at].op),

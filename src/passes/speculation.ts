@@ -9,11 +9,11 @@ function isCheapAndPure({ op }: Value): boolean {
   return op === O.select || op === O.globalGet;
 }
 
-/** The instructions of a block with one predecessor, if there are at most `limit` and all could run there instead. */
-export function speculable(block: Block, limit: number): Value[] | undefined {
+/** The instructions of a block with one predecessor, up to `end`, if at most `limit` and all could run there instead. */
+export function speculable(block: Block, limit: number, end = block.terminator): Value[] | undefined {
   if (block.preds.length > 1 || block.phis.length > 0) return undefined;
   const instructions: Value[] = [];
-  for (let value = block.first; value !== block.terminator; value = value.next as Value) {
+  for (let value = block.first; value !== end; value = value.next as Value) {
     if (!isCheapAndPure(value) || instructions.push(value) > limit) return undefined;
   }
   return instructions;

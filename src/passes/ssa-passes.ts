@@ -16,10 +16,12 @@ import { formSwitches } from './form-switches.js';
 import { forwardFields } from './forward-fields.js';
 import { forwardLoads } from './forward-loads.js';
 import { ifToSelect } from './if-to-select.js';
+import { mergeArms } from './merge-arms.js';
 import { mergeBranches } from './merge-branches.js';
 import { mergeTails } from './merge-tails.js';
 import { numberValues } from './number-values.js';
 import { pruneHandlers } from './prune-handlers.js';
+import { removeTrappingPaths } from './remove-trapping-paths.js';
 import { replaceAllocations } from './replace-allocations.js';
 import { resolveObjects } from './resolve-objects.js';
 import { reuseTested } from './reuse-tested.js';
@@ -55,6 +57,11 @@ function pass(part: Part, name: string, run: (unit: SsaUnit) => boolean): SsaPas
 
 const PASSES = [
   pass('passes', 'prune-handlers', ({ func }) => pruneHandlers(func)),
+  pass(
+    'passes',
+    'remove-trapping-paths',
+    ({ func, trapsNeverHappen }) => trapsNeverHappen && removeTrappingPaths(func),
+  ),
   pass('passes', 'thread-branches', ({ func, budget }) => threadBranches(func, budget)),
   pass('passes', 'resolve-objects', ({ func }) => resolveObjects(func)),
   pass('folds', 'fold-references', ({ func, fired }) => foldReferences(func, fired)),
@@ -67,6 +74,7 @@ const PASSES = [
   pass('folds', 'merge-branches', ({ func }) => mergeBranches(func)),
   pass('folds', 'combine', ({ func, ...context }) => combine(func, { ...context, features: func.features })),
   pass('passes', 'form-switches', ({ func }) => formSwitches(func)),
+  pass('folds', 'merge-arms', ({ func, forSpeed }) => mergeArms(func, forSpeed)),
   pass('folds', 'if-to-select', ({ func }) => ifToSelect(func)),
 ];
 

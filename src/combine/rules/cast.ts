@@ -12,6 +12,7 @@ export const cast: Rule[] = [
       each('| ^ + -', (op) => `wrap(x ${op} y) => wrap(x) if wrap(y) == 0`),
     ],
     'wrap moves into arithmetic': each(RING, (op) => `wrap(x ${op} y) -> wrap(x) ${op} wrap(y)`),
+    'wraps move out of arithmetic': each(RING, (op) => `wrap(x) ${op} wrap(y) => wrap(x ${op} y)`),
     'wrap moves into a left shift': 'wrap(x << y) -> wrap(x) << wrap(y) if y <u 32',
     'wrap moves into a right shift': [
       'wrap(x >>u y) -> wrap(x) >>u wrap(y) if y <u 32, x <=u 0xffffffff',
@@ -45,10 +46,22 @@ export const cast: Rule[] = [
     'an extension moves into logic': each('zext sext', (ext) =>
       each('& | ^', (op) => `${ext}(a ${op} b) -> ${ext}(a) ${op} ${ext}(b)`),
     ),
-    'a masked wrap widens': ['zext(wrap(x) & C) => x & zext(C)', 'sext(wrap(x) & C) => x & zext(C) if C >=s 0'],
+    'a masked wrap widens': [
+      'zext(wrap(x) & C) => x & zext(C)',
+      'sext(wrap(x) & C) => x & zext(C) if C >=s 0',
+      each('zext sext', (ext) => `${ext}(wrap(x) >>u C & M) => x >>u zext(C) & zext(M & -1 >>u C) if C - 1 <u 31`),
+    ],
     'zext moves into arithmetic that cannot wrap': each(
       '+ - *',
       (op) => `zext(a ${op} b) -> zext(a) ${op} zext(b) if fitsU(a ${op} b)`,
+    ),
+    'sext moves into arithmetic that cannot wrap': each(
+      '+ - *',
+      (op) => `sext(a ${op} b) -> sext(a) ${op} sext(b) if fitsS(a ${op} b)`,
+    ),
+    'an extension moves into a right shift': each(
+      EXTENSIONS,
+      (ext, sign) => `${ext}(a >>${sign} C) -> ${ext}(a) >>${sign} zext(C) if C <u 32`,
     ),
     'extensions move out of logic': each('zext sext', (ext) =>
       each('& | ^', (op) => `${ext}(a) ${op} ${ext}(b) -> ${ext}(a ${op} b)`),
@@ -82,6 +95,7 @@ export const cast: Rule[] = [
       each('< <= > >=', (op) => `zext(a) ${op}s C => a ${op}u wrap(C) if C == zext(wrap(C))`),
       each('== != <u <=u >u >=u <s <=s >s >=s', (op) => `sext(a) ${op} C => a ${op} wrap(C) if C == sext(wrap(C))`),
     ],
+    'a test of extended sign bits is narrow': '!(sext(a) & C) -> !(a & (wrap(C) | MIN)) if C >>u 32 != 0',
     'a comparison of small values is narrow': [
       '!x -> !wrap(x) if x <=u 0xffffffff',
       each('== != <u <=u', (op) => `x ${op} y -> wrap(x) ${op} wrap(y) if x <=u 0xffffffff, y <=u 0xffffffff`),

@@ -74,6 +74,14 @@ export const muldivrem: Rule[] = [
       '(x * C) /s K => x * (C /s K) if K >s 0, C %s K == 0, fitsS(x * C)',
       '(x * C) /s K => x /s (K /s C) if C >s 0, K >s 0, K %s C == 0, fitsS(x * C)',
     ],
+    'a shift and a divisor reduce': each('u:U s:S', (s, S) => {
+      const divides = `K >${s} 0, K %${s} (1 << C) == 0, fits${S}(1 << C)`;
+      return `(x << C) /${s} K => x /${s} (K /${s} (1 << C)) if ${divides}, fits${S}(x << C)`;
+    }),
+    'a common shift of a quotient cancels': each('u:U s:S', (s, S) => [
+      `(x << C) /${s} (y << C) => x /${s} y if fits${S}(x << C), fits${S}(y << C)`,
+      `(x << C) /${s} x => 1 << C if x != 0, fits${S}(1 << C), fits${S}(x << C)`,
+    ]),
     'rounding down first changes no quotient': ['(x - x %u y) /u y => x /u y', '(x - x %s y) /s y => x /s y'],
     'a power of two divides by shifting': ['x /u C => x >>u ctz(C) if pow2(C)', 'x /u (1 << n) => x >>u n'],
     'a choice of divisors is a choice of results': each(

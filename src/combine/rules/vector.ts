@@ -1,4 +1,5 @@
 /** Lanes, splats and shuffles. A lane index or shuffle mask follows the operands. */
+import { SHAPES } from '../../analysis/shapes.js';
 import { each, FLOAT_LANES, I64_ONLY, INT_LANES, type Rule, rules } from '../language/rule.js';
 
 const LANES = [...INT_LANES, ...FLOAT_LANES];
@@ -40,7 +41,12 @@ export const vector: Rule[] = [
       'bitselect(y, x, y < x) => pmin(x, y)',
       'bitselect(y, x, x < y) => pmax(x, y)',
     ],
-    'a sign change on lane bits is a float op': ['float(bits(x) ^ MIN) => -x', 'float(bits(x) & MAX) => abs(x)'],
+    'a sign change on lane bits is a float op': [
+      each('^ + -', (op) => `float(bits(x) ${op} MIN) => -x`),
+      'float(bits(x) & MAX) => abs(x)',
+      'float(andnot(bits(x), MIN)) => abs(x)',
+      'float(bits(x) | MIN) => -abs(x)',
+    ],
   }),
   ...rules([WORDS], {
     'vector logic has its own instructions': [
@@ -54,6 +60,16 @@ export const vector: Rule[] = [
       'bitselect(0, y, m) => andnot(y, m)',
       'bitselect(-1, y, m) => m | y',
       'bitselect(x, x, m) => x',
+    ],
+    'a power of two multiplies lanes by shifting': [
+      each('i16x8:0x1000100010001 i32x4:0x100000001 i64x2:1', (lanes, ones) => {
+        const [low, high] = [0, 1].map((half) => `i64x2.extract_lane(C, ${half})`);
+        const count = `wrap(i64.ctz(${low}))`;
+        const isUniform = `${low} == ${high}, ${low} == i64.shl(${ones}, i64.ctz(${low}))`;
+        return `${lanes}.mul(x, C) => ${lanes}.shl(x, ${count}) if ${count} <u ${SHAPES[lanes].bits}, ${isUniform}`;
+      }),
+      'i32x4.mul(x, i32x4.splat(1 << n)) => i32x4.shl(x, n)',
+      'i64x2.mul(x, i64x2.splat(1 << n)) => i64x2.shl(x, wrap(n))',
     ],
     'a lane cast moves ahead of a splat': each('s u', (sign) => [
       `f32x4.convert_i32x4_${sign}(i32x4.splat(a)) => f32x4.splat(f32.convert_i32_${sign}(a))`,

@@ -126,6 +126,8 @@ export class Algebra extends TermTable {
   signExtend(term: Term, bits: number): Term {
     if (bits >= term.width) return term;
     if (term.isConstant) return this.constant(term.type, BigInt.asIntN(bits, term.value));
+    // A product is too large to compare bit by bit, so its low half gets the form that an extended i32 has.
+    if (bits === 32 && term.kind === K.mul) return this.signExtend(this.widen(this.wrap(term)), bits);
     if (term.kind !== K.signExtend) return this.make(K.signExtend, term.type, bits, term);
     return this.signExtend(term.a as Term, Math.min(bits, term.number));
   }

@@ -1,6 +1,6 @@
 /** The meaning of each numeric instruction, as a term and the conditions under which it does not trap. */
 import type { Instr } from '../../wasm/instr.js';
-import { type Op, op } from '../../wasm/ops.js';
+import { findOp, type Op, op } from '../../wasm/ops.js';
 import { I32, V128 } from '../../wasm/types.js';
 import type { Algebra } from './algebra.js';
 import { K, type Term } from './term.js';
@@ -81,6 +81,27 @@ const VECTOR_VERBS: Readonly<Record<string, Meaning | undefined>> = {
 const OPAQUE: Meaning = (terms, [a, b, c], _, { op, lane, constant }) =>
   terms.opaque(op, lane, a, b, op.immediate === 'v128' ? terms.constant(V128, constant as bigint) : c);
 
+/** A vector with these bits in each lane. */
+function inEachLane(terms: Algebra, width: number, bits: bigint): Term {
+  return terms.constant(V128, (bits * ((1n << 128n) - 1n)) / ((1n << BigInt(width)) - 1n));
+}
+
+/** Changes of sign are logic on bits, and a shift by a constant is a product. */
+function ofLanes(type: string, verb: string): Meaning | undefined {
+  const width = Number.parseInt(type.slice(1), 10);
+  const sign = 1n << BigInt(width - 1);
+  if (type[0] === 'f') {
+    if (verb === 'neg') return (terms, [a]) => terms.binary(K.xor, a, inEachLane(terms, width, sign));
+    return verb === 'abs' ? (terms, [a]) => terms.binary(K.and, a, inEachLane(terms, width, sign - 1n)) : undefined;
+  }
+  const product = verb === 'shl' ? findOp(`${type}.mul`) : undefined;
+  if (!product) return undefined;
+  return (terms, [a, count], ...rest) =>
+    count.isConstant
+      ? terms.opaque(product, 0, a, inEachLane(terms, width, 1n << BigInt(count.number & (width - 1))))
+      : OPAQUE(terms, [a, count], ...rest);
+}
+
 export function numericMeaning(what: Op): Meaning {
   const [type, verb] = what.name.split('.');
   if (type.startsWith('select')) return (terms, [yes, no, condition]) => terms.select(condition, yes, no);
@@ -94,5 +115,5 @@ export function numericMeaning(what: Op): Meaning {
     ];
     return (terms, ...rest) => terms.opaque(convert, 0, extend(terms, ...rest));
   }
-  return (type === 'f32' || type === 'f64' ? FLOAT_VERBS[verb] : undefined) ?? OPAQUE;
+  return (type === 'f32' || type === 'f64' ? FLOAT_VERBS[verb] : ofLanes(type, verb)) ?? OPAQUE;
 }
