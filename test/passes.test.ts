@@ -8,6 +8,7 @@ import { mergeArms } from '#src/passes/merge-arms.js';
 import { mergeBranches } from '#src/passes/merge-branches.js';
 import { mergeTails } from '#src/passes/merge-tails.js';
 import { numberValues } from '#src/passes/number-values.js';
+import { orderLoads } from '#src/passes/order-loads.js';
 import { removeTrappingPaths } from '#src/passes/remove-trapping-paths.js';
 import { threadBranches } from '#src/passes/thread-branches.js';
 import { optimizeWith } from '#src/run/optimize.js';
@@ -205,4 +206,19 @@ test('arms that end in one instruction merge, if only one operand differs and al
   assert.equal(await divisions(`${p} ${q}`, `${p} (i32.load ${p})`), 2);
   assert.equal(await divisions(`${p} ${q}`, `${p} ${one}`), 1);
   assert.equal(await divisions(`${p} ${q}`, `${p} ${one}`, true), 2);
+});
+
+test('loads that only set locals are sorted by offset, but never across a store', async () => {
+  const offsetsAfter = async (between: string) => {
+    const set = (local: number, offset: number) => `(local.set ${local} (i32.load offset=${offset} (local.get 0)))`;
+    const func = tidied(
+      await liftLast(`(memory 1) (func (param i32 i32 i32 i32) (result i32 i32 i32)
+        (if (local.get 0) (then ${set(1, 8)} ${set(2, 12)} ${between} ${set(3, 4)}))
+        (local.get 1) (local.get 2) (local.get 3) (i32.store (local.get 0) (local.get 0)))`),
+    );
+    orderLoads(func);
+    return valuesNamed(func, 'i32.load').map(({ instr }) => instr.constant);
+  };
+  assert.deepEqual(await offsetsAfter(''), [4, 8, 12]);
+  assert.deepEqual(await offsetsAfter('(i32.store (local.get 1) (i32.const 0))'), [8, 12, 4]);
 });

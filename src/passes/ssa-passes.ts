@@ -20,6 +20,7 @@ import { mergeArms } from './merge-arms.js';
 import { mergeBranches } from './merge-branches.js';
 import { mergeTails } from './merge-tails.js';
 import { numberValues } from './number-values.js';
+import { orderLoads } from './order-loads.js';
 import { pruneHandlers } from './prune-handlers.js';
 import { removeTrappingPaths } from './remove-trapping-paths.js';
 import { replaceAllocations } from './replace-allocations.js';
@@ -83,6 +84,7 @@ const LAST_PASSES = [
   pass('passes', 'reuse-tested', ({ func }) => reuseTested(func)),
   pass('passes', 'merge-identical-tails', ({ func, goal }) => mergeTails(func, 'identical', goal)),
   pass('passes', 'merge-similar-tails', ({ func, goal }) => mergeTails(func, 'similar', goal)),
+  pass('passes', 'order-loads', ({ func, goal }) => goal !== 'raw' && orderLoads(func)),
 ];
 
 const TIDY: Pass<SsaUnit> = { name: 'tidy', run: tidy };
