@@ -36,11 +36,11 @@ function writeRegion(file: string, name: string, lines: string[]): void {
 function writeHeadline(results: SizeResult[], heldOut: SizeResult[]): void {
   const saved = (set: SizeResult[], figure: keyof Figures): string =>
     `${(100 * (1 - meanRatio(set, figure))).toFixed(1)}%`;
-  const count = results.filter(({ entry }) => entry.best).length;
+  const count = (set: SizeResult[]): number => set.filter(({ entry }) => entry.best).length;
   writeRegion('README.md', 'headline', [
-    `On ${count} modules as npm ships them, the output is **${saved(results, 'brotli')} smaller after brotli** and ${saved(results, 'gzip')} smaller after gzip than`,
+    `On ${count(results)} modules as npm ships them, the output is **${saved(results, 'brotli')} smaller after brotli** and ${saved(results, 'gzip')} smaller after gzip than`,
     `the best of three wasm-opt recipes. With \`--goal raw\`, the code section is ${saved(results, 'code')} smaller.`,
-    `wasmfold was tuned on those. On ${heldOut.length} others, on which nothing was fitted, the output is **${saved(heldOut, 'brotli')} smaller after brotli**`,
+    `wasmfold was tuned on those. On ${count(heldOut)} others, on which nothing was fitted, the output is **${saved(heldOut, 'brotli')} smaller after brotli**`,
     `and ${saved(heldOut, 'gzip')} smaller after gzip.`,
   ]);
   writeFileSync(new URL('../docs/chart.svg', import.meta.url), drawChart(results));
