@@ -25,15 +25,18 @@ function withoutTailCalls(block: readonly Instr[]): Instr[] {
 }
 
 /** The code that replaces `call`. The callee's parameters and locals are the caller's locals from `base` on. */
-function expansion(editor: Editor, call: Instr, base: number): Instr[] {
+function expansion(editor: Editor, call: Instr, base: number, ownLocals: number): Instr[] {
   const { params } = editor.signature(call.index);
   const takeArguments = params.map((_, param) => indexed(O.localSet, base + param)).reverse();
-  // The locals hold what the last run left there.
-  const clearLocals = editor.body(call.index).locals.flatMap((type, local) => {
-    return isNullable(type)
-      ? [constInstr(type, zeroBits(type)), indexed(O.localSet, base + params.length + local)]
-      : [];
-  });
+  // The locals hold what the last run left there. Code that was inlined into the callee clears its own.
+  const clearLocals = editor
+    .body(call.index)
+    .locals.slice(0, ownLocals)
+    .flatMap((type, local) => {
+      return isNullable(type)
+        ? [constInstr(type, zeroBits(type)), indexed(O.localSet, base + params.length + local)]
+        : [];
+    });
   const copies = asBlock(editor, call.index).map((each) => editor.program.inlined.copy(each, call));
   const block = mapLocals(copies, (local) => base + local);
   return takeArguments.concat(clearLocals, call.op.ends ? [...block, plain(O.return)] : withoutTailCalls(block));
@@ -56,7 +59,7 @@ function inlineInto(editor: Editor, caller: number, policy: InlinePolicy): Body 
     bases.set(each.index, base);
     inlined.set(at, editor.claims.inlined.get(each.index));
     editor.copied.push([caller, each.index]);
-    expansions.set(at, expansion(editor, each, base));
+    expansions.set(at, expansion(editor, each, base, policy.ownLocals(each.index)));
   }
   if (inlined.size === 0) return undefined;
   editor.claims.inlined.set(caller, inlined);
