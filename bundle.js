@@ -3,10 +3,10 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { rolldown } from 'rolldown';
 
-const FILE = 'dist/src/run/thread.bundle.js';
+const FILE = 'dist/src/pipeline/thread.bundle.js';
 
 const bundle = await rolldown({
-  input: './dist/src/run/thread.js',
+  input: './dist/src/pipeline/thread.js',
   platform: 'node',
   external: (id) => !id.startsWith('.') && !isAbsolute(id),
 });

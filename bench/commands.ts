@@ -4,7 +4,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { Report } from '#src/run/result.js';
+import type { Report } from '#src/result.js';
 import type { Entry } from './corpus.js';
 
 export const WASMFOLD = fileURLToPath(new URL('../dist/src/cli/main.js', import.meta.url));

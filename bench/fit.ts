@@ -5,14 +5,14 @@
  */
 import { execSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
+import { optimizeWith } from '#src/optimize.js';
+import { settingsFrom } from '#src/options.js';
 import { FITTED_WEIGHTS } from '#src/pack/fitted-weights.js';
 import { pack } from '#src/pack/pack.js';
 import type { Weights } from '#src/pack/weights.js';
 import { type Program, programOf } from '#src/program/program.js';
-import { optimizeWith } from '#src/run/optimize.js';
-import { settingsFrom } from '#src/run/options.js';
+import { Pool } from '#src/runtime/pool.js';
 import { sizeUnder } from '#src/support/compress.js';
-import { Pool } from '#src/support/pool.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
 import { UNLIMITED } from '#src/wasm/host-limits.js';

@@ -2,8 +2,8 @@
 
 import { readFileSync } from 'node:fs';
 import { compressData } from '#src/data/compress-data.js';
+import { GOALS, settingsFrom } from '#src/options.js';
 import { programOf } from '#src/program/program.js';
-import { GOALS, settingsFrom } from '#src/run/options.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
 import { UNLIMITED } from '#src/wasm/host-limits.js';

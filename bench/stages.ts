@@ -1,10 +1,10 @@
 /** What each part contributes, found by switching it off. */
 import { readFileSync } from 'node:fs';
-import { optimizeModule } from '#src/pipeline.js';
-import { emptyReport } from '#src/run/context.js';
-import { type InternalOptions, type Part, settingsFrom } from '#src/run/options.js';
-import type { OptimizeResult, Sizes } from '#src/run/result.js';
-import { Pool } from '#src/support/pool.js';
+import { type InternalOptions, type Part, settingsFrom } from '#src/options.js';
+import { optimizeModule } from '#src/pipeline/stages.js';
+import type { OptimizeResult, Sizes } from '#src/result.js';
+import { Pool } from '#src/runtime/pool.js';
+import { emptyReport } from '#src/support/reporting.js';
 import { wasmOpt } from './commands.js';
 import { codeSize, type Entry, type Figures, figuresOf } from './corpus.js';
 import { change, geometricMean, Table } from './table.js';

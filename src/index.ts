@@ -1,10 +1,10 @@
 import { types } from 'node:util';
-import { optimizeWith } from './run/optimize.js';
-import { type OptimizeOptions, publicOptions } from './run/options.js';
-import type { OptimizeResult } from './run/result.js';
+import { optimizeWith } from './optimize.js';
+import { type OptimizeOptions, publicOptions } from './options.js';
+import type { OptimizeResult } from './result.js';
 
-export type { Effort, Goal, OptimizeOptions, Progress } from './run/options.js';
-export type { OptimizeResult, Report, Sizes } from './run/result.js';
+export type { Effort, Goal, OptimizeOptions, Progress } from './options.js';
+export type { OptimizeResult, Report, Sizes } from './result.js';
 
 /** Optimizes a module or component. Rejects with a short message if the input is not valid WebAssembly. */
 export async function optimize(

@@ -2,12 +2,12 @@
 
 import { relative, resolve, sep } from 'node:path';
 import { createFilter } from '@rollup/pluginutils';
+import { hash, optimizeCached } from '../cache/cache.js';
+import { type OptimizeOptions, publicOptions, type Settings, settingsFrom } from '../options.js';
+import { hasWasmMagic } from '../program/find-modules.js';
 import { parseBudget } from '../report/size-budget.js';
 import { grouped, percentChange, printable, slowestFirst } from '../report/text.js';
-import { hash, optimizeCached } from '../run/cache.js';
-import { hasWasmMagic } from '../run/find-modules.js';
-import { type OptimizeOptions, publicOptions, type Settings, settingsFrom } from '../run/options.js';
-import type { Report } from '../run/result.js';
+import type { Report } from '../result.js';
 import { sizeUnder } from '../support/compress.js';
 import { messageOf } from '../support/errors.js';
 import type { HeldHashes } from './held-hashes.js';

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, extname, join, relative, resolve } from 'node:path';
 import { normalizePath } from '@rollup/pluginutils';
 import type { BuildOptions, BuildResult, Plugin, PluginBuild } from 'esbuild';
-import { hash } from '../run/cache.js';
+import { hash } from '../cache/cache.js';
 import { replaceFile } from '../support/files.js';
 import { Core, isDevelopmentEnvironment, isWasm, NAME, WASM_FILE } from './core.js';
 import { HeldHashes } from './held-hashes.js';

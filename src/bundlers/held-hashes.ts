@@ -8,7 +8,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { filesIn, firstBytesOf } from '../run/find-modules.js';
+import { filesIn, firstBytesOf } from '../program/find-modules.js';
 
 export type ShippedFile = readonly [name: string, content: Uint8Array | string];
 

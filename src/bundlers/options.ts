@@ -1,4 +1,4 @@
-import type { OptimizeOptions } from '../run/options.js';
+import type { OptimizeOptions } from '../options.js';
 
 /** Globs, relative to the project's root, or regular expressions. A glob with no slash matches in any folder. */
 export type Patterns = string | RegExp | readonly (string | RegExp)[];

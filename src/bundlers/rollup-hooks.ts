@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { NormalizedOutputOptions, OutputBundle, OutputOptions, Plugin, PluginContext } from 'rollup';
-import { wasmFilesIn } from '../run/find-modules.js';
+import { wasmFilesIn } from '../program/find-modules.js';
 import { messageOf } from '../support/errors.js';
 import { type Core, isWasm, WASM_FILE } from './core.js';
 import { HeldHashes, type ShippedFile } from './held-hashes.js';

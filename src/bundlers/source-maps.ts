@@ -1,8 +1,8 @@
 import { basename, posix } from 'node:path';
+import { hash } from '../cache/cache.js';
 import { findSourceMap } from '../debug/find-source-map.js';
-import { hash } from '../run/cache.js';
-import { type OptimizeOptions, settingsFrom } from '../run/options.js';
-import type { Maps } from '../run/result.js';
+import { type OptimizeOptions, settingsFrom } from '../options.js';
+import type { Maps } from '../result.js';
 import { readManifest } from '../support/manifest.js';
 
 export interface SourceMapSetting {

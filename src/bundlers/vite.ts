@@ -3,7 +3,7 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { normalizePath } from '@rollup/pluginutils';
 import type { PluginContext, Plugin as RollupPlugin } from 'rollup';
 import type { Plugin, ResolvedConfig } from 'vite';
-import { wasmFilesIn } from '../run/find-modules.js';
+import { wasmFilesIn } from '../program/find-modules.js';
 import { replaceFile } from '../support/files.js';
 import { Core, isDevelopmentEnvironment, NAME } from './core.js';
 import { HeldHashes, type ShippedFile, textFilesIn } from './held-hashes.js';

@@ -1,8 +1,8 @@
 /** Finding, reading and writing files. `-` is standard input or output. */
 import { existsSync, fstatSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
+import { wasmFilesIn } from '../program/find-modules.js';
 import type { Terminal } from '../report/plain.js';
-import { wasmFilesIn } from '../run/find-modules.js';
 import { InputError } from '../support/errors.js';
 import { replaceFile } from '../support/files.js';
 import { checkFileSize } from '../wasm/limits.js';

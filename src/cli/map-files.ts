@@ -1,7 +1,7 @@
 /** The maps that go with a module on the command line: where they are read from and written to. */
 import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Maps } from '../run/result.js';
+import type { Maps } from '../result.js';
 import { InputError } from '../support/errors.js';
 import type { Values } from './arguments.js';
 import { readInput, STANDARD_STREAM, writeOutput } from './files.js';

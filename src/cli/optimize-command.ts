@@ -1,7 +1,7 @@
+import { EFFORTS, GOALS, type InternalOptions } from '../options.js';
 import { dumpListing, irListing, summary, timingTable } from '../report/summary.js';
 import { json } from '../report/text.js';
-import { EFFORTS, GOALS, type InternalOptions } from '../run/options.js';
-import type { OptimizeResult, Report, Sizes } from '../run/result.js';
+import type { OptimizeResult, Report, Sizes } from '../result.js';
 import { InputError } from '../support/errors.js';
 import { readManifest } from '../support/manifest.js';
 import { countFrom, HELP_FLAG, parseCommand, type Values } from './arguments.js';
@@ -105,8 +105,8 @@ async function optimizeBytes(
   options: InternalOptions,
   cache: boolean,
 ): Promise<OptimizeResult & { cached: boolean }> {
-  if (cache) return (await import('../run/cache.js')).optimizeCached(bytes, options);
-  const { optimizeWith } = await import('../run/optimize.js');
+  if (cache) return (await import('../cache/cache.js')).optimizeCached(bytes, options);
+  const { optimizeWith } = await import('../optimize.js');
   return { ...(await optimizeWith(bytes, options)), cached: false };
 }
 

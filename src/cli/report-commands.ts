@@ -1,5 +1,7 @@
 /** `wasmfold size` and `wasmfold diff` */
 import { extname, join, resolve } from 'node:path';
+import { GOALS, type Goal } from '../options.js';
+import { isWasmFile, wasmFilesIn } from '../program/find-modules.js';
 import { diffReport } from '../report/diff.js';
 import { diffView } from '../report/diff-view.js';
 import { markdown } from '../report/markdown.js';
@@ -11,9 +13,7 @@ import { parseBudget } from '../report/size-budget.js';
 import { sizeView } from '../report/size-view.js';
 import { json } from '../report/text.js';
 import { budgetVerdict } from '../report/view.js';
-import { isWasmFile, wasmFilesIn } from '../run/find-modules.js';
-import { GOALS, type Goal } from '../run/options.js';
-import type { Sizes } from '../run/result.js';
+import type { Sizes } from '../result.js';
 import { InputError } from '../support/errors.js';
 import { countFrom, parseCommand } from './arguments.js';
 import {

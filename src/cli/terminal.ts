@@ -1,7 +1,7 @@
 /** What goes to standard error: failures, warnings and progress. */
 
+import type { Progress } from '../options.js';
 import { printable } from '../report/text.js';
-import type { Progress } from '../run/options.js';
 import { InputError, messageOf } from '../support/errors.js';
 
 export const ExitStatus = { overBudget: 1, failed: 2 } as const;

@@ -1,4 +1,4 @@
-import type { Goal } from '../run/options.js';
+import type { Goal } from '../options.js';
 import type { Feature, ValType } from '../wasm/types.js';
 
 export interface CombineContext {

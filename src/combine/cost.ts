@@ -5,7 +5,7 @@
 import { isInteger, partsOf } from '../analysis/shapes.js';
 import { Ir, type Value } from '../ir/ir.js';
 import { LOCAL_BYTES } from '../ir/sizes.js';
-import type { Goal } from '../run/options.js';
+import type { Goal } from '../options.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { signedSize } from '../wasm/writer.js';
 import { Draft, type Node } from './draft.js';

@@ -6,11 +6,11 @@
 
 import { type EditContext, Editor } from '../interprocedural/editor.js';
 import { Room } from '../interprocedural/room.js';
+import type { Goal, Settings } from '../options.js';
 import { mayRunUnfinished } from '../program/instantiation.js';
 import type { Program } from '../program/program.js';
 import { namesDataSegment } from '../program/references.js';
 import { compact } from '../program/renumber.js';
-import type { Goal, Settings } from '../run/options.js';
 import { sizeUnderSync } from '../support/compress.js';
 import { encodeBody } from '../wasm/encode-code.js';
 import { fitsInFunction } from '../wasm/host-limits.js';

@@ -1,8 +1,9 @@
 /** Writes the debug information that was asked for, from the final program. No byte of code changes or moves. */
+
+import type { DebugRequest } from '../options.js';
 import { buildIdOf, debugIdOf } from '../program/build-id.js';
 import type { Program } from '../program/program.js';
-import type { DebugRequest } from '../run/options.js';
-import type { Maps } from '../run/result.js';
+import type { Maps } from '../result.js';
 import { Writer } from '../wasm/writer.js';
 import { writeLineTable } from './dwarf/write-lines.js';
 import { ABBREVIATIONS, writeRanges } from './dwarf/write-ranges.js';

@@ -1,5 +1,6 @@
 /** What the module passes work on: a program whose bodies are decoded once, and stored again only if they changed. */
 
+import type { Settings } from '../options.js';
 import {
   ALWAYS_INLINE,
   callAnnotations,
@@ -11,7 +12,6 @@ import { functionsNamed } from '../program/functions-named.js';
 import { definedFunctions, type Program, storedBody, withBodies } from '../program/program.js';
 import { type Redirect, redirectCode } from '../program/references.js';
 import { loadBody, storeBody } from '../program/stored-body.js';
-import type { Settings } from '../run/options.js';
 import { Claims } from '../verify/claims.js';
 import type { Allowance } from '../wasm/host-limits.js';
 import { type Body, type Instr, plain } from '../wasm/instr.js';
@@ -63,6 +63,8 @@ export class Editor {
   /** What the current pass says that it did, for the checker, and each function that it gave the code of another. */
   claims = new Claims();
   copied: [to: number, from: number][] = [];
+  /** Whether the inliner has taken a callee that it would have left without the setting `inlineLarge`. */
+  inlinedLarge = false;
   private readonly hasNewerTypes: boolean;
   private readonly hasNeverInlinedCall: boolean;
   private readonly decoded = new Map<number, Body>();

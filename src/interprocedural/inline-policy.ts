@@ -1,5 +1,5 @@
 /** Decides which calls to inline: those that save bytes or, at the levels for speed, time, within bounds on the caller. */
-import { isForSpeed } from '../run/options.js';
+import { isForSpeed } from '../options.js';
 import { localsAllowed } from '../wasm/host-limits.js';
 import type { Instr } from '../wasm/instr.js';
 import { type CallGraph, stronglyConnected } from './call-graph.js';

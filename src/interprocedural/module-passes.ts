@@ -1,7 +1,7 @@
 /** The passes across functions, in order. */
 
+import { isForSpeed, type Settings } from '../options.js';
 import { compact } from '../program/renumber.js';
-import { isForSpeed, type Settings } from '../run/options.js';
 import type { Driver, Inspector, Pass } from '../support/driver.js';
 import { printModule } from '../wasm/print-module.js';
 import { validateModule } from '../wasm/validate/validate-module.js';

@@ -5,7 +5,7 @@
  *
  *   (func f32), unused, (func i32 i32), hot, (func f32), (func i32)   →   hot, (func f32), (func i32), (func i32 i32)
  */
-import type { Goal } from '../run/options.js';
+import type { Goal } from '../options.js';
 import { mapTypeDef } from '../wasm/map-types.js';
 import type { Module, TypeDef } from '../wasm/module.js';
 import { signedSize, unsignedSize } from '../wasm/writer.js';

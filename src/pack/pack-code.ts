@@ -1,8 +1,8 @@
 /** Makes the free choices within the functions of one shard. It runs on a worker. */
 
+import type { Goal } from '../options.js';
 import { type Renumbering, renumberBody } from '../program/renumber.js';
 import { loadBody, type StoredBody, storeBody } from '../program/stored-body.js';
-import type { Goal } from '../run/options.js';
 import { sizeUnder } from '../support/compress.js';
 import { functionType } from '../wasm/module.js';
 import { rearrange } from './choices/rearrange.js';

@@ -1,10 +1,10 @@
 /** Makes the choices that the format leaves free, for the goal. `docs/pack.md` has the method. */
 
+import { type Settings, uses } from '../options.js';
 import { type Program, withAllBodies } from '../program/program.js';
 import { movesOf, renumberDeclarations } from '../program/renumber.js';
-import { type Settings, uses } from '../run/options.js';
+import type { Pool } from '../runtime/pool.js';
 import { LOCALS_OVER_BUDGET } from '../stack/flow/webs.js';
-import type { Pool } from '../support/pool.js';
 import { sizeWithoutCustomSections } from '../wasm/encode-module.js';
 import type { Allowance } from '../wasm/host-limits.js';
 import { firstBodyIndex } from '../wasm/module.js';

@@ -1,5 +1,5 @@
 /** How much work each effort spends on the code. */
-import type { Effort } from '../run/options.js';
+import type { Effort } from '../options.js';
 import type { Search } from './locals/choose-locals.js';
 
 export type Step = Search | 'rearrange' | 'rearrange ignoring locals';

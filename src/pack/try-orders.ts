@@ -2,9 +2,10 @@
  * In a small module, the order of types and functions moves the compressed size by up to a hundredth in ways that no
  * model predicts. The real compressor is quick there, so it judges a fixed series of exchanges.
  */
+
+import type { Goal } from '../options.js';
 import type { Program } from '../program/program.js';
 import { renumber } from '../program/renumber.js';
-import type { Goal } from '../run/options.js';
 import { sizeUnderSync } from '../support/compress.js';
 import { encodeModule, sizeWithoutCustomSections } from '../wasm/encode-module.js';
 import { firstBodyIndex } from '../wasm/module.js';

@@ -9,7 +9,7 @@ import { Dominators } from '../ir/dominators.js';
 import { type Block, type Func, Ir, type Value } from '../ir/ir.js';
 import { Loops } from '../ir/loops.js';
 import { LOCAL_BYTES } from '../ir/sizes.js';
-import type { Goal } from '../run/options.js';
+import type { Goal } from '../options.js';
 import { ints } from '../support/collections.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { withFields } from '../wasm/instr.js';

@@ -5,7 +5,7 @@
  */
 import { reversePostorder } from '../ir/dominators.js';
 import type { Block, Func, Value } from '../ir/ir.js';
-import type { Goal } from '../run/options.js';
+import type { Goal } from '../options.js';
 import { append } from '../support/collections.js';
 import { Effect } from '../wasm/effects.js';
 import { isPlainAccess, isStore, offsetOf } from './memory-access.js';

@@ -10,7 +10,7 @@ import { connect, detach, edgeArgs } from '../ir/edges.js';
 import { type Block, type Func, Ir, isPinned, type Value } from '../ir/ir.js';
 import { removeAll } from '../ir/phis.js';
 import { BLOCK_BYTES, JUMP_BYTES, LOCAL_BYTES, readSize } from '../ir/sizes.js';
-import type { Goal } from '../run/options.js';
+import type { Goal } from '../options.js';
 import { groupBy } from '../support/collections.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { type Instr, plain } from '../wasm/instr.js';

@@ -6,7 +6,7 @@
 import { Dominators } from '../ir/dominators.js';
 import { type Block, type Func, Ir, isPinned, type Value } from '../ir/ir.js';
 import { LOCAL_BYTES, readSize } from '../ir/sizes.js';
-import type { Goal } from '../run/options.js';
+import type { Goal } from '../options.js';
 import { Effect } from '../wasm/effects.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { sameInstr } from '../wasm/instr.js';

@@ -5,7 +5,7 @@ import type { Budget } from '../ir/budget.js';
 import type { Func } from '../ir/ir.js';
 import { printFunc } from '../ir/print.js';
 import { assertValid } from '../ir/verify.js';
-import { isForSpeed, type Part, type Settings, uses } from '../run/options.js';
+import { isForSpeed, type Part, type Settings, uses } from '../options.js';
 import type { Driver, Inspector, Pass } from '../support/driver.js';
 import type { Allowance } from '../wasm/host-limits.js';
 import { F32, F64, I64, type ValType } from '../wasm/types.js';

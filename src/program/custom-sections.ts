@@ -1,7 +1,7 @@
 /** Removes the custom sections that optimizing would make stale, and those that `--strip` asks for. */
 
-import { type DebugRequest, type Settings, wantsPositions } from '../run/options.js';
-import type { Report } from '../run/result.js';
+import { type DebugRequest, type Settings, wantsPositions } from '../options.js';
+import type { Report } from '../result.js';
 import type { CustomSection, Module } from '../wasm/module.js';
 import { unsignedSize } from '../wasm/writer.js';
 import { FORMATS, readAnnotationSections } from './annotation-sections.js';

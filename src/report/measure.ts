@@ -3,7 +3,7 @@
 import { constantOffset } from '../program/addresses.js';
 import { COMPONENT_SECTION, CORE_MODULE_SECTION } from '../program/component.js';
 import { sniff } from '../program/sniff.js';
-import type { Sizes } from '../run/result.js';
+import type { Sizes } from '../result.js';
 import { sizesOf } from '../support/compress.js';
 import { InputError, UnknownProposalError } from '../support/errors.js';
 import { decodeModule } from '../wasm/decode-module.js';

@@ -1,6 +1,6 @@
 /** The reports of `size`, `diff` and `why`, as `--json` prints them. Fields may be added, but never changed or taken away. */
-import type { Goal } from '../run/options.js';
-import type { Report, Sizes } from '../run/result.js';
+import type { Goal } from '../options.js';
+import type { Report, Sizes } from '../result.js';
 
 export interface SectionSize {
   name: string;

@@ -1,7 +1,7 @@
 /** Opens a `size` or `optimize` report that this or an earlier release saved. */
 
-import { GOALS } from '../run/options.js';
-import type { Report, Sizes } from '../run/result.js';
+import { GOALS } from '../options.js';
+import type { Report, Sizes } from '../result.js';
 import { InputError } from '../support/errors.js';
 import { SKETCH_BYTES } from './fingerprint.js';
 import type { FileSize, FunctionSize, SegmentSize } from './model.js';

@@ -1,5 +1,5 @@
 /** The tables of `wasmfold size`. */
-import type { Sizes } from '../run/result.js';
+import type { Sizes } from '../result.js';
 import { functionLabel, placeLabel } from './measure.js';
 import type { FileSize, SegmentSize, SizeReport } from './model.js';
 import { NO_NAMESPACE } from './names.js';

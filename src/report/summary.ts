@@ -1,6 +1,6 @@
 /** The few lines that an optimization prints. */
 
-import type { FunctionCounts, Report, StageName, Verified } from '../run/result.js';
+import type { FunctionCounts, Report, StageName, Verified } from '../result.js';
 import { grouped, percentChange, percentRoundedDown, plural, printable, signed, slowestFirst, sum } from './text.js';
 import { SIZES } from './view.js';
 

@@ -1,8 +1,8 @@
 /** The real compressors. They run on Node's thread pool, so several can work at once. */
 import { promisify } from 'node:util';
 import { brotliCompress, brotliCompressSync, constants, gzip, gzipSync } from 'node:zlib';
-import type { Goal } from '../run/options.js';
-import type { Sizes } from '../run/result.js';
+import type { Goal } from '../options.js';
+import type { Sizes } from '../result.js';
 
 export async function sizeUnder(goal: Goal, bytes: Uint8Array): Promise<number> {
   if (goal === 'raw') return bytes.length;

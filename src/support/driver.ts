@@ -5,8 +5,8 @@
  *   driver.run([{ name: 'combine', run: combine }], func, { print: printFunc, verify: assertValid })
  */
 
-import type { Settings } from '../run/options.js';
-import type { Report } from '../run/result.js';
+import type { Settings } from '../options.js';
+import type { Report } from '../result.js';
 import { messageOf } from './errors.js';
 
 export interface Pass<Unit> {

@@ -1,5 +1,5 @@
 /** The check of the last steps, which give every item its final index and make the free choices within each body. */
-import type { Pool } from '../support/pool.js';
+import type { Pool } from '../runtime/pool.js';
 import { firstBodyIndex, type Module } from '../wasm/module.js';
 import { type Change, nameOf } from './change.js';
 import { type Doubt, FunctionCheck, formOfCode } from './check-function.js';

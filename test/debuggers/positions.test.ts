@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { basename, delimiter } from 'node:path';
 import { test } from 'node:test';
-import { optimizeWith } from '#src/run/optimize.js';
+import { optimizeWith } from '#src/optimize.js';
 import { fixturePath } from '../support/fixtures.js';
 import { failuresWithoutPosition, mapOfOffsets } from '../support/origins.js';
 

@@ -5,7 +5,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { layoutOf } from '#src/debug/layout.js';
-import { optimizeWith } from '#src/run/optimize.js';
+import { optimizeWith } from '#src/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { folderWith } from '../support/scratch.js';
 import {

@@ -1,7 +1,7 @@
 /** Origins survive the passes, so traps lead to their lines. */
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { optimizeWith } from '#src/run/optimize.js';
+import { optimizeWith } from '#src/optimize.js';
 import { mapOfOffsets } from '../support/origins.js';
 import {
   assertSameLines,

@@ -13,7 +13,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
-import { optimizeWith } from '#src/run/optimize.js';
+import { optimizeWith } from '#src/optimize.js';
 import { CORPUS, digestInShell, TIMEOUT_MS } from './shell.js';
 
 /** AssemblyScript with SIMD, Rust, and C++ through Emscripten. */

@@ -1,10 +1,10 @@
 /** Tests the checker on outputs that are damaged but still valid. It must never call one equal that runs differently. */
 import { Budget, Unliftable } from '#src/ir/budget.js';
 import { lift } from '#src/lift/lift.js';
+import { optimizeWith } from '#src/optimize.js';
 import { readModule } from '#src/program/read.js';
-import { hintsFor } from '#src/run/hints-for-checker.js';
-import { optimizeWith } from '#src/run/optimize.js';
 import { FunctionCheck, formOfCode, formOfSsa } from '#src/verify/check-function.js';
+import { hintsFor } from '#src/verify/glue/hints-for-checker.js';
 import { withinModule } from '#src/verify/module/sides.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { isObservable } from '#src/wasm/effects.js';

@@ -1,8 +1,8 @@
 /** Damaged files. Each must get a short error or be optimized, and the validator must agree with the engine's. */
 
+import { optimizeWith } from '#src/optimize.js';
 import { readModule } from '#src/program/read.js';
 import { sniff } from '#src/program/sniff.js';
-import { optimizeWith } from '#src/run/optimize.js';
 import { InputError } from '#src/support/errors.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeModule } from '#src/wasm/encode-module.js';

@@ -1,7 +1,7 @@
 /** The differential test of one generated program. */
 import { print } from '@bytecodealliance/jco-transpile/wasm-tools';
-import { optimizeWith } from '#src/run/optimize.js';
-import type { InternalOptions, Part } from '#src/run/options.js';
+import { optimizeWith } from '#src/optimize.js';
+import type { InternalOptions, Part } from '#src/options.js';
 import { difference, refusalOf } from '../support/behaviour.js';
 import { encodeProgram, generateProgram, type Program } from './generate/program.js';
 import { Random } from './random.js';

@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { optimizeWith } from '#src/run/optimize.js';
+import { optimizeWith } from '#src/optimize.js';
 import { withFields } from '#src/wasm/instr.js';
 import { op } from '#src/wasm/ops.js';
 import { assertSameCalls } from '../support/behaviour.js';

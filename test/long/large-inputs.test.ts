@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { test } from 'node:test';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
-import { optimizeWith } from '#src/run/optimize.js';
+import { optimizeWith } from '#src/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
 import { DENO_ENVIRONMENT, denoPath } from '../support/deno-client.js';

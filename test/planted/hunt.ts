@@ -12,7 +12,7 @@ const bug: Bug = JSON.parse(process.argv[2]);
 register('./plant.js', import.meta.url, { data: bug });
 const { wat } = await import('../support/wat.js');
 const { fixture } = await import('../support/fixtures.js');
-const { optimizeWith } = await import('#src/run/optimize.js');
+const { optimizeWith } = await import('#src/optimize.js');
 const { economize } = await import('../fuzz/economize.js');
 const { encodeProgram, generateProgram } = await import('../fuzz/generate/program.js');
 const { DEFAULT_SIZE } = await import('../fuzz/programs.js');

@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
-import { optimizeWith } from '#src/run/optimize.js';
+import { optimizeWith } from '#src/optimize.js';
 import { InputError } from '#src/support/errors.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { exportsOf } from '../support/modules.js';

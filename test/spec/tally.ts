@@ -1,4 +1,4 @@
-import type { Report } from '#src/run/result.js';
+import type { Report } from '#src/result.js';
 import type { Feature } from '#src/wasm/types.js';
 
 /** Thrown where an assertion cannot be tried. The message names the kind. */

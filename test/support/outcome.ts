@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { optimizeWith } from '#src/run/optimize.js';
+import { optimizeWith } from '#src/optimize.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { firstBodyIndex } from '#src/wasm/module.js';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
+import { settingsFrom } from '#src/options.js';
 import { pack } from '#src/pack/pack.js';
 import { type Program, programOf } from '#src/program/program.js';
-import { settingsFrom } from '#src/run/options.js';
-import { Pool } from '#src/support/pool.js';
+import { Pool } from '#src/runtime/pool.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { UNLIMITED } from '#src/wasm/host-limits.js';
 

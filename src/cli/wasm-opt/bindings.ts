@@ -1,5 +1,5 @@
 /** What the flags that we do not own mean for our own stages. */
-import type { InlineLimits, InternalOptions, Level, Part } from '../../run/options.js';
+import type { InlineLimits, InternalOptions, Level, Part } from '../../options.js';
 import { PASS_ARGUMENT_KEYS, type Role, WASM_OPT_OPTIONS } from './option-table.js';
 import { counterpartsOf, PART_OF_PACKING } from './skipped-passes.js';
 

@@ -3,7 +3,7 @@
  * parser, so this comes first. If any is not ours, the line goes to the real wasm-opt, in order, before we run.
  */
 
-import { type InternalOptions, LEVELS, type Level } from '../../run/options.js';
+import { type InternalOptions, LEVELS, type Level } from '../../options.js';
 import type { Flag } from '../arguments.js';
 import { bindingsOf, type ForeignFlag, levelInNumbers } from './bindings.js';
 import { WASM_OPT_OPTIONS } from './option-table.js';

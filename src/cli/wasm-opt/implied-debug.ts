@@ -1,7 +1,7 @@
 /** The debug sections that wasm-opt keeps without being told, and that the stand-in must therefore write again. */
 import { customSectionsOf } from '../../debug/layout.js';
+import type { InternalOptions } from '../../options.js';
 import { sniff } from '../../program/sniff.js';
-import type { InternalOptions } from '../../run/options.js';
 import { Reader } from '../../wasm/reader.js';
 import { DWARF } from './flags.js';
 

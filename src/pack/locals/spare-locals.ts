@@ -2,7 +2,7 @@
  * Decides which functions may declare spare locals. They cost no bytes, and leave the search room to agree with other
  * functions. But a baseline compiler clears each of them at every call, and some hosts count them.
  */
-import { isForSpeed, type Level } from '../../run/options.js';
+import { isForSpeed, type Level } from '../../options.js';
 import { type Allowance, localsAllowed } from '../../wasm/host-limits.js';
 import type { FunctionFacts } from '../survey.js';
 

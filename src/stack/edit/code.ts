@@ -1,5 +1,5 @@
 /** A function under edit. Edits keep the counts of branches and accesses true, and can be tried and taken back. */
-import type { Goal } from '../../run/options.js';
+import type { Goal } from '../../options.js';
 import { instrSize } from '../../wasm/encode-code.js';
 import { type Instr, instr, plain } from '../../wasm/instr.js';
 import type { Declarations } from '../../wasm/module.js';

@@ -1,0 +1,217 @@
+import { InputError } from './support/errors.js';
+
+export const GOALS = ['brotli', 'gzip', 'raw'] as const;
+export const EFFORTS = ['fast', 'normal', 'max'] as const;
+export const LEVELS = ['O', 'O1', 'O2', 'O3', 'O4', 'Os', 'Oz'] as const;
+
+/** The size to make smallest. */
+export type Goal = (typeof GOALS)[number];
+export type Effort = (typeof EFFORTS)[number];
+/** A wasm-opt optimization level. */
+export type Level = (typeof LEVELS)[number];
+
+/** Bytes as they are, after gzip at level 9, and after brotli at quality 11. */
+export interface Sizes {
+  raw: number;
+  gzip: number;
+  brotli: number;
+}
+
+export function isForSpeed(level: Level): boolean {
+  return level === 'O2' || level === 'O3' || level === 'O4';
+}
+
+export interface Progress {
+  stage: string;
+  /** How much of the whole run is done, from 0 to 1. */
+  fraction: number;
+}
+
+export interface DebugOptions {
+  /** The input's source map, as JSON or parsed. Without it, positions come from the input's DWARF. */
+  inputSourceMap?: string | object;
+  /** Return a source map of the output. */
+  outputSourceMap?: boolean;
+  /** Write this URL into the output, as the place of its source map. */
+  outputSourceMapUrl?: string;
+  /** Write DWARF with line tables and function ranges into the output. */
+  debugLines?: boolean;
+  /** Return the index and name of each function, also under `strip`. */
+  symbolMap?: boolean;
+}
+
+export interface OptimizeOptions extends DebugOptions {
+  /** Default: `brotli`. */
+  goal?: Goal;
+  /** Default: `normal`. */
+  effort?: Effort;
+  /** Allow float folds that change rounding, signed zeros, infinities or NaNs. */
+  fastMath?: boolean;
+  /** Allow folds that drop or move a trap. */
+  trapsNeverHappen?: boolean;
+  /** Remove the `name` and `producers` sections. */
+  strip?: boolean;
+  /** Keep DWARF and source maps valid, by leaving the code of a module that has them alone. */
+  keepDebugInfo?: boolean;
+  /** Store data in its smallest form, and restore it when the module starts. */
+  compressData?: boolean;
+  /** Move repeated code into functions, which saves raw bytes and costs run time. */
+  outline?: boolean;
+  /** Check each function from the input's code to the final bytes, and not only from its optimized form on. */
+  verify?: boolean;
+  /** As `verify`, and make no change to a function that is not shown to keep what it does. */
+  onlyVerified?: boolean;
+  /** Put the time that each stage and pass took in the report. */
+  timings?: boolean;
+  /** The most threads to work on. Default: one for each core. It never changes the output. */
+  jobs?: number;
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}
+
+/** The parts that the benchmark and the tests can switch off. */
+export type Part = 'module' | 'ssa' | 'folds' | 'passes' | 'stack' | 'keep-smaller' | 'pack';
+
+/** wasm-opt's limits on inlining, where the user gave them. A size counts the expressions in the callee, as Binaryen does. */
+export interface InlineLimits {
+  /** The largest callee to inline wherever it is called. */
+  always?: number;
+  /** The largest callee to inline into its only caller. */
+  oneCaller?: number;
+  /** The largest callee to copy into several callers for speed. */
+  flexible?: number;
+  /** The most bytes that a caller may have after inlining. */
+  combinedBytes?: number;
+}
+
+/** Everything that decides the code. It is plain data, so it can key a cache and be sent to a worker. */
+export interface Settings
+  extends Required<Omit<OptimizeOptions, 'jobs' | 'signal' | 'onProgress' | keyof DebugOptions>> {
+  /** Chooses the module passes, and whether they work for size alone or also for speed. */
+  level: Level;
+  /** Custom sections to remove by name, beside those that `strip` removes. */
+  stripSections: string[];
+  /** Whether the name of the module as a whole stays when its other names go. */
+  keepModuleName: boolean;
+  /** What wasm-opt's flags say: the names, with `*` for any text, of functions that must keep their own frames. */
+  noInline: string[];
+  inlineLimits: InlineLimits;
+  /** When false, only short callees are inlined. The pipeline may try both, and let the compressor choose. */
+  inlineLarge: boolean;
+  /** That an imported memory starts as zeros, and that no access is to an address below 1024. */
+  zeroFilledMemory: boolean;
+  lowMemoryUnused: boolean;
+  /** The count that `--limit-segments` gave. */
+  maxDataSegments: number | undefined;
+  /** The sizes of the user's file, if the input is what wasm-opt made of it. */
+  beforeWasmOpt: Sizes | undefined;
+  /** When false, a fault in a stage throws instead of falling back, and the IR is verified after each pass. */
+  fallbacks: boolean;
+  without: Part[];
+  /** The name, export name or index of a function whose IR goes into the report. */
+  printIr: string | undefined;
+  /** The names of passes after which to print what they changed, and of passes to leave out. */
+  printAfter: string[];
+  skipPasses: string[];
+}
+
+/** Apart from the settings, since it has no say in the code, and a source map is too large to send to each worker. */
+export interface DebugRequest extends DebugOptions {
+  inputSourceMap?: string;
+}
+
+export function wantsPositions({ outputSourceMap, debugLines }: DebugRequest): boolean {
+  return Boolean(outputSourceMap || debugLines);
+}
+
+export function wantsDebugOutput(debug: DebugRequest): boolean {
+  return wantsPositions(debug) || Boolean(debug.symbolMap) || debug.outputSourceMapUrl !== undefined;
+}
+
+export function uses(settings: Pick<Settings, 'without'>, part: Part): boolean {
+  return !settings.without.includes(part);
+}
+
+/** What the command line, the benchmark and the tests may pass, beyond the public options. */
+export interface InternalOptions extends OptimizeOptions, Partial<Settings> {
+  /** Whether the run may set V8's flags, which hold for the whole process. */
+  ownsProcess?: boolean;
+}
+
+/** Drops all that is not documented, so that no caller comes to depend on an internal option. */
+export function publicOptions(options: OptimizeOptions): OptimizeOptions {
+  const { goal, effort, fastMath, trapsNeverHappen, strip, keepDebugInfo, timings, jobs, signal, onProgress } = options;
+  const debug = debugRequestFrom(options);
+  return {
+    goal,
+    effort,
+    fastMath,
+    trapsNeverHappen,
+    strip,
+    keepDebugInfo,
+    compressData: options.compressData,
+    outline: options.outline,
+    verify: options.verify,
+    onlyVerified: options.onlyVerified,
+    timings,
+    jobs,
+    signal,
+    onProgress,
+    ...debug,
+  };
+}
+
+function asText(map: string | object | undefined): string | undefined {
+  if (map instanceof Uint8Array) return Buffer.from(map).toString();
+  return typeof map === 'string' ? map : map ? JSON.stringify(map) : undefined;
+}
+
+export function debugRequestFrom(options: DebugOptions): DebugRequest {
+  const {
+    inputSourceMap,
+    outputSourceMap = false,
+    outputSourceMapUrl,
+    debugLines = false,
+    symbolMap = false,
+  } = options;
+  if (outputSourceMapUrl !== undefined && (typeof outputSourceMapUrl !== 'string' || outputSourceMapUrl === '')) {
+    throw new InputError(`the URL of a source map must be some text, not ${JSON.stringify(outputSourceMapUrl)}`);
+  }
+  return { inputSourceMap: asText(inputSourceMap), outputSourceMap, outputSourceMapUrl, debugLines, symbolMap };
+}
+
+function oneOf<T extends string>(name: string, value: T, allowed: readonly T[]): T {
+  if (allowed.includes(value)) return value;
+  throw new InputError(`${name} must be one of ${allowed.join(', ')}, not ${JSON.stringify(value)}`);
+}
+
+export function settingsFrom(options: InternalOptions = {}): Settings {
+  return {
+    goal: oneOf('goal', options.goal ?? 'brotli', GOALS),
+    effort: oneOf('effort', options.effort ?? 'normal', EFFORTS),
+    fastMath: options.fastMath ?? false,
+    trapsNeverHappen: options.trapsNeverHappen ?? false,
+    strip: options.strip ?? false,
+    keepDebugInfo: options.keepDebugInfo ?? false,
+    compressData: options.compressData ?? false,
+    outline: options.outline ?? false,
+    verify: Boolean(options.verify || options.onlyVerified),
+    onlyVerified: options.onlyVerified ?? false,
+    level: oneOf('level', options.level ?? 'Oz', LEVELS),
+    stripSections: options.stripSections ?? [],
+    keepModuleName: options.keepModuleName ?? false,
+    noInline: options.noInline ?? [],
+    inlineLimits: options.inlineLimits ?? {},
+    inlineLarge: options.inlineLarge ?? true,
+    zeroFilledMemory: options.zeroFilledMemory ?? false,
+    lowMemoryUnused: options.lowMemoryUnused ?? false,
+    maxDataSegments: options.maxDataSegments,
+    beforeWasmOpt: options.beforeWasmOpt,
+    fallbacks: options.fallbacks ?? true,
+    without: options.without ?? [],
+    printIr: options.printIr,
+    timings: options.timings ?? false,
+    printAfter: options.printAfter ?? [],
+    skipPasses: options.skipPasses ?? [],
+  };
+}

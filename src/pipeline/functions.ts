@@ -1,0 +1,154 @@
+/** Shares functions out among the threads. Each is optimized alone, so the sharing never shows. */
+import { factsOf } from '../analysis/module-facts.js';
+import { type Settings, uses } from '../options.js';
+import { definedFunctions, type Program, storedBody, withBodies } from '../program/program.js';
+import type { Task } from '../runtime/pool.js';
+import { mergeLog } from '../support/driver.js';
+import { addCounts, addFallback, addSaving } from '../support/reporting.js';
+import { noteUndecided } from '../verify/glue/coverage.js';
+import { withinModule } from '../verify/module/sides.js';
+import { countBody, LEAST_BLOCK_BYTES, localCount } from '../wasm/host-limits.js';
+import { declarationsOf, type Module } from '../wasm/module.js';
+import { unsignedSize } from '../wasm/writer.js';
+import type { BatchFunction, LiftedBatch, Round } from './batch.js';
+import type { Context } from './context.js';
+import { isTooSlowToLift } from './fast-effort.js';
+import type { BatchResult, Outcome } from './finish-batch.js';
+
+const BATCH_BYTES = 4_000;
+/** So many batches of the smallest functions go first. They warm V8 up, and soon give the later stages work. */
+const WARMING_BATCHES = 3;
+
+function whyNotLift(module: Module, settings: Settings): string | undefined {
+  if (!uses(settings, 'ssa')) return 'switched off';
+  return isTooSlowToLift(module, settings) ? 'fast effort' : undefined;
+}
+
+/** The large ones go early, so that no thread starts on a huge function when the others are about to finish. */
+function inBatches(program: Program, ids: readonly number[]): BatchFunction[][] {
+  const functions = ids.map((index) => ({ index, ...storedBody(program, index) }));
+  const batches: BatchFunction[][] = [];
+  let room = 0;
+  for (const each of functions.sort((a, b) => b.bytes.length - a.bytes.length)) {
+    if (room <= 0) {
+      batches.push([]);
+      room = BATCH_BYTES;
+    }
+    batches[batches.length - 1].push(each);
+    room -= each.bytes.length;
+  }
+  return [...batches.splice(-WARMING_BATCHES).reverse(), ...batches];
+}
+
+/** Takes back the bodies whose `count` grew most, until that of the whole module is no more than `limit`. */
+function keepTotalWithin(
+  limit: number,
+  count: (body: Uint8Array) => number,
+  program: Program,
+  changes: { earlier: BatchFunction; outcome: Outcome }[],
+): void {
+  if (limit === Infinity) return;
+  const growths = changes.map((change) => ({
+    change,
+    by: count(change.outcome.body.bytes) - count(change.earlier.bytes),
+  }));
+  let total = definedFunctions(program).reduce((sum, id) => sum + count(storedBody(program, id).bytes), 0);
+  for (const { by } of growths) total += by;
+  for (const { change, by } of growths.sort((a, b) => b.by - a.by)) {
+    if (total <= limit || by <= 0) return;
+    change.outcome = { ...change.outcome, body: change.earlier, keptEarlier: true, undecided: undefined };
+    total -= by;
+  }
+}
+
+export interface BatchTasks {
+  lift: Task<BatchFunction[], LiftedBatch, Round>;
+  finish: Task<LiftedBatch, BatchResult, Round>;
+  finishUnlifted: Task<LiftedBatch, BatchResult, Round>;
+}
+
+const sizeInFile = ({ length }: Uint8Array): number => unsignedSize(length) + length;
+
+/** Runs the function passes, any number of times. The report counts each function once, by its latest outcome. */
+export class FunctionPasses {
+  private readonly whyNotLifted: string | undefined;
+  private readonly seen = new Map<number, { firstBytes: number } & Omit<Outcome, 'body'>>();
+
+  constructor(
+    input: Program,
+    private readonly context: Context,
+    private readonly tasks: BatchTasks,
+  ) {
+    this.whyNotLifted = whyNotLift(input, context.settings);
+    context.coverage.isOn = context.settings.verify || !this.whyNotLifted;
+  }
+
+  async run(program: Program, ids: readonly number[], progress: Context['progress']): Promise<Program> {
+    const { settings, features, allowance, report, coverage } = this.context;
+    const declarations = { ...declarationsOf(program), facts: factsOf(program, features) };
+    const change = coverage.isOn ? withinModule(program, declarations, features) : undefined;
+    const round = { declarations, features, allowance, settings, change };
+    const batches = inBatches(program, ids);
+    let done = 0;
+    const results = await Promise.all(
+      batches.map(async (batch) => {
+        const result = await this.optimize(batch, round);
+        progress(++done / batches.length);
+        return result;
+      }),
+    );
+    const changes = results.flatMap(({ outcomes, rules, fallbacks, ...log }, batch) => {
+      mergeLog(report, log);
+      addCounts(report.rules, rules);
+      for (const fallback of fallbacks) addFallback(report.fallbacks, fallback);
+      return outcomes.map((outcome, at) => ({ earlier: batches[batch][at], outcome }));
+    });
+    keepTotalWithin(allowance.allLocals, localCount, program, changes);
+    const mostBytes = [...program.bodies, ...changes.map(({ outcome }) => outcome.body.bytes)].reduce(
+      (sum, { length }) => sum + length,
+      0,
+    );
+    // Counting blocks takes a pass over all the code, which most modules are too small to need.
+    if (mostBytes > LEAST_BLOCK_BYTES * allowance.allBlocks)
+      keepTotalWithin(allowance.allBlocks, (body) => countBody(body).blocks, program, changes);
+    for (const { earlier, outcome } of changes) this.record(earlier.index, earlier.bytes, outcome);
+    return withBodies(
+      program,
+      changes.map(({ earlier, outcome }) => [earlier.index, outcome.body]),
+    );
+  }
+
+  private async optimize(functions: BatchFunction[], round: Round): Promise<BatchResult> {
+    const { pool } = this.context;
+    const { lift, finish, finishUnlifted } = this.tasks;
+    const unlifted = this.whyNotLifted;
+    if (!unlifted) return pool.run(finish, await pool.run(lift, functions, round), round);
+    return pool.run(finishUnlifted, { functions, attempts: functions.map(() => ({ unlifted })), fallbacks: [] }, round);
+  }
+
+  private record(id: number, earlier: Uint8Array, { body, undecided, ...outcome }: Outcome): void {
+    const { coverage } = this.context;
+    if (undecided) noteUndecided(coverage, undecided.check, id, undecided.reason);
+    addSaving(this.context.report, 'functions', sizeInFile(earlier) - sizeInFile(body.bytes));
+    const last = this.seen.get(id);
+    const firstBytes = last?.firstBytes ?? earlier.length;
+    if (last) this.count(firstBytes, last, -1);
+    this.count(firstBytes, outcome, 1);
+    coverage.bytes.set(id, firstBytes);
+    this.seen.set(id, { firstBytes, ...outcome });
+  }
+
+  private count(bytes: number, { unlifted, keptEarlier }: Omit<Outcome, 'body'>, times: number): void {
+    const counts = this.context.report.functions;
+    counts.total += times;
+    counts.totalBytes += times * bytes;
+    counts.keptEarlier += keptEarlier ? times : 0;
+    if (unlifted) {
+      addCounts(counts.unlifted, { [unlifted]: times });
+      if (counts.unlifted[unlifted] === 0) delete counts.unlifted[unlifted];
+    } else {
+      counts.lifted += times;
+      counts.liftedBytes += times * bytes;
+    }
+  }
+}

@@ -1,0 +1,35 @@
+/** Tells of the options that were not given and would save much, where a quick guess can show that. */
+import { likelySaving } from '../data/compress-data.js';
+import type { Report } from '../result.js';
+import { sizeUnderSync } from '../support/compress.js';
+import { encodeModule } from '../wasm/encode-module.js';
+import type { Run } from './context.js';
+import type { Draft } from './drafts.js';
+
+const WORTH_A_HINT = 0.05;
+/** The share of the code that outlining saves on the corpus is at least this, above a size that gives it enough to find. */
+const OUTLINED_SHARE = 0.065;
+const MIN_CODE_TO_OUTLINE = 32_000;
+
+export async function addHints({ program, bytes }: Draft, { settings, report, measure }: Run): Promise<void> {
+  const { goal, effort, strip, outline, compressData } = settings;
+  const sizes = await measure(bytes);
+  const codeBytes = program.bodies.reduce((sum, { length }) => sum + length, 0);
+  const dataBytes = program.data.reduce((sum, segment) => sum + segment.bytes.length, 0);
+  const stripped = (): number => {
+    const customSections = program.customSections.filter(({ name }) => name !== 'name' && name !== 'producers');
+    if (customSections.length === program.customSections.length) return 0;
+    const bare = encodeModule({ ...program, customSections });
+    return goal === 'raw' ? bytes.length - bare.length : sizes[goal] * (1 - sizeUnderSync('gzip', bare) / sizes.gzip);
+  };
+  const mayHaveTables = !compressData && effort !== 'fast' && dataBytes > WORTH_A_HINT * sizes[goal];
+  const savings = {
+    strip: strip ? 0 : stripped(),
+    compressData: mayHaveTables ? likelySaving(program, settings) : 0,
+    outline: goal === 'raw' && !outline && codeBytes >= MIN_CODE_TO_OUTLINE ? OUTLINED_SHARE * codeBytes : 0,
+  };
+  const hints = Object.entries(savings)
+    .map(([option, saved]) => ({ option, share: Number((saved / sizes[goal]).toFixed(2)) }))
+    .filter(({ share }) => share > WORTH_A_HINT);
+  if (hints.length > 0) report.hints = hints as Report['hints'];
+}

@@ -1,0 +1,91 @@
+/** One whole run on the current thread: a module or a component in, its bytes and the report out. */
+
+import { type DebugRequest, type Progress, type Settings, uses } from '../options.js';
+import { mapCoreModules } from '../program/component.js';
+import { fateInComponent } from '../program/custom-sections.js';
+import { sniff } from '../program/sniff.js';
+import type { OptimizeResult, Output, Report } from '../result.js';
+import { tuneEngine } from '../runtime/tune-engine.js';
+import { rememberingMeasure } from '../support/compress.js';
+import { addFallback, addSaving, emptyReport, warnOfFaults } from '../support/reporting.js';
+import type { Run } from './context.js';
+import { warnOfNoDebugOutput } from './debug-info.js';
+import { refuseUnknownPasses } from './pass-names.js';
+import { withModuleName, withoutUnwantedSections } from './requested-sections.js';
+import { optimizeModule } from './stages.js';
+import { poolFor } from './workers.js';
+
+export interface FileJob {
+  input: Uint8Array;
+  settings: Settings;
+  debug: DebugRequest;
+  jobs: number;
+  ownsProcess: boolean;
+}
+
+async function optimizeCore(input: Uint8Array, run: Run): Promise<Output> {
+  const output = await optimizeModule(input, run);
+  // The stages hand back the input itself if they cannot read it, or if none of their drafts stands. A source map of it
+  // counts from the start of the file, and would not survive the loss of a section.
+  const isUnstripped = output.bytes === input && output.sourceMap === undefined;
+  const bytes = isUnstripped ? withoutUnwantedSections(input, run) : output.bytes;
+  return { ...output, bytes: run.settings.keepModuleName ? withModuleName(bytes, input, run) : bytes };
+}
+
+async function optimizeComponent(input: Uint8Array, run: Run): Promise<Uint8Array> {
+  const { settings, report, measure } = run;
+  warnOfNoDebugOutput(run, 'the input is a component');
+  const removed: (Report['removedSections'][number] & { warning?: string })[] = [];
+  const bytes = await mapCoreModules(
+    input,
+    async (core) => (await optimizeCore(core, { ...run, debug: {} })).bytes,
+    (name, bytes) => {
+      const { goes, warning } = fateInComponent(name, settings);
+      if (goes) removed.push({ name, bytes, warning });
+      return !goes;
+    },
+  );
+  delete report.hints;
+  const [before, after] = await Promise.all([measure(input), measure(bytes)]);
+  if (after[settings.goal] > before[settings.goal] && uses(settings, 'keep-smaller')) {
+    addFallback(report.fallbacks, { stage: 'component', reason: 'its result was larger than the input', count: 1 });
+    for (const stage of report.stages) stage.saved = 0;
+    return input;
+  }
+  for (const { warning, ...section } of removed) {
+    report.removedSections.push(section);
+    addSaving(report, 'strip', section.bytes);
+    if (warning && !report.warnings.includes(warning)) report.warnings.push(warning);
+  }
+  // Shorter modules have shorter length prefixes.
+  const unexplained = report.stages.reduce((rest, { saved }) => rest - saved, input.length - bytes.length);
+  const last = report.stages.at(-1);
+  if (last) last.saved += unexplained;
+  return bytes;
+}
+
+export async function optimizeFile(job: FileJob, onProgress: (progress: Progress) => void): Promise<OptimizeResult> {
+  const { input, settings, debug } = job;
+  // No sooner, since Node cannot use its precompiled modules under other flags.
+  if (job.ownsProcess) tuneEngine(input.length);
+  refuseUnknownPasses(settings);
+  const kind = sniff(input);
+  const pool = poolFor(input.length, job.jobs, settings);
+  const report = emptyReport(settings);
+  const run = { settings, debug, pool, report, measure: rememberingMeasure(), onProgress };
+  try {
+    const output =
+      kind === 'component' ? { bytes: await optimizeComponent(input, run) } : await optimizeCore(input, run);
+    [report.before, report.after] = await Promise.all([run.measure(input), run.measure(output.bytes)]);
+    if (settings.beforeWasmOpt) {
+      report.stages.unshift({ name: 'requested', saved: settings.beforeWasmOpt.raw - input.length });
+      report.before = settings.beforeWasmOpt;
+    }
+    report.rules = Object.fromEntries(Object.entries(report.rules).sort(([a, m], [b, n]) => n - m || (a < b ? -1 : 1)));
+    warnOfFaults(report);
+    onProgress({ stage: 'done', fraction: 1 });
+    return { ...output, report };
+  } finally {
+    await pool.close();
+  }
+}

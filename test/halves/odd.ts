@@ -1,3 +1,0 @@
-import { runHalf } from '../support/halves.js';
-
-await runHalf(1);

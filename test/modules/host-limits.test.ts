@@ -1,0 +1,70 @@
+/** A limit of some host that the input keeps, the output keeps too. */
+
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { optimizeWith } from '#src/optimize.js';
+import { decodeBody } from '#src/wasm/decode-code.js';
+import { decodeModule } from '#src/wasm/decode-module.js';
+import { allowanceOf, limitPassed } from '#src/wasm/host-limits.js';
+import { times, wat } from '../support/wat.js';
+
+const HOST = '(import "e" "get" (func $get (result i32))) (import "e" "put" (func $put (param i32)))';
+/** Keeps that many values live at once. */
+const holding = (count, between = '') =>
+  `(local ${'i32 '.repeat(count)}) ${times(count, (at) => `call $get local.set ${at}`)} ${between}
+   ${times(2 * count, (at) => `local.get ${at % count} call $put`)}`;
+
+async function optimized(fields, options = {}) {
+  const { bytes, report } = await optimizeWith(await wat(`(module ${fields})`), {
+    fallbacks: false,
+    without: ['keep-smaller'],
+    jobs: 1,
+    ...options,
+  });
+  assert.deepEqual(report.fallbacks, []);
+  const module = decodeModule(bytes);
+  const bodies = module.bodies.map(decodeBody);
+  return {
+    module,
+    locals: bodies.map(({ locals }) => locals.length),
+    ops: bodies.flatMap(({ code }) => code.map(({ op }) => op.name)),
+  };
+}
+
+test('no function gets more than 100 locals, from inlining or from packing', async () => {
+  const { locals } = await optimized(`${HOST} (func $inner ${holding(60)})
+    (func (export "f") ${holding(60, 'call $inner')}) (func (export "g") ${holding(99)})`);
+  assert.ok(Math.max(...locals) <= 100, `${locals}`);
+});
+
+test('many small functions get at most 10,000 locals in all', async () => {
+  const one = (at) =>
+    `(func (export "f${at}") ${holding(2, `${times(9, () => `i32.const ${at} call $put`)} (drop (i32.const 1))`)})`;
+  const { locals } = await optimized(HOST + times(1300, one), { effort: 'fast', without: ['ssa', 'keep-smaller'] });
+  const total = locals.reduce((sum, count) => sum + count, 0);
+  assert.ok(total > 2600 && total <= 10_000, `${total}`);
+});
+
+test('sparse data is cut into at most 1,000 segments', async () => {
+  const data = `\\01${'\\00'.repeat(31)}`.repeat(2000);
+  const { module } = await optimized(`(memory (export "m") 2) (data (i32.const 0) "${data}")`, { goal: 'raw' });
+  assert.equal(module.data.length, 1000);
+});
+
+test('a module without floats gets none', async () => {
+  const store = '(memory 1) (func (export "f") (param i32) (i64.store (local.get 0) (i64.const 0x7123456789abcdef)))';
+  assert.ok(!(await optimized(store, { goal: 'raw' })).ops.includes('f64.const'));
+  const withFloats = `${store} (func (export "g") (result f32) (f32.const 1))`;
+  assert.ok((await optimized(withFloats, { goal: 'raw' })).ops.includes('f64.const'));
+});
+
+test('the final check names a limit that was passed', async () => {
+  const [within, past] = await Promise.all(
+    [100, 101].map((count) => wat(`(module (func (local ${'i32 '.repeat(count)})))`)),
+  );
+  assert.match(
+    limitPassed(decodeModule(past), allowanceOf(decodeModule(within))),
+    /more than 100 locals in a function/,
+  );
+  assert.equal(limitPassed(decodeModule(past), allowanceOf(decodeModule(past))), undefined);
+});
