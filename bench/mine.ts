@@ -19,6 +19,7 @@ import { I32, I64, type ValType } from '#src/wasm/types.js';
 import { signedSize } from '#src/wasm/writer.js';
 import { Random } from '../test/fuzz/random.js';
 import { sample } from '../test/support/samples.js';
+import { refuseHeldOut } from './held-out.js';
 
 const MAX_DEPTH = 3;
 const SHAPES_SEARCHED = 400;
@@ -117,9 +118,12 @@ function* functionsOf(paths: string[]): Generator<Func> {
   }
 }
 
+const paths = process.argv.slice(2);
+refuseHeldOut(paths);
+
 /** By shape: how often it occurs, and the first tree that has it. */
 const shapes = new Map<string, { tree: Tree; count: number }>();
-for (const func of functionsOf(process.argv.slice(2))) {
+for (const func of functionsOf(paths)) {
   for (const value of func.blocks.flatMap((block) => block.instructions())) {
     const trees = Array.from({ length: MAX_DEPTH - 1 }, (_, at) => treeOf(value, at + 2, []));
     for (const [shape, tree] of new Map(trees.map((each) => [show(each, false), each]))) {

@@ -1,10 +1,8 @@
 /** What each part contributes, found by switching it off. */
 import { readFileSync } from 'node:fs';
 import { type InternalOptions, type Part, settingsFrom } from '#src/options.js';
-import { optimizeModule } from '#src/pipeline/stages.js';
-import type { OptimizeResult, Sizes } from '#src/result.js';
-import { Pool } from '#src/runtime/pool.js';
-import { emptyReport } from '#src/support/reporting.js';
+import { optimizeFile } from '#src/pipeline/optimize-file.js';
+import type { OptimizeResult } from '#src/result.js';
 import { wasmOpt } from './commands.js';
 import { codeSize, type Entry, type Figures, figuresOf } from './corpus.js';
 import { change, geometricMean, Table } from './table.js';
@@ -20,20 +18,13 @@ const PARTS: [Part, string][] = [
 
 const MAX_BYTES_FOR_STAGES = 300_000;
 
-/** The pipeline without the compressed sizes of its report, which would take as long as the rest. */
-async function optimize(path: string, options: InternalOptions): Promise<OptimizeResult> {
+/** On this thread, and without the compressed sizes of the report. */
+function optimize(path: string, options: InternalOptions): Promise<OptimizeResult> {
   const settings = settingsFrom({ fallbacks: false, ...options });
-  const report = emptyReport(settings);
-  const measure = async ({ length }: Uint8Array): Promise<Sizes> => ({ raw: length, gzip: 0, brotli: 0 });
-  const { bytes } = await optimizeModule(readFileSync(path), {
-    settings,
-    debug: {},
-    pool: new Pool(),
-    report,
-    measure,
-    onProgress: () => {},
-  });
-  return { bytes, report };
+  return optimizeFile(
+    { input: readFileSync(path), settings, debug: {}, jobs: 1, ownsProcess: false, needsSizes: false },
+    () => {},
+  );
 }
 
 export async function measureStages(corpus: Entry[]): Promise<Table> {

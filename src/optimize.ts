@@ -66,7 +66,7 @@ async function resultOf({ events, stop }: Runner, { signal, onProgress }: Optimi
 }
 
 export async function optimizeWith(bytes: Uint8Array, options: InternalOptions = {}): Promise<OptimizeResult> {
-  const { signal, onProgress, ownsProcess = false } = options;
+  const { signal, onProgress, ownsProcess = false, needsSizes = true } = options;
   const isTiny = bytes.length <= MAX_BYTES_IN_PLACE;
   const { jobs = isTiny ? 1 : defaultJobs(bytes.length) } = options;
   if (!Number.isInteger(jobs) || jobs < 1) throw new InputError(`jobs must be a whole number from 1, not ${jobs}`);
@@ -75,7 +75,14 @@ export async function optimizeWith(bytes: Uint8Array, options: InternalOptions =
   sniff(bytes);
   // A copy, so that the caller may reuse its buffer at once.
   const input = new Uint8Array(bytes);
-  const job = { input, settings: settingsFrom(options), debug: debugRequestFrom(options), jobs, ownsProcess };
+  const job = {
+    input,
+    settings: settingsFrom(options),
+    debug: debugRequestFrom(options),
+    jobs,
+    ownsProcess,
+    needsSizes,
+  };
   if (!isTiny) return resultOf(ownsProcess || !canFork() ? inThread(job) : inProcess(job), options);
   const { optimizeFile } = await import('./pipeline/optimize-file.js');
   return optimizeFile(job, (progress) => {

@@ -1,45 +1,71 @@
-import { type DebugRequest, type Progress, type Settings, uses } from '../options.js';
-import type { Report } from '../result.js';
+/** What a stage is, and what it is given. */
+import type { DebugRequest, Progress, Settings } from '../options.js';
+import type { Program } from '../program/program.js';
+import type { Report, StageName } from '../result.js';
 import type { Pool } from '../runtime/pool.js';
-import type { Measure } from '../support/compress.js';
+import type { CompressedSizes } from '../support/compress.js';
 import type { Coverage } from '../verify/glue/coverage.js';
 import type { Allowance } from '../wasm/host-limits.js';
 import type { Feature } from '../wasm/types.js';
 
-/** What all stages of one run share. */
+/** What all the work on one file shares. */
 export interface Run {
   settings: Settings;
   debug: DebugRequest;
   pool: Pool;
   report: Report;
-  measure: Measure;
+  sizes: CompressedSizes;
+  /** Whether someone reads the report's compressed sizes and its hints. */
+  needsSizes: boolean;
   onProgress(progress: Progress): void;
 }
 
-export interface Step extends Run {
-  /** How far the current stage is, from 0 to 1. */
-  progress(fraction: number): void;
+export interface Stage {
+  name: StageName;
+  /** Must not change `program`, which the run goes back to if the stage throws. */
+  run(program: Program, context: Context): Program | Promise<Program>;
+  when?(settings: Settings): boolean;
+  /** Its result stands only if the real compressor finds it smaller. */
+  mustPay?: true;
+  /**
+   * It removes exports, as the user asked. Its result becomes the baseline: the final check and the size guarantee count
+   * from there, and no longer from the input. An `InputError` from it ends the run.
+   */
+  narrowsInterface?: true;
 }
 
-/** What every stage is given. */
-export interface Context extends Step {
+export interface Context extends Run {
+  /** The module that the output must be able to stand in for. */
+  baseline: Program;
   /** The proposals that the input uses, and so the only ones that the output may use. */
   features: ReadonlySet<Feature>;
   /** The limits of hosts that the input keeps, and so the output must. */
   allowance: Allowance;
   coverage: Coverage;
+  attempt: Attempt;
+  /** Says how far the stage is, from 0 to 1. */
+  progress(fraction: number): void;
   /** Reports work that the stage gave up. */
   fallBack(reason: string, count: number): void;
 }
 
-/** Starts a stage that takes the run's progress from `from` to `to`. */
-export function during(run: Run, stage: string, from: number, to: number): Step {
-  const progress = (fraction: number): void => run.onProgress({ stage, fraction: from + fraction * (to - from) });
-  progress(0);
-  return { ...run, progress };
+/** What one trip through the stages met, by which the retries are chosen. */
+export interface Attempt {
+  /** The size of the input's function bodies. */
+  codeBytes: number;
+  inlinedLarge: boolean;
+  /** They threw, or their result failed the final check or was larger than the input. */
+  gaveUpModulePasses: boolean;
 }
 
-/** The stage that optimizing as a whole goes by: the module passes, unless they are left out. */
-export function optimizingStage(settings: Settings): 'module' | 'functions' {
-  return uses(settings, 'module') ? 'module' : 'functions';
+/** Another trip through all the stages, with other settings. */
+export interface Retry {
+  when(first: Attempt, settings: Settings): boolean;
+  change(settings: Settings): Settings;
+  /** A retry that is always kept is the last one. */
+  keep: 'always' | 'if smaller';
+}
+
+export function withoutModulePasses(settings: Settings): Settings {
+  return { ...settings, without: [...settings.without, 'module'] };
 }

@@ -8,10 +8,10 @@ import { programOf } from '../program/program.js';
 import { readModule } from '../program/read.js';
 import type { Output } from '../result.js';
 import { UnknownProposalError } from '../support/errors.js';
+import type { Checkpoint } from './checkpoints.js';
 import type { Run } from './context.js';
-import type { Draft } from './drafts.js';
 
-type Encoded = Pick<Draft, 'program' | 'bytes'>;
+type Encoded = Pick<Checkpoint, 'program' | 'bytes'>;
 
 function positionsOf(start: Encoded, { debug, report }: Run): Positions {
   if (!wantsPositions(debug)) return NO_POSITIONS;

@@ -11,8 +11,8 @@ import { Driver } from '../support/driver.js';
 import { recordFault } from '../support/reporting.js';
 import { encodeBody } from '../wasm/encode-code.js';
 import { functionType, type Module } from '../wasm/module.js';
-import type { Run } from './context.js';
-import type { Draft } from './drafts.js';
+import type { Checkpoint } from './checkpoints.js';
+import { withoutModulePasses } from './context.js';
 
 const SAMPLE_BYTES = 24_000;
 /** The stack passes save 3% to 4% of what wasm-opt leaves, and 10% or more of what compilers and linkers do. */
@@ -20,18 +20,18 @@ const SAVING_ON_FRESH_CODE = 0.07;
 /** Small modules have the time to spare. */
 const MAX_CODE_BYTES_TO_LIFT = 64_000;
 
-const codeBytes = ({ bodies }: Module): number => bodies.reduce((sum, { length }) => sum + length, 0);
+export const codeBytesOf = ({ bodies }: Module): number => bodies.reduce((sum, { length }) => sum + length, 0);
 
 /** Functions from all over the module. */
 function sampleOf(program: Program): number[] {
-  const stride = Math.ceil(codeBytes(program) / SAMPLE_BYTES);
+  const stride = Math.ceil(codeBytesOf(program) / SAMPLE_BYTES);
   const isShort = (id: number): boolean => storedBody(program, id).bytes.length < SAMPLE_BYTES / 4;
   return definedFunctions(program)
     .filter(isShort)
     .filter((_, at) => at % stride === 0);
 }
 
-function isFresh({ program, features }: Draft, { goal, fallbacks }: Settings): boolean {
+function isFresh({ program, features }: Checkpoint, { goal, fallbacks }: Settings): boolean {
   const driver = new Driver({ timings: false, printAfter: [], skipPasses: [], fallbacks });
   let [before, after] = [0, 0];
   for (const id of sampleOf(program)) {
@@ -48,17 +48,16 @@ function isFresh({ program, features }: Draft, { goal, fallbacks }: Settings): b
   return after < (1 - SAVING_ON_FRESH_CODE) * before;
 }
 
-/** The run, less the module passes if its effort leaves them out. */
-export function withinEffort(start: Draft, run: Run): Run {
-  const { settings } = run;
+/** The settings, less the module passes if the effort leaves them out. */
+export function withinEffort(start: Checkpoint, settings: Settings): Settings {
   try {
-    if (settings.effort !== 'fast' || isFresh(start, settings)) return run;
+    if (settings.effort !== 'fast' || isFresh(start, settings)) return settings;
   } catch (error) {
     recordFault(settings, start.report.fallbacks, 'functions', error);
   }
-  return { ...run, settings: { ...settings, without: [...settings.without, 'module'] } };
+  return withoutModulePasses(settings);
 }
 
 export function isTooSlowToLift(module: Module, settings: Settings): boolean {
-  return settings.effort === 'fast' && !uses(settings, 'module') && codeBytes(module) > MAX_CODE_BYTES_TO_LIFT;
+  return settings.effort === 'fast' && !uses(settings, 'module') && codeBytesOf(module) > MAX_CODE_BYTES_TO_LIFT;
 }

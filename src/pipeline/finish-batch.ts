@@ -1,20 +1,20 @@
-/** Runs the stack passes on a batch of functions, takes the better of the new body and the earlier one, and checks it. */
+/** The second half of the function passes: run the stack passes, take the better of the new body and the earlier one, and check it. */
 
 import { uses } from '../options.js';
 import { loadBody, type StoredBody, storeBody } from '../program/stored-body.js';
 import type { Fallback } from '../result.js';
 import { LOCALS_OVER_BUDGET } from '../stack/flow/webs.js';
 import { assignLocals } from '../stack/locals/assign-locals.js';
-import type { StackContext } from '../stack/stack-passes.js';
+import { optimizeStackCode } from '../stack/stack-passes.js';
 import { Driver, type PassLog } from '../support/driver.js';
 import { addCounts, addFallback, recordFault } from '../support/reporting.js';
-import { BodyCheck, type Replay } from '../verify/glue/check-bodies.js';
+import { BodyCheck } from '../verify/glue/check-bodies.js';
 import { type Check, isRefused, noteRefusal } from '../verify/glue/coverage.js';
 import { fitsInFunction } from '../wasm/host-limits.js';
-import type { Body } from '../wasm/instr.js';
 import { functionType } from '../wasm/module.js';
 import type { Signature } from '../wasm/types.js';
 import type { BatchFunction, LiftedBatch, Lowered, Round } from './batch.js';
+import { replayOf } from './lift-batch.js';
 
 /** Code in one style compresses better, which is worth a few raw bytes. */
 const GROWTH_FOR_ONE_STYLE = 1.02;
@@ -33,12 +33,8 @@ export interface BatchResult extends PassLog {
   fallbacks: Fallback[];
 }
 
-interface Passes {
-  onStackCode(body: Body, signature: Signature, context: StackContext): Body;
-  replay(each: BatchFunction): Replay;
-}
-
-class Finisher {
+/** Chooses the body that one function leaves a round with. */
+class BodyChoice {
   private readonly driver: Driver;
   private readonly signature: Signature;
   private readonly earlier: StoredBody;
@@ -47,7 +43,6 @@ class Finisher {
   constructor(
     private readonly func: BatchFunction,
     private readonly round: Round,
-    private readonly passes: Passes,
     private readonly result: BatchResult,
   ) {
     this.driver = new Driver(round.settings, result);
@@ -62,7 +57,7 @@ class Finisher {
   /** The earlier body gets the stack passes too, wherever it could win. */
   from(lowered: Lowered): Outcome {
     const { settings } = this.round;
-    const ours = this.finish(lowered.body);
+    const ours = this.afterStackPasses(lowered.body);
     const isGoodEnough =
       settings.goal !== 'raw' && ours.bytes.length <= this.earlier.bytes.length * GROWTH_FOR_ONE_STYLE;
     const stands = this.fits(ours) && (isGoodEnough || !uses(settings, 'keep-smaller'));
@@ -82,7 +77,7 @@ class Finisher {
   }
 
   private bestEarlier(): StoredBody {
-    return this.better(this.earlier, this.finish(this.earlier));
+    return this.better(this.earlier, this.afterStackPasses(this.earlier));
   }
 
   private orEarlier(body: StoredBody): Pick<Outcome, 'body' | 'undecided'> {
@@ -94,7 +89,7 @@ class Finisher {
     const { change, settings } = this.round;
     const { index, bytes } = this.func;
     if (!change) return { body };
-    const through = lowered && { ssa: lowered.ssa, replay: this.passes.replay(this.func) };
+    const through = lowered && { ssa: lowered.ssa, replay: replayOf(this.func, this.round) };
     const found = this.driver.time('check-function', () =>
       new BodyCheck(change, index, bytes, settings).doubtOf(body.bytes, through),
     );
@@ -105,7 +100,7 @@ class Finisher {
     return undefined;
   }
 
-  private finish(stored: StoredBody): StoredBody {
+  private afterStackPasses(stored: StoredBody): StoredBody {
     const { driver, signature } = this;
     const { declarations: module, features, settings } = this.round;
     const { fallbacks } = this.result;
@@ -116,7 +111,7 @@ class Finisher {
     const body = loadBody(stored);
     const context = { module, features, goal: settings.goal, driver, onOverBudget };
     try {
-      if (uses(settings, 'stack')) return storeBody(this.passes.onStackCode(body, signature, context));
+      if (uses(settings, 'stack')) return storeBody(optimizeStackCode(body, signature, context));
     } catch (error) {
       recordFault(settings, fallbacks, 'functions', error);
     }
@@ -124,11 +119,14 @@ class Finisher {
   }
 }
 
-export function finishBatch({ functions, attempts, ...log }: LiftedBatch, round: Round, passes: Passes): BatchResult {
+export function finishBatch({ functions, attempts, ...log }: LiftedBatch, round: Round): BatchResult {
   const result: BatchResult = { ...log, outcomes: [], rules: {} };
   result.outcomes = attempts.map((attempt, at) => {
-    const finisher = new Finisher(functions[at], round, passes, result);
-    return 'unlifted' in attempt ? finisher.withoutSsa(attempt.unlifted) : finisher.from(attempt);
+    const choice = new BodyChoice(functions[at], round, result);
+    return 'unlifted' in attempt ? choice.withoutSsa(attempt.unlifted) : choice.from(attempt);
   });
   return result;
 }
+
+/** Without lifting, every thread can finish functions. The pool goes by a task's identity, so this is a task of its own. */
+export const finishUnlifted: typeof finishBatch = (batch, round) => finishBatch(batch, round);

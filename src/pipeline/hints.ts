@@ -3,17 +3,18 @@ import { likelySaving } from '../data/compress-data.js';
 import type { Report } from '../result.js';
 import { sizeUnderSync } from '../support/compress.js';
 import { encodeModule } from '../wasm/encode-module.js';
+import type { Checkpoint } from './checkpoints.js';
 import type { Run } from './context.js';
-import type { Draft } from './drafts.js';
 
 const WORTH_A_HINT = 0.05;
 /** The share of the code that outlining saves on the corpus is at least this, above a size that gives it enough to find. */
 const OUTLINED_SHARE = 0.065;
 const MIN_CODE_TO_OUTLINE = 32_000;
 
-export async function addHints({ program, bytes }: Draft, { settings, report, measure }: Run): Promise<void> {
+export async function addHints({ program, bytes }: Checkpoint, run: Run): Promise<void> {
+  const { settings, report } = run;
   const { goal, effort, strip, outline, compressData } = settings;
-  const sizes = await measure(bytes);
+  const sizes = await run.sizes.all(bytes);
   const codeBytes = program.bodies.reduce((sum, { length }) => sum + length, 0);
   const dataBytes = program.data.reduce((sum, segment) => sum + segment.bytes.length, 0);
   const stripped = (): number => {

@@ -6,13 +6,13 @@ import { fateInComponent } from '../program/custom-sections.js';
 import { sniff } from '../program/sniff.js';
 import type { OptimizeResult, Output, Report } from '../result.js';
 import { tuneEngine } from '../runtime/tune-engine.js';
-import { rememberingMeasure } from '../support/compress.js';
+import { CompressedSizes } from '../support/compress.js';
 import { addFallback, addSaving, emptyReport, warnOfFaults } from '../support/reporting.js';
 import type { Run } from './context.js';
 import { warnOfNoDebugOutput } from './debug-info.js';
+import { optimizeModule, stageNamesFor } from './optimize-module.js';
 import { refuseUnknownPasses } from './pass-names.js';
 import { withModuleName, withoutUnwantedSections } from './requested-sections.js';
-import { optimizeModule } from './stages.js';
 import { poolFor } from './workers.js';
 
 export interface FileJob {
@@ -21,11 +21,12 @@ export interface FileJob {
   debug: DebugRequest;
   jobs: number;
   ownsProcess: boolean;
+  needsSizes: boolean;
 }
 
 async function optimizeCore(input: Uint8Array, run: Run): Promise<Output> {
   const output = await optimizeModule(input, run);
-  // The stages hand back the input itself if they cannot read it, or if none of their drafts stands. A source map of it
+  // The stages hand back the input itself if they cannot read it, or if none of their results stands. A source map of it
   // counts from the start of the file, and would not survive the loss of a section.
   const isUnstripped = output.bytes === input && output.sourceMap === undefined;
   const bytes = isUnstripped ? withoutUnwantedSections(input, run) : output.bytes;
@@ -33,7 +34,7 @@ async function optimizeCore(input: Uint8Array, run: Run): Promise<Output> {
 }
 
 async function optimizeComponent(input: Uint8Array, run: Run): Promise<Uint8Array> {
-  const { settings, report, measure } = run;
+  const { settings, report, sizes } = run;
   warnOfNoDebugOutput(run, 'the input is a component');
   const removed: (Report['removedSections'][number] & { warning?: string })[] = [];
   const bytes = await mapCoreModules(
@@ -46,8 +47,8 @@ async function optimizeComponent(input: Uint8Array, run: Run): Promise<Uint8Arra
     },
   );
   delete report.hints;
-  const [before, after] = await Promise.all([measure(input), measure(bytes)]);
-  if (after[settings.goal] > before[settings.goal] && uses(settings, 'keep-smaller')) {
+  const [before, after] = await Promise.all([input, bytes].map((each) => sizes.under(settings.goal, each)));
+  if (after > before && uses(settings, 'keep-smaller')) {
     addFallback(report.fallbacks, { stage: 'component', reason: 'its result was larger than the input', count: 1 });
     for (const stage of report.stages) stage.saved = 0;
     return input;
@@ -71,12 +72,12 @@ export async function optimizeFile(job: FileJob, onProgress: (progress: Progress
   refuseUnknownPasses(settings);
   const kind = sniff(input);
   const pool = poolFor(input.length, job.jobs, settings);
-  const report = emptyReport(settings);
-  const run = { settings, debug, pool, report, measure: rememberingMeasure(), onProgress };
+  const report = emptyReport(settings, stageNamesFor(settings));
+  const run = { settings, debug, pool, report, needsSizes: job.needsSizes, sizes: new CompressedSizes(), onProgress };
   try {
     const output =
       kind === 'component' ? { bytes: await optimizeComponent(input, run) } : await optimizeCore(input, run);
-    [report.before, report.after] = await Promise.all([run.measure(input), run.measure(output.bytes)]);
+    [report.before, report.after] = await Promise.all([run.sizes.all(input), run.sizes.all(output.bytes)]);
     if (settings.beforeWasmOpt) {
       report.stages.unshift({ name: 'requested', saved: settings.beforeWasmOpt.raw - input.length });
       report.before = settings.beforeWasmOpt;

@@ -7,12 +7,13 @@ import { surveyShard } from '../pack/survey.js';
 import { type Division, Pool, type Tasks } from '../runtime/pool.js';
 import { isLarge } from '../runtime/tune-engine.js';
 import { compareRenumbered } from '../verify/check-renumbering.js';
-import { finishFunctions, finishUnlifted, liftFunctions } from './stages.js';
+import { finishBatch, finishUnlifted } from './finish-batch.js';
+import { liftBatch } from './lift-batch.js';
 import { startThread } from './start-thread.js';
 
 export const TASKS: Tasks = {
-  liftFunctions,
-  finishFunctions,
+  liftBatch,
+  finishBatch,
   finishUnlifted,
   surveyShard,
   orderFunctions,
@@ -27,9 +28,7 @@ const BYTES_TO_DO_ALL = 1_500_000;
 
 /** Every second thread has the SSA and Binaryen, and the others have the stack passes and the checker. */
 const BY_STAGE: Division = (task, thread) =>
-  task === liftFunctions
-    ? thread % 2 === 1
-    : thread % 2 === 0 || (task !== finishFunctions && task !== compareRenumbered);
+  task === liftBatch ? thread % 2 === 1 : thread % 2 === 0 || (task !== finishBatch && task !== compareRenumbered);
 
 export function poolFor(inputBytes: number, jobs: number, { effort, verify }: Settings): Pool {
   // Deno has threads, but a thread never hears back from one that it has started.
@@ -38,7 +37,7 @@ export function poolFor(inputBytes: number, jobs: number, { effort, verify }: Se
   const isDivided = !verify && inputBytes < BYTES_TO_DO_ALL * threads;
   const mayRun: Division = isDivided ? BY_STAGE : () => true;
   const workers = Array.from({ length: threads - 1 }, (_, at) =>
-    startThread({ willLift: effort !== 'fast' && mayRun(liftFunctions, at + 1) }, isLarge(inputBytes) ? 48 : 96),
+    startThread({ willLift: effort !== 'fast' && mayRun(liftBatch, at + 1) }, isLarge(inputBytes) ? 48 : 96),
   );
   return new Pool(workers, TASKS, mayRun);
 }

@@ -17,19 +17,22 @@ export function sizeUnderSync(goal: Exclude<Goal, 'raw'>, bytes: Uint8Array): nu
   return brotliCompressSync(bytes, { params: { [constants.BROTLI_PARAM_LGWIN]: windowBits } }).length;
 }
 
-export async function sizesOf(bytes: Uint8Array): Promise<Sizes> {
-  const [gzip, brotli] = await Promise.all([sizeUnder('gzip', bytes), sizeUnder('brotli', bytes)]);
-  return { raw: bytes.length, gzip, brotli };
+/** Remembers what it has measured, so that one run compresses the same bytes only once. */
+export class CompressedSizes {
+  private readonly known: { goal: Goal; bytes: Uint8Array; size: Promise<number> }[] = [];
+
+  under(goal: Goal, bytes: Uint8Array): Promise<number> {
+    const same = this.known.find((each) => each.goal === goal && Buffer.compare(each.bytes, bytes) === 0);
+    if (!same) this.known.push({ goal, bytes, size: sizeUnder(goal, bytes) });
+    return (same ?? this.known[this.known.length - 1]).size;
+  }
+
+  async all(bytes: Uint8Array): Promise<Sizes> {
+    const [brotli, gzip] = await Promise.all([this.under('brotli', bytes), this.under('gzip', bytes)]);
+    return { raw: bytes.length, gzip, brotli };
+  }
 }
 
-export type Measure = (bytes: Uint8Array) => Promise<Sizes>;
-
-/** Like `sizesOf`, but the same bytes are compressed only once. */
-export function rememberingMeasure(): Measure {
-  const known: { bytes: Uint8Array; sizes: Promise<Sizes> }[] = [];
-  return (bytes) => {
-    const same = known.find((each) => Buffer.compare(each.bytes, bytes) === 0);
-    if (!same) known.push({ bytes, sizes: sizesOf(bytes) });
-    return (same ?? known[known.length - 1]).sizes;
-  };
+export function sizesOf(bytes: Uint8Array): Promise<Sizes> {
+  return new CompressedSizes().all(bytes);
 }

@@ -3,15 +3,7 @@ import type { Settings } from '../options.js';
 import type { Fallback, Report, StageName } from '../result.js';
 import { messageOf } from './errors.js';
 
-export function emptyReport({ goal, effort, outline, compressData }: Settings): Report {
-  const stages: (StageName | false)[] = [
-    'strip',
-    'module',
-    'functions',
-    outline && 'outline',
-    'pack',
-    compressData && 'compress-data',
-  ];
+export function emptyReport({ goal, effort }: Settings, stages: readonly StageName[] = []): Report {
   const none = { raw: 0, gzip: 0, brotli: 0 };
   return {
     kind: 'optimize',
@@ -20,7 +12,7 @@ export function emptyReport({ goal, effort, outline, compressData }: Settings): 
     effort,
     before: none,
     after: none,
-    stages: stages.flatMap((name) => (name ? [{ name, saved: 0 }] : [])),
+    stages: stages.map((name) => ({ name, saved: 0 })),
     features: [],
     functions: { total: 0, lifted: 0, keptEarlier: 0, totalBytes: 0, liftedBytes: 0, unlifted: {} },
     verified: { checks: 'none', loweringBytes: 0, wholeBytes: 0, different: 0, undecided: {} },

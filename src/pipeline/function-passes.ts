@@ -2,7 +2,6 @@
 import { factsOf } from '../analysis/module-facts.js';
 import { type Settings, uses } from '../options.js';
 import { definedFunctions, type Program, storedBody, withBodies } from '../program/program.js';
-import type { Task } from '../runtime/pool.js';
 import { mergeLog } from '../support/driver.js';
 import { addCounts, addFallback, addSaving } from '../support/reporting.js';
 import { noteUndecided } from '../verify/glue/coverage.js';
@@ -10,10 +9,11 @@ import { withinModule } from '../verify/module/sides.js';
 import { countBody, LEAST_BLOCK_BYTES, localCount } from '../wasm/host-limits.js';
 import { declarationsOf, type Module } from '../wasm/module.js';
 import { unsignedSize } from '../wasm/writer.js';
-import type { BatchFunction, LiftedBatch, Round } from './batch.js';
+import type { BatchFunction, Round } from './batch.js';
 import type { Context } from './context.js';
 import { isTooSlowToLift } from './fast-effort.js';
-import type { BatchResult, Outcome } from './finish-batch.js';
+import { type BatchResult, finishBatch, finishUnlifted, type Outcome } from './finish-batch.js';
+import { liftBatch } from './lift-batch.js';
 
 const BATCH_BYTES = 4_000;
 /** So many batches of the smallest functions go first. They warm V8 up, and soon give the later stages work. */
@@ -61,12 +61,6 @@ function keepTotalWithin(
   }
 }
 
-export interface BatchTasks {
-  lift: Task<BatchFunction[], LiftedBatch, Round>;
-  finish: Task<LiftedBatch, BatchResult, Round>;
-  finishUnlifted: Task<LiftedBatch, BatchResult, Round>;
-}
-
 const sizeInFile = ({ length }: Uint8Array): number => unsignedSize(length) + length;
 
 /** Runs the function passes, any number of times. The report counts each function once, by its latest outcome. */
@@ -77,7 +71,6 @@ export class FunctionPasses {
   constructor(
     input: Program,
     private readonly context: Context,
-    private readonly tasks: BatchTasks,
   ) {
     this.whyNotLifted = whyNotLift(input, context.settings);
     context.coverage.isOn = context.settings.verify || !this.whyNotLifted;
@@ -120,9 +113,8 @@ export class FunctionPasses {
 
   private async optimize(functions: BatchFunction[], round: Round): Promise<BatchResult> {
     const { pool } = this.context;
-    const { lift, finish, finishUnlifted } = this.tasks;
     const unlifted = this.whyNotLifted;
-    if (!unlifted) return pool.run(finish, await pool.run(lift, functions, round), round);
+    if (!unlifted) return pool.run(finishBatch, await pool.run(liftBatch, functions, round), round);
     return pool.run(finishUnlifted, { functions, attempts: functions.map(() => ({ unlifted })), fallbacks: [] }, round);
   }
 
