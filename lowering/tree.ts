@@ -1,6 +1,7 @@
 /** A lowered function: expression trees, in a list with the constructs and branches between them. */
 import type { Region } from '../src/ir/regions.js';
 import type { Instr } from '../src/wasm/instr.js';
+import { O } from '../src/wasm/ops.js';
 import type { Signature, ValType } from '../src/wasm/types.js';
 
 export interface Tree {
@@ -45,7 +46,7 @@ export function destinationOf(piece: Piece): Region | 'caller' | undefined {
   if (piece.kind === 'statement') return piece.tree.throws ? (piece.region ?? 'caller') : undefined;
   if (piece.kind === 'open') return piece.condition?.throws ? 'caller' : undefined;
   if (piece.kind !== 'branch') return undefined;
-  return piece.operand?.throws || piece.instr.op.name === 'rethrow' ? (piece.region ?? 'caller') : undefined;
+  return piece.operand?.throws || piece.instr.op === O.rethrow ? (piece.region ?? 'caller') : undefined;
 }
 
 /** Where the exceptions go that a region does not take, if there are any. */

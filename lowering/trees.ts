@@ -151,7 +151,7 @@ export class TreeBuilder {
     this.size++;
     const what =
       op === O.select && isRef(type) ? withFields(value.instr, { op: O.selectTyped, list: [type] }) : value.instr;
-    return tree(what, type, operands, (value.effects & Effect.throws) !== 0 && !op.name.startsWith('return_'));
+    return tree(what, type, operands, (value.effects & Effect.throws) !== 0 && !op.returning);
   }
 
   private operand(value: Value, block: Block, depth: number): Tree {

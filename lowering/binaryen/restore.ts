@@ -1,10 +1,9 @@
 /** Gives the code that Binaryen wrote the module's own indices and origins, and turns its markers back. */
-import { familyOf } from '../../src/wasm/gc.js';
 import { type Instr, plain, withFields } from '../../src/wasm/instr.js';
 import { O, type Op } from '../../src/wasm/ops.js';
 
 function standsFor(written: Op, built: Op): boolean {
-  if (written === built || familyOf(written) === familyOf(built)) return true;
+  if (written === built || written.family === built.family) return true;
   if (built === O.tryTable) return written === O.block;
   // Binaryen writes a `struct.new` of no fields, and a `select` of references, in a form of its own.
   if (built === O.structNew || built === O.selectTyped) return written === O.structNewDefault || written === O.select;

@@ -4,9 +4,9 @@
  * What a body names outside itself (a function, a global, a tag) is imported. An instruction that names a table or a
  * segment, or that has no builder, is built as a call to a marker: an import of the same signature.
  */
-import { familyOf, targetOf } from '../../src/wasm/gc.js';
+import { targetOf } from '../../src/wasm/gc.js';
 import type { Declarations } from '../../src/wasm/module.js';
-import { O, type Op, VARYING } from '../../src/wasm/ops.js';
+import { isNumberConstant, O, type Op, VARYING } from '../../src/wasm/ops.js';
 import { I32, isRef } from '../../src/wasm/types.js';
 import type { Tree } from '../tree.js';
 import { type Binaryen, type BinaryenModule, type Builder, builderAt, canOnlyBeNull, type Expression } from './load.js';
@@ -83,7 +83,7 @@ export class ScratchModule {
   private numericBuilder(op: Op): Builder | undefined {
     if (!this.builders.has(op)) {
       const isPlainAccess = op.immediate === 'memarg' && op.feature !== 'threads';
-      const isPlain = op.immediate === 'none' || isPlainAccess || /^[if]\d\d\.const$/.test(op.name);
+      const isPlain = op.immediate === 'none' || isPlainAccess || (isNumberConstant(op) && op !== O.v128Const);
       const isNumeric = op.signature !== undefined && !op.signature.params.includes(VARYING);
       this.builders.set(op, isPlain && isNumeric ? builderAt(this.module, builderPath(op)) : undefined);
     }
@@ -98,8 +98,8 @@ export class ScratchModule {
   private buildOnReferences(node: Tree, operands: Expression[]): Expression | undefined {
     const { types } = this;
     const { op, index, second } = node.instr;
-    const family = familyOf(op);
-    const isSigned = Number(op.name.endsWith('_s'));
+    const family = op.family;
+    const isSigned = Number(op.isSigned === true);
     if (family === 'struct.new' || family === 'array.new_fixed') {
       return family === 'struct.new'
         ? this.call(family, operands, types.heap(index))
@@ -134,7 +134,7 @@ export class ScratchModule {
       case 'array.fill':
         return this.call(family, ...operands);
       case 'i31.get':
-        return this.call(op.name, operands[0]);
+        return this.call(builderPath(op), operands[0]);
       default:
         return undefined;
     }

@@ -1,4 +1,5 @@
 /** WebAssembly's arithmetic on one number, which may be a scalar or a lane of a vector. */
+import type { Op } from '../wasm/ops.js';
 import { max, min } from './fact.js';
 import { bitLength, type Shape, trailingZeros, type Width } from './shapes.js';
 
@@ -142,11 +143,15 @@ function floatToInteger(to: Width, value: number, isSigned: boolean, saturates: 
   return Number.isNaN(value) ? 0n : value < 0 ? least : most;
 }
 
-/** `verb` is that of an op that makes an integer of a float, or a float of either. */
-export function convert(verb: string, to: Shape, from: Shape, value: bigint): bigint | undefined {
-  const isSigned = verb.endsWith('_s');
-  if (verb.startsWith('reinterpret')) return value;
+/** For an op that makes an integer of a float, or a float of either. */
+export function convert(
+  { stem, isSigned = false, modifiers }: Op,
+  to: Shape,
+  from: Shape,
+  value: bigint,
+): bigint | undefined {
+  if (stem === 'reinterpret') return value;
   if (!from.isFloat) return integerToFloat(to, isSigned ? signed(from, value) : value);
   const float = floatFrom(from, value);
-  return to.isFloat ? floatBits(to, float) : floatToInteger(to, float, isSigned, verb.includes('_sat_'));
+  return to.isFloat ? floatBits(to, float) : floatToInteger(to, float, isSigned, modifiers.includes('sat'));
 }

@@ -6,8 +6,8 @@
 
 import { type Block, Ir, type Value } from '../ir/ir.js';
 import { ints } from '../support/collections.js';
-import { O } from '../wasm/ops.js';
-import { bitLength, isInteger, lowMask, partsOf, shapeOfType, unsignedBits, type Width } from './shapes.js';
+import { isShift, O } from '../wasm/ops.js';
+import { bitLength, isInteger, lowMask, shapeOfType, unsignedBits, type Width } from './shapes.js';
 
 /** The bits of operand `position` that decide the `used` bits of the result. `constant` is the second operand. */
 type Demand = (used: bigint, width: Width, position: number, constant: bigint | undefined) => bigint;
@@ -55,10 +55,10 @@ function demandOn(user: Value, position: number, used: bigint): bigint {
   const { op, args } = user;
   if (op === Ir.phi || (op === O.select && position < 2)) return used;
   const { mask } = shapeOfType(args[position].type);
-  const { shape, verb } = partsOf(op);
+  const { shape, verb } = op;
   if (!shape || shape.isFloat) return mask;
-  if (op.width > 0) return position === 1 && verb.startsWith('store') ? lowMask(op.width * 8) : mask;
-  if (shape.lanes > 1) return verb.startsWith('sh') ? BigInt(shape.bits - 1) : shape.mask;
+  if (op.width > 0) return position === 1 && op.stem === 'store' ? lowMask(op.width * 8) : mask;
+  if (shape.lanes > 1) return isShift(op) ? BigInt(shape.bits - 1) : shape.mask;
   const demand = DEMANDS[verb];
   if (!demand) return mask;
   const second = args.length > 1 && args[1].isConstant && demand !== carried ? args[1] : undefined;

@@ -1,7 +1,8 @@
 /** Runs one vector instruction on constants. Operands and results are unsigned bits. */
 import type { Instr } from '../wasm/instr.js';
+import { isShift, type Op } from '../wasm/ops.js';
 import { convert, operationOf, saturate, signed } from './arithmetic.js';
-import { fromLanes, laneOf, partsOf, SHAPES, type Shape } from './shapes.js';
+import { fromLanes, laneOf, type Shape } from './shapes.js';
 
 /** Gives a lane of the result. A comparison gives a boolean, and a NaN is undefined. */
 type LaneAt = (lane: number) => bigint | boolean | undefined;
@@ -11,13 +12,13 @@ function lanesOf(shape: Shape, vector: bigint): bigint[] {
 }
 
 /** For an op that names the shape of its operands, such as `i32x4.extmul_high_i16x8_s`. */
-function reshaping(verb: string, to: Shape, from: Shape, a: bigint, b: bigint): LaneAt {
-  const [kind, half] = verb.split('_');
-  const first = half === 'high' ? to.lanes : 0;
+function reshaping(op: Op, to: Shape, a: bigint, b: bigint): LaneAt {
+  const from = op.source as Shape;
+  const first = op.modifiers.includes('high') ? to.lanes : 0;
   const read = (vector: bigint, lane: number): bigint =>
-    verb.endsWith('_s') ? signed(from, laneOf(from, vector, lane)) : laneOf(from, vector, lane);
+    op.isSigned ? signed(from, laneOf(from, vector, lane)) : laneOf(from, vector, lane);
   const product = (lane: number): bigint => read(a, lane) * read(b, lane);
-  switch (kind) {
+  switch (op.stem) {
     case 'extend':
       return (lane) => read(a, first + lane);
     case 'extmul':
@@ -27,14 +28,14 @@ function reshaping(verb: string, to: Shape, from: Shape, a: bigint, b: bigint): 
     case 'dot':
       return (lane) => product(2 * lane) + product(2 * lane + 1);
     case 'narrow':
-      return (lane) => saturate(to, signed(from, laneOf(from, a | (b << 128n), lane)), verb.endsWith('_s'));
+      return (lane) => saturate(to, signed(from, laneOf(from, a | (b << 128n), lane)), op.isSigned === true);
     default:
-      return (lane) => (lane < from.lanes ? convert(verb.replace(/_zero$/, ''), to, from, laneOf(from, a, lane)) : 0n);
+      return (lane) => (lane < from.lanes ? convert(op, to, from, laneOf(from, a, lane)) : 0n);
   }
 }
 
 function laneByLane({ op, lane: chosen, constant }: Instr, shape: Shape, a: bigint, b: bigint): LaneAt {
-  const { verb } = partsOf(op);
+  const { verb } = op;
   switch (verb) {
     case 'splat':
       return () => a;
@@ -46,8 +47,8 @@ function laneByLane({ op, lane: chosen, constant }: Instr, shape: Shape, a: bigi
       return (lane) => laneOf(shape, a, Number(laneOf(shape, b, lane)));
   }
   const operation = operationOf(shape, verb);
-  if (!operation) return reshaping(verb, shape, SHAPES[verb.replace(/.*_([if]\d+x\d+).*/, '$1')], a, b);
-  return (lane) => operation(shape, laneOf(shape, a, lane), verb.startsWith('sh') ? b : laneOf(shape, b, lane));
+  if (!operation) return reshaping(op, shape, a, b);
+  return (lane) => operation(shape, laneOf(shape, a, lane), isShift(op) ? b : laneOf(shape, b, lane));
 }
 
 /** Undefined if it computes a NaN. The instruction must not be relaxed. */
@@ -58,7 +59,7 @@ export function evaluateVector(
   b: bigint,
   c: bigint,
 ): bigint | boolean | undefined {
-  switch (partsOf(what.op).verb) {
+  switch (what.op.verb) {
     case 'extract_lane_s':
       return signed(shape, laneOf(shape, a, what.lane));
     case 'extract_lane_u':

@@ -10,7 +10,7 @@ import { I32, type ValType } from '../wasm/types.js';
 import { floatFrom } from './arithmetic.js';
 import { both, either, exactly, type Fact, factFrom, implies, isUnknown, unknown, widen } from './fact.js';
 import { findGuards, type Guard, relationOf } from './guards.js';
-import { partsOf, SHAPES, shapeOfType, unsignedBits, widthOf } from './shapes.js';
+import { SHAPES, shapeOfType, unsignedBits, widthOf } from './shapes.js';
 import { assuming, compare, extend, follows, RELATIONS, TRANSFERS, truncate, truthFact } from './transfer.js';
 
 /** How many values one question may visit, which also bounds the depth of recursion. */
@@ -28,24 +28,25 @@ interface OpFacts {
 }
 
 function describe(op: Op): OpFacts | undefined {
-  const { shape, verb } = partsOf(op);
+  const { shape, verb } = op;
   const type = op.signature?.results[0];
-  if (/^ref\.(is_null|eq|test)/.test(verb)) return { operands: 0, transfer: () => BOOLEAN };
+  if (op === O.refIsNull || op === O.refEq || op.family === 'ref.test') return { operands: 0, transfer: () => BOOLEAN };
   if (!shape || type === undefined) return undefined;
   const width = shapeOfType(type);
-  const isSigned = verb.endsWith('_s');
+  const isSigned = op.isSigned === true;
   const relation = relationOf(op);
   const fixed = (fact: Fact): OpFacts => ({ operands: 0, transfer: () => fact });
   const unary = (transfer: (a: Fact) => Fact): OpFacts => ({ operands: 1, transfer: ([a]) => transfer(a) });
-  if (/^load\d|^atomic\.(load|rmw)\d/.test(verb)) return fixed(extend(unknown(widthOf(op.width * 8)), width, isSigned));
-  if (verb.startsWith('extract_lane_')) return fixed(extend(unknown(shape), width, isSigned));
+  const isNarrowAccess = op.width > 0 && op.width * 8 < width.bits;
+  if (isNarrowAccess) return fixed(extend(unknown(widthOf(op.width * 8)), width, isSigned));
+  if (op.stem === 'extract' && op.isSigned !== undefined) return fixed(extend(unknown(shape), width, isSigned));
   if (verb === 'bitmask') return fixed(extend(unknown(widthOf(shape.lanes)), width, false));
-  if (shape.isFloat || verb.endsWith('_true')) return type === I32 ? fixed(BOOLEAN) : undefined;
+  if (shape.isFloat || verb === 'any_true' || verb === 'all_true') return type === I32 ? fixed(BOOLEAN) : undefined;
   if (relation) return { operands: 2, transfer: ([a, b]) => truthFact(width, compare(relation, a, b)) };
   if (verb === 'eqz') return unary((a) => truthFact(width, compare(RELATIONS.eq, a, exactly(shape, 0n))));
   if (verb === 'wrap_i64') return unary((a) => truncate(a, width));
-  if (verb.startsWith('extend')) {
-    const from = widthOf(Number(/\d+/.exec(verb)));
+  if (op.stem === 'extend') {
+    const from = widthOf(op.sourceBits);
     return unary((a) => extend(truncate(a, from), width, isSigned));
   }
   const transfer = TRANSFERS[verb];
@@ -66,7 +67,8 @@ export function factOfOp(op: Op, type: ValType, operand: (position: number) => F
   return facts.transfer(facts.operands === 0 ? [] : facts.operands === 1 ? [operand(0)] : [operand(0), operand(1)]);
 }
 
-const QUIETING = /^(add|sub|mul|div|min|max|sqrt|ceil|floor|trunc|nearest|promote|demote|convert)/;
+/** The stems of the float ops whose result is never a signalling NaN. */
+const QUIETING = new Set('add sub mul div min max sqrt ceil floor trunc nearest promote demote convert'.split(' '));
 
 /** The facts stay true while values are replaced by equal ones, and no value or edge moves. */
 export class Facts {
@@ -110,15 +112,14 @@ export class Facts {
   isQuiet(value: Value, shape = shapeOfType(value.type)): boolean {
     const sources = new Set([value]);
     for (const { op, args, isConstant, type, instr } of sources) {
-      const parts = partsOf(op);
       if (sources.size > STEPS_PER_QUESTION) return false;
       if (op === Ir.phi) for (const arg of args) sources.add(arg);
       else if (op === O.select) sources.add(args[0]).add(args[1]);
-      else if (parts.shape !== shape) return false;
+      else if (op.shape !== shape) return false;
       else if (isConstant) {
         if (Number.isNaN(floatFrom(shape, unsignedBits(type, instr.constant)))) return false;
-      } else if (['neg', 'abs', 'copysign'].includes(parts.verb)) sources.add(args[0]);
-      else if (!QUIETING.test(parts.verb)) return false;
+      } else if (['neg', 'abs', 'copysign'].includes(op.verb)) sources.add(args[0]);
+      else if (!QUIETING.has(op.stem)) return false;
     }
     return true;
   }

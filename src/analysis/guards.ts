@@ -5,7 +5,6 @@
  */
 import { type Edge, type Func, Ir, type Value } from '../ir/ir.js';
 import type { Op } from '../wasm/ops.js';
-import { partsOf } from './shapes.js';
 import { RELATIONS, type Relation } from './transfer.js';
 
 /** Along `edge`, the value stands in `relation` to `other`. With a `mask`, only those bits of it do. */
@@ -22,7 +21,7 @@ const MAX_CONDITION_DEPTH = 4;
 
 /** The relation that an integer comparison tests. */
 export function relationOf(op: Op): Relation | undefined {
-  const { shape, verb } = partsOf(op);
+  const { shape, verb } = op;
   return shape && !shape.isFloat && shape.lanes === 1 ? RELATIONS[verb] : undefined;
 }
 
@@ -39,14 +38,14 @@ export function findGuards(func: Func): Map<number, Guard[]> {
 
   function relate(edge: Edge, value: Value, relation: Relation, other: Value): void {
     record(value, { edge, relation, other, mask: undefined });
-    if (relation === RELATIONS.eq && partsOf(value.op).verb === 'and' && value.args[1].isConstant) {
+    if (relation === RELATIONS.eq && value.op.verb === 'and' && value.args[1].isConstant) {
       record(value.args[0], { edge, relation, other, mask: value.args[1] });
     }
   }
 
   function learn(edge: Edge, value: Value, isTrue: boolean, depth: number): void {
     const { op, args } = value;
-    const { verb } = partsOf(op);
+    const { verb } = op;
     // A condition that only its branch reads is never asked about.
     if (value.users.length > 1 || verb === 'and') {
       relate(edge, value, isTrue ? RELATIONS.ne : RELATIONS.eq, func.constant(value.type));

@@ -8,7 +8,7 @@ import type { Dominators } from '../ir/dominators.js';
 import { type Block, type Func, Ir, type Value } from '../ir/ir.js';
 import { append } from '../support/collections.js';
 import { Effect } from '../wasm/effects.js';
-import { familyOf, targetOf } from '../wasm/gc.js';
+import { targetOf } from '../wasm/gc.js';
 import type { Instr } from '../wasm/instr.js';
 import { O, OPS, type Op, op as opNamed } from '../wasm/ops.js';
 import { isBottom, type TypeLattice } from '../wasm/type-lattice.js';
@@ -42,10 +42,13 @@ export function uncast(value: Value): Value {
   return source;
 }
 
-const ACCESS = /^(struct\.[gs]et|array\.([gs]et|len|fill|copy|init)|i31\.get|throw_ref)$/;
+const ONLY_ON_NULL = ['struct.get', 'struct.set', 'array.len', 'i31.get'];
+const ACCESSES = [...ONLY_ON_NULL, 'array.get', 'array.set', 'array.fill', 'array.copy', 'array.init', 'throw_ref'];
 /** By op id: which operand it accesses, as a position for `at`. */
-const ACCESSED = OPS.map((op) => (op.name.endsWith('call_ref') ? -1 : ACCESS.test(familyOf(op)) ? 0 : undefined));
-const TRAPS_ONLY_ON_NULL = OPS.map((op) => ['struct.get', 'struct.set', 'array.len', 'i31.get'].includes(familyOf(op)));
+const ACCESSED = OPS.map((op) =>
+  (op.returning ?? op) === O.callRef ? -1 : ACCESSES.includes(op.family) ? 0 : undefined,
+);
+const TRAPS_ONLY_ON_NULL = OPS.map((op) => ONLY_ON_NULL.includes(op.family));
 
 /** The reference that an instruction traps on, before it does anything else, if it is null. */
 export function accessedBy({ op, args }: Value): Value | undefined {

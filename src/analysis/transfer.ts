@@ -1,6 +1,7 @@
 /** Facts about a result from facts about the operands. They work at any width, so a small one can check them all. */
+import { OPS } from '../wasm/ops.js';
 import { both, exactly, type Fact, factFrom, isExact, isUnknown, max, min, unknown } from './fact.js';
-import { bitLength, lowMask, trailingZeros, type Width } from './shapes.js';
+import { bitLength, lowMask, SHAPES, trailingZeros, type Width } from './shapes.js';
 
 type Range = readonly [low: bigint, high: bigint];
 
@@ -142,9 +143,9 @@ export interface Relation {
 }
 
 export const RELATIONS: Readonly<Record<string, Relation>> = Object.fromEntries(
-  ['eq', 'ne', 'lt_s', 'lt_u', 'le_s', 'le_u', 'gt_s', 'gt_u', 'ge_s', 'ge_u'].map((verb) => [
+  OPS.filter(({ shape, stem }) => shape === SHAPES.i32 && stem in ORDERS).map(({ verb, stem, isSigned }) => [
     verb,
-    { orders: ORDERS[verb.slice(0, 2)], isSigned: verb.length > 2 ? verb.endsWith('s') : undefined },
+    { orders: ORDERS[stem], isSigned },
   ]),
 );
 

@@ -5,7 +5,6 @@
  */
 import { DemandedBits } from '../analysis/demanded.js';
 import { Facts } from '../analysis/facts.js';
-import { partsOf } from '../analysis/shapes.js';
 import { Dominators } from '../ir/dominators.js';
 import { type Block, type Func, Ir, type Value } from '../ir/ir.js';
 import { Effect } from '../wasm/effects.js';
@@ -90,7 +89,7 @@ class Combiner {
   private visit(value: Value, block: Block): boolean {
     const { op } = value;
     if (op === Ir.branch) return this.simplifyBranch(value, block);
-    if (op !== O.select && !partsOf(op).shape) return false;
+    if (op !== O.select && !op.shape) return false;
     if (value.users.length === 0 && this.planner.canDrop(value)) {
       this.remove(value, []);
       return true;

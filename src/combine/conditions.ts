@@ -1,7 +1,7 @@
 /** Decides side conditions. A condition is an expression, and it holds if the facts show that it is not zero. */
 import { exactly, type Fact, isUnknown, unknown } from '../analysis/fact.js';
 import { type Facts, factOfOp } from '../analysis/facts.js';
-import { partsOf, type Shape, shapeOfType, unsignedBits } from '../analysis/shapes.js';
+import { type Shape, shapeOfType, unsignedBits } from '../analysis/shapes.js';
 import { cannotWrap, compare, RELATIONS } from '../analysis/transfer.js';
 import { type Block, type Func, Value } from '../ir/ir.js';
 import { Effect } from '../wasm/effects.js';
@@ -35,7 +35,7 @@ export class Conditions {
     if (op === Meta.fitsS || op === Meta.fitsU) {
       const operation = args[0] as Application;
       const [a, b] = operation.args.map((arg) => this.termFact(arg, match, block));
-      return cannotWrap(partsOf(operation.op).verb, a, b, op === Meta.fitsS);
+      return cannotWrap(operation.op.verb, a, b, op === Meta.fitsS);
     }
     if (first instanceof Value && second instanceof Value && this.facts.decided(op, first, second, block)) return true;
     return this.termFact(condition, match, block).umin > 0n;
@@ -48,14 +48,13 @@ export class Conditions {
     if (op.width > 0 && op.effects === (Effect.readsMemory | Effect.traps)) {
       return this.isInBounds(value, this.factOf(args[0], block), op.width);
     }
-    const { verb } = partsOf(op);
-    if (!/^(div|rem)_/.test(verb)) return false;
+    if (!op.divides || op.shape?.isFloat) return false;
     const excludes = (position: number, bits: bigint): boolean => {
       const fact = this.factOf(args[position], block);
       return compare(RELATIONS.ne, fact, exactly(fact.width, bits)) === true;
     };
     const { sign, mask } = shapeOfType(value.type);
-    return excludes(1, 0n) && (verb !== 'div_s' || excludes(1, mask) || excludes(0, sign));
+    return excludes(1, 0n) && (op.verb !== 'div_s' || excludes(1, mask) || excludes(0, sign));
   }
 
   /** A memory never shrinks below the size that it declares. */

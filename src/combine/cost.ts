@@ -2,7 +2,7 @@
  * What a replacement saves, in encoded bytes. An operand is saved only if its last use goes, and a value that gains a
  * second use starts to pay for a local. Slower ops break ties.
  */
-import { isInteger, partsOf } from '../analysis/shapes.js';
+import { isInteger } from '../analysis/shapes.js';
 import { Ir, type Value } from '../ir/ir.js';
 import { LOCAL_BYTES } from '../ir/sizes.js';
 import type { Goal } from '../options.js';
@@ -21,12 +21,8 @@ const VERY_SLOW = 3;
 /** Beyond this many dying values, more would not change the verdict. */
 const MAX_RELEASED = 40;
 
-const slownessByOp: number[] = [];
-
 function slowness({ op }: Node | Application): number {
-  const { verb } = partsOf(op);
-  slownessByOp[op.id] ??= verb === 'mul' ? 1 : /^(div|rem|sqrt)/.test(verb) ? VERY_SLOW : 0;
-  return slownessByOp[op.id];
+  return op.verb === 'mul' ? 1 : op.divides || op.verb === 'sqrt' ? VERY_SLOW : 0;
 }
 
 export function costOf(node: Node): number {

@@ -1,6 +1,6 @@
 /** A replacement is drafted and priced before any of it enters the function. */
 import { evaluate } from '../analysis/evaluate.js';
-import { isInteger, partsOf } from '../analysis/shapes.js';
+import { isInteger } from '../analysis/shapes.js';
 import type { Func, Value } from '../ir/ir.js';
 import { type Bits, type Instr, plain } from '../wasm/instr.js';
 import { V128, type ValType } from '../wasm/types.js';
@@ -58,7 +58,7 @@ const MAX_CONSTANT_DEPTH = 4;
 /** Looks through floats and vectors that stay computed because that is shorter, such as a splat of a constant. */
 export function computedBits(node: Node, depth = 0): Bits | undefined {
   if (node.isConstant) return node.instr.constant;
-  if (!partsOf(node.op).shape || depth > MAX_CONSTANT_DEPTH || (depth > 0 && isInteger(node.type))) return undefined;
+  if (!node.op.shape || depth > MAX_CONSTANT_DEPTH || (depth > 0 && isInteger(node.type))) return undefined;
   const operands: Bits[] = [];
   for (const arg of node.args) {
     const bits = computedBits(arg, depth + 1);

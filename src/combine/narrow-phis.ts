@@ -5,21 +5,20 @@
  *   i = phi(zext a, j);  j = i + 8;  load(wrap j)   →   i = phi(wrap(zext a), j);  j = i + 8;  load(wrap(zext j))
  */
 import type { DemandedBits } from '../analysis/demanded.js';
-import { partsOf, SHAPES } from '../analysis/shapes.js';
+import { SHAPES } from '../analysis/shapes.js';
 import { type Block, type Func, Ir, type Value } from '../ir/ir.js';
 import { plain } from '../wasm/instr.js';
-import { O, op } from '../wasm/ops.js';
+import { O } from '../wasm/ops.js';
 import { I32, I64, type ValType } from '../wasm/types.js';
+import { isExtension } from './widen-tree.js';
 
-const WRAP = op('i32.wrap_i64');
-const ZEXT = op('i64.extend_i32_u');
 /** The low half of these depends only on the low halves of their operands: "wrap moves into arithmetic". */
 const LOW_HALF_VERBS = new Set(['add', 'sub', 'mul', 'and', 'or', 'xor']);
 
 function webAround(phi: Value, demanded: DemandedBits): Set<Value> {
   const web = new Set<Value>();
   const join = (value: Value): void => {
-    const fits = value.op === Ir.phi || value.op === O.select || LOW_HALF_VERBS.has(partsOf(value.op).verb);
+    const fits = value.op === Ir.phi || value.op === O.select || LOW_HALF_VERBS.has(value.op.verb);
     if (fits && value.type === I64 && demanded.of(value) <= SHAPES.i32.mask) web.add(value);
   };
   join(phi);
@@ -36,10 +35,10 @@ function castsSaved(web: ReadonlySet<Value>): number {
   for (const { args, users } of web) {
     for (const arg of args) {
       if (arg.type !== I64 || arg.isConstant || web.has(arg)) continue;
-      saved += partsOf(arg.op).verb.startsWith('extend_i32') ? Number(arg.users.length === 1) : -1;
+      saved += isExtension(arg.op) ? Number(arg.users.length === 1) : -1;
     }
     for (const user of users) {
-      if (!web.has(user)) saved += user.op === WRAP ? 1 : user.op.width > 0 ? 0 : -1;
+      if (!web.has(user)) saved += user.op === O.i32Wrap ? 1 : user.op.width > 0 ? 0 : -1;
     }
   }
   return saved;
@@ -49,7 +48,7 @@ function castOperands(func: Func, user: Value, to: ValType, needsCast: (arg: Val
   user.args.forEach((arg, position) => {
     if (!needsCast(arg)) return;
     const anchor = user.op === Ir.phi ? (user.block as Block).preds[position].from.terminator : user;
-    user.setArg(position, func.insert(anchor, plain(to === I32 ? WRAP : ZEXT), to, [arg]));
+    user.setArg(position, func.insert(anchor, plain(to === I32 ? O.i32Wrap : O.i64ExtendU), to, [arg]));
   });
 }
 
@@ -59,8 +58,7 @@ function narrow(func: Func, web: ReadonlySet<Value>): void {
   }
   for (const value of web) {
     castOperands(func, value, I32, (arg) => arg.type === I64 && !web.has(arg));
-    const { shape, verb } = partsOf(value.op);
-    if (shape) func.rewrite(value, plain(op(`i32.${verb}`)), value.args);
+    if (value.op.atOtherWidth) func.rewrite(value, plain(value.op.atOtherWidth), value.args);
     value.type = I32;
   }
 }

@@ -6,7 +6,7 @@
  */
 import type { DemandedBits } from '../analysis/demanded.js';
 import { isExact } from '../analysis/fact.js';
-import { constantBits, isInteger, partsOf, SHAPES, shapeOfType } from '../analysis/shapes.js';
+import { constantBits, isInteger, SHAPES, shapeOfType } from '../analysis/shapes.js';
 import { type Block, type Func, isPinned, Value } from '../ir/ir.js';
 import { Effect, isObservable } from '../wasm/effects.js';
 import { type Bits, instr, plain, sameInstr, withImmediate } from '../wasm/instr.js';
@@ -22,7 +22,7 @@ import { type Application, apply, constantOf, isConstantTerm, subterms, type Ter
 import { type Match, matchOf } from './match.js';
 import { type RuleIndex, rulesFor } from './rule-index.js';
 import { trapCanMove } from './traps.js';
-import { isExtension, WRAP, widenTree } from './widen-tree.js';
+import { isExtension, widenTree } from './widen-tree.js';
 
 export interface Plan {
   node: Node;
@@ -109,7 +109,7 @@ export class Planner {
 
   private constant(node: Node, block: Block): Plan | undefined {
     const { op, type } = node;
-    const { shape, verb } = partsOf(op);
+    const { shape, verb } = op;
     const bits = computedBits(node);
     if (bits !== undefined) {
       const plan = this.price(node, this.start(this.func.constant(type, bits), BUILT_IN.constants));
@@ -148,7 +148,7 @@ export class Planner {
     const plan = this.start(wide, BUILT_IN.widenTree);
     plan.isPartial = node instanceof Value && this.demanded.of(node) <= SHAPES.i32.mask;
     if (!plan.isPartial) {
-      const extended = new Draft(node.instr, node.type, [new Draft(plain(WRAP), I32, [wide])]);
+      const extended = new Draft(node.instr, node.type, [new Draft(plain(O.i32Wrap), I32, [wide])]);
       plan.node = this.simplified(extended, plan, block, depth);
     }
     return this.price(node, plan).gain > 0 ? plan : undefined;
@@ -214,7 +214,7 @@ export class Planner {
 /** Where a numeric op has a select or phi as an operand, if all its other operands are constants. Otherwise -1. */
 export function choicePosition({ op, args }: Node, choice: Node['op']): number {
   const position = args.findIndex((arg) => arg.op === choice);
-  if (position === -1 || op.width > 0 || !partsOf(op).shape) return -1;
+  if (position === -1 || op.width > 0 || !op.shape) return -1;
   return args.every((arg, at) => at === position || arg.isConstant) ? position : -1;
 }
 

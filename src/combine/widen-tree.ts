@@ -4,43 +4,39 @@
  *
  *   (wrap x + 5) * wrap y   →   (x + 5) * y
  */
-import { partsOf } from '../analysis/shapes.js';
 import type { Func } from '../ir/ir.js';
 import { plain } from '../wasm/instr.js';
-import { O, type Op, op } from '../wasm/ops.js';
+import { O, type Op } from '../wasm/ops.js';
 import { I64 } from '../wasm/types.js';
 import { Draft, draft, type Node } from './draft.js';
 
-export const WRAP = op('i32.wrap_i64');
-const ZEXT = op('i64.extend_i32_u');
-const SEXT = op('i64.extend_i32_s');
 const MAX_DEPTH = 6;
 /** The ops whose low half depends only on the low halves of their operands. */
-const CARRY_UPWARDS = new Set(['add', 'sub', 'mul', 'and', 'or', 'xor', 'shl'].map((verb) => op(`i32.${verb}`)));
+const CARRY_UPWARDS = new Set(['add', 'sub', 'mul', 'and', 'or', 'xor', 'shl']);
 
-export const isExtension = (what: Op): boolean => what === ZEXT || what === SEXT;
+export const isExtension = (what: Op): boolean => what === O.i64ExtendU || what === O.i64ExtendS;
 
 /** Undefined if no wrap would go. */
 function widened(func: Func, node: Node, depth: number): Node | undefined {
   const { op: what, args } = node;
-  if (what === WRAP) return args[0];
+  if (what === O.i32Wrap) return args[0];
   if (depth === MAX_DEPTH || node instanceof Draft || node.users.length > 1) return undefined;
-  if (what !== O.select && !CARRY_UPWARDS.has(what)) return undefined;
-  const { verb } = partsOf(what);
+  if (what !== O.select && !CARRY_UPWARDS.has(what.verb)) return undefined;
+  const { verb } = what;
   // The two widths take a count modulo different numbers.
   if (verb === 'shl' && !(args[1].isConstant && (args[1].instr.constant as number) >>> 0 < 32)) return undefined;
   const wide = args.slice(0, 2).map((arg) => widened(func, arg, depth + 1));
   if (!wide[0] && !wide[1]) return undefined;
   const operands = wide.map(
-    (each, at) => each ?? draft(func, plain(args[at].isConstant ? SEXT : ZEXT), I64, [args[at]]),
+    (each, at) => each ?? draft(func, plain(args[at].isConstant ? O.i64ExtendS : O.i64ExtendU), I64, [args[at]]),
   );
   return what === O.select
     ? new Draft(node.instr, I64, [...operands, args[2]])
-    : draft(func, plain(op(`i64.${verb}`)), I64, operands);
+    : draft(func, plain(what.atOtherWidth as Op), I64, operands);
 }
 
 /** An i64 whose low half is the operand of the extension. */
 export function widenTree(func: Func, extension: Node): Node | undefined {
   const [tree] = extension.args;
-  return tree.op === WRAP ? undefined : widened(func, tree, 0);
+  return tree.op === O.i32Wrap ? undefined : widened(func, tree, 0);
 }

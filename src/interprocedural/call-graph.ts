@@ -1,24 +1,21 @@
 /** Who calls whom, and which functions can be called in some other way. */
 import { append } from '../support/collections.js';
-import { Effect } from '../wasm/effects.js';
 import type { Instr } from '../wasm/instr.js';
-import { O, op } from '../wasm/ops.js';
+import { O } from '../wasm/ops.js';
 import type { Editor } from './editor.js';
 import { referencesIn } from './outside-references.js';
 
-export const RETURN_CALL = op('return_call');
-
 export function isDirectCall({ op }: Instr): boolean {
-  return op === O.call || op === RETURN_CALL;
+  return op.isCall && op.space === 'func';
 }
 
 /** Through a table or a reference. */
 export function isIndirectCall({ op }: Instr): boolean {
-  return op.space === 'type' && (op.effects & Effect.throws) !== 0;
+  return op.isCall && op.space === 'type';
 }
 
-export function isTailCall(each: Instr): boolean {
-  return each.op.ends && (isDirectCall(each) || isIndirectCall(each));
+export function isTailCall({ op }: Instr): boolean {
+  return op.isCall && op.ends;
 }
 
 export interface CallSite {

@@ -10,7 +10,6 @@ import { addressOf } from '../program/addresses.js';
 import { type Instr, plain, withFields } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import { refType } from '../wasm/types.js';
-import { RETURN_CALL } from './call-graph.js';
 import type { Editor } from './editor.js';
 import { operandsAt } from './operands.js';
 import { callsThroughTable, constantTables } from './tables.js';
@@ -35,7 +34,7 @@ export function makeCallsDirect(editor: Editor): boolean {
       const fits = (func: number): boolean =>
         editor.types.matches(refType(editor.program.functions[func], false), refType(each.index, false));
       if (callee === undefined || !fits(callee)) return undefined;
-      return [plain(O.drop), withFields(each, { op: each.op.ends ? RETURN_CALL : O.call, index: callee, second: 0 })];
+      return [plain(O.drop), withFields(each, { op: each.op.ends ? O.returnCall : O.call, index: callee, second: 0 })];
     });
     changed ||= isRewritten;
   }

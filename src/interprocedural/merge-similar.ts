@@ -8,10 +8,10 @@
 import { groupBy } from '../support/collections.js';
 import { encodeBody, instrSize } from '../wasm/encode-code.js';
 import { constInstr, type Instr, indexed, instr, plain, sameInstr, withFields } from '../wasm/instr.js';
-import { isNumberConstant, O, op } from '../wasm/ops.js';
+import { isNumberConstant, O } from '../wasm/ops.js';
 import { asMerged } from '../wasm/origin.js';
 import { I32, refType, type Signature, type ValType, VOID } from '../wasm/types.js';
-import { CallGraph, RETURN_CALL } from './call-graph.js';
+import { CallGraph, isDirectCall } from './call-graph.js';
 import { type Editor, rewriteCode } from './editor.js';
 import { declarationOf } from './remove-unreachable.js';
 import { Room } from './room.js';
@@ -22,7 +22,6 @@ const CALL_BYTES = 3;
 const FUNCTION_BYTES = 4;
 /** What a segment takes to declare a reference to one function. */
 const DECLARATION_BYTES = 2;
-const CALL_REF = op('call_ref');
 
 /** One instruction of each function, for the positions where they differ alike. */
 interface Column {
@@ -114,7 +113,8 @@ function sharedSignature(editor: Editor, model: number, columns: readonly Column
 /** What follows the read of a column's parameter, to make the call that stood there. */
 function callFor(editor: Editor, column: Column): Partial<Instr> | undefined {
   if (column.passedAs === 'constant') return undefined;
-  if (column.passedAs === 'reference') return { op: CALL_REF, index: editor.program.functions[column.values[0].index] };
+  if (column.passedAs === 'reference')
+    return { op: O.callRef, index: editor.program.functions[column.values[0].index] };
   const type = editor.typeFor(dispatcherSignature(editor, column));
   return { index: editor.addFunction(type, { locals: [], code: dispatcherCode(editor, column) }) };
 }
@@ -181,7 +181,7 @@ function merge(merging: Merging, members: number[]): boolean {
   if (gain <= 0 || !takeRoom(merging, model, columns)) return false;
   for (const callee of referencedIn(columns)) referenced.add(callee);
   // A chain of tail calls must not gain a frame with each turn.
-  const call = hasTailCall(editor.body(model)) ? RETURN_CALL : O.call;
+  const call = hasTailCall(editor.body(model)) ? O.returnCall : O.call;
   const shared = addShared(editor, model, columns);
   for (const { id, args, isDirect } of plans) {
     editor.setBody(id, { locals: [], code: [...reads(params.length), ...args, instr(call, shared), plain(O.end)] });
@@ -207,7 +207,7 @@ export function mergeSimilar(editor: Editor): boolean {
   if (referenced.size > 0) editor.program.elements.push(declarationOf(referenced));
   for (const id of direct.size > 0 ? editor.functions() : []) {
     editor.rewrite(id, (each) => {
-      const code = each.op === O.call || each.op === RETURN_CALL ? direct.get(each.index) : undefined;
+      const code = isDirectCall(each) ? direct.get(each.index) : undefined;
       return code?.with(-1, withFields(each, { index: code[code.length - 1].index }));
     });
   }

@@ -76,9 +76,7 @@ function catchesTo(clauses: readonly number[], label: number): boolean {
 
 export function mayBranchTo({ op, index, list }: Instr, label: number): boolean {
   if (op === O.tryTable) return catchesTo(list, label);
-  return (
-    op.space === 'label' && (index === label || (op === O.brTable && list.includes(label))) && op.name.startsWith('br')
-  );
+  return op.isBranch && (index === label || (op === O.brTable && list.includes(label)));
 }
 
 /** Calls `visit` after each instruction of a body. */

@@ -4,6 +4,7 @@
  *
  *   (func $f (param anyref) (ref.cast (ref $A) (local.get 0)))   →   (func $f (param (ref $A)) …), if all calls pass an $A
  */
+import { targetOf } from '../wasm/gc.js';
 import { type Instr, indexed } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import { heapOf, isNullable, isRef, refType, type ValType } from '../wasm/types.js';
@@ -26,11 +27,14 @@ function commonType({ types, program }: Editor, operands: readonly Operand[], de
   return types.matches(common, declared) ? common : declared;
 }
 
+const NULL_CHECKS = [O.refAsNonNull, O.refIsNull, O.brOnNull, O.brOnNonNull];
+
 /** Whether `check` is a cast, a test or a null check that a value of type `exact` passes, but not every `declared`. */
-function settles({ types }: Editor, { op, index, list }: Instr, exact: ValType, declared: ValType): boolean {
+function settles({ types }: Editor, check: Instr, exact: ValType, declared: ValType): boolean {
+  const { op, list } = check;
   let wanted = list[1];
-  if (/^ref\.(as_non|is)_null$|^br_on_(non_)?null$/.test(op.name)) wanted = refType(heapOf(declared), false);
-  else if (/^ref\.(cast|test)/.test(op.name)) wanted = refType(index, op.name.endsWith('_null'));
+  if (NULL_CHECKS.includes(op)) wanted = refType(heapOf(declared), false);
+  else if (op.family === 'ref.cast' || op.family === 'ref.test') wanted = targetOf(check);
   else if (op.immediate !== 'cast') return false;
   return types.matches(exact, wanted) && !types.matches(declared, wanted);
 }

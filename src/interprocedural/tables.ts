@@ -15,16 +15,15 @@ export function sharedWithHost({ imports, exports }: Program, kind: ExternalKind
 }
 
 /** The table that an instruction may change. */
-function tableWrittenBy(each: Instr): number | undefined {
-  const { name } = each.op;
-  if (name === 'table.init') return each.second;
-  return each.op.space === 'table' && name !== 'table.get' && name !== 'table.size' ? each.index : undefined;
+function tableWrittenBy({ op, index, second }: Instr): number | undefined {
+  if (op === O.tableInit) return second;
+  return op.space === 'table' && op !== O.tableGet && op !== O.tableSize ? index : undefined;
 }
 
 /** The table that an instruction takes references out of. */
 export function tableReadBy({ op, index, second }: Instr): number | undefined {
-  if (op.name === 'table.get') return index;
-  return op.name === 'table.copy' ? second : undefined;
+  if (op === O.tableGet) return index;
+  return op === O.tableCopy ? second : undefined;
 }
 
 export function callsThroughTable(each: Instr): boolean {

@@ -1,12 +1,12 @@
 /** The fields of structs, and the elements of short arrays, as the passes on objects see them. */
 import type { Func, Value } from '../ir/ir.js';
-import { accessedField, familyOf } from '../wasm/gc.js';
+import { accessedField } from '../wasm/gc.js';
 import { plain } from '../wasm/instr.js';
 import { O, op } from '../wasm/ops.js';
 import { I8, I16, I32, unpacked } from '../wasm/types.js';
 
 export function isFieldRead({ op }: Value): boolean {
-  return familyOf(op) === 'struct.get';
+  return op.family === 'struct.get';
 }
 
 /** What an allocation puts into a field or an element. Undefined if it does not list them. */
@@ -27,7 +27,7 @@ export function replaceRead(func: Func, read: Value, stored: Value): void {
   let value = stored;
   if (isPacked(func, read)) {
     const spare = accessedField(read.instr, func.module).type === I8 ? 24 : 16;
-    value = read.op.name.endsWith('_u')
+    value = !read.op.isSigned
       ? apply('i32.and', stored, -1 >>> spare)
       : apply('i32.shr_s', apply('i32.shl', stored, spare), spare);
   }

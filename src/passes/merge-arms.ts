@@ -4,7 +4,6 @@
  *
  *   branch c, b1, b2   b1: jump b3(x / y)   b2: jump b3(x / z)   →   jump b3(x / select(y, z, c))
  */
-import { partsOf } from '../analysis/shapes.js';
 import { reversePostorder } from '../ir/dominators.js';
 import { edgeArgs, keepOnly } from '../ir/edges.js';
 import { type Block, type Func, Ir, isPinned, type Value } from '../ir/ir.js';
@@ -43,7 +42,7 @@ function merge(func: Func, block: Block, forSpeed: boolean): boolean {
   if (isRef(choices[0].type)) return false;
   // Engines make a division, a copy or a fill much faster when they can see its constant.
   const isPlain = a.op.width > 0 || a.op === O.call;
-  if (!isPlain && choices.some(({ isConstant }) => isConstant) && (forSpeed || !partsOf(a.op).shape)) return false;
+  if (!isPlain && choices.some(({ isConstant }) => isConstant) && (forSpeed || !a.op.shape)) return false;
   const first = speculable(yes, MAX_SPECULATED, a);
   const second = first && speculable(no, MAX_SPECULATED - first.length, b);
   if (!first || !second) return false;

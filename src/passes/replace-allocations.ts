@@ -9,7 +9,6 @@ import type { Block, Func, Value } from '../ir/ir.js';
 import { removeTrivialPhis } from '../ir/phis.js';
 import { SsaVariable } from '../ir/repair.js';
 import { groupBy, ints } from '../support/collections.js';
-import { familyOf } from '../wasm/gc.js';
 import { O } from '../wasm/ops.js';
 import { unpacked, VOID } from '../wasm/types.js';
 import { initialValue, replaceRead } from './fields.js';
@@ -17,7 +16,7 @@ import { initialValue, replaceRead } from './fields.js';
 /** The field or element that a use of the object reads or writes. Undefined if it does anything else, or may trap. */
 function fieldOf(object: Value, [{ op, instr, args }, position]: [Value, number]): number | undefined {
   if (position !== 0) return undefined;
-  const family = familyOf(op);
+  const family = op.family;
   if (family === 'struct.get' || family === 'struct.set') return instr.second;
   if ((family !== 'array.get' && family !== 'array.set') || !args[1].isConstant) return undefined;
   const index = (args[1].instr.constant as number) >>> 0;

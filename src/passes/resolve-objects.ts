@@ -9,13 +9,11 @@ import { type Initializer, initializerOf } from '../analysis/initializers.js';
 import { uncast } from '../analysis/references.js';
 import type { Func, Value } from '../ir/ir.js';
 import { resultType } from '../ir/typing.js';
-import { accessedField, familyOf } from '../wasm/gc.js';
+import { accessedField } from '../wasm/gc.js';
 import { type Instr, instr, withFields } from '../wasm/instr.js';
-import { isNumberConstant, O, op } from '../wasm/ops.js';
+import { isNumberConstant, O } from '../wasm/ops.js';
 import { heapOf, I32, unpacked } from '../wasm/types.js';
 import { initialValue, replaceRead } from './fields.js';
-
-const RETURN_CALL = op('return_call');
 
 function initializerAt({ module }: Func, object: Value): Initializer | undefined {
   return object.op === O.globalGet ? initializerOf(module, object.instr.index) : undefined;
@@ -52,7 +50,7 @@ function resolveRead(func: Func, read: Value, field: number): boolean {
 function resolveLength(func: Func, read: Value): boolean {
   const array = uncast(read.args[0]);
   const made = initializerAt(func, array)?.instr ?? array.instr;
-  const isMadeHere = familyOf(array.op).startsWith('array.new');
+  const isMadeHere = array.op.family === 'array.new' || array.op.family === 'array.new_default';
   const length = made.op === O.arrayNewFixed ? func.constant(I32, made.second) : isMadeHere && array.args.at(-1);
   if (!length || (length.block && length.users.length === 1)) return false;
   read.replaceUsesWith(length);
@@ -65,7 +63,7 @@ function resolveCall(func: Func, call: Value): boolean {
   const made = initializerAt(func, callee)?.instr ?? callee.instr;
   if (made.op !== O.refFunc || (call.op.ends && !func.features.has('tail-call'))) return false;
   if (!func.types.matches(resultType(func, made, []), call.args[call.args.length - 1].type)) return false;
-  func.rewrite(call, instr(call.op.ends ? RETURN_CALL : O.call, made.index), call.args.slice(0, -1));
+  func.rewrite(call, instr(call.op.ends ? O.returnCall : O.call, made.index), call.args.slice(0, -1));
   return true;
 }
 
@@ -90,7 +88,7 @@ function nameHighestType(func: Func, access: Value): boolean {
 
 function resolve(func: Func, value: Value): boolean {
   const { instr, args } = value;
-  switch (familyOf(value.op)) {
+  switch (value.op.family) {
     case 'struct.get':
       return resolveRead(func, value, instr.second) || nameHighestType(func, value);
     case 'struct.set':

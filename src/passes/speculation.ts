@@ -1,11 +1,10 @@
 /** What may be run before the branch that guards it. */
-import { partsOf } from '../analysis/shapes.js';
 import type { Block, Value } from '../ir/ir.js';
 import { O } from '../wasm/ops.js';
 
 function isCheapAndPure({ op }: Value): boolean {
-  const { shape, verb } = partsOf(op);
-  if (shape) return op.effects === 0 && verb !== 'div' && verb !== 'sqrt';
+  const { shape, verb } = op;
+  if (shape) return op.effects === 0 && !op.divides && verb !== 'sqrt';
   return op === O.select || op === O.globalGet;
 }
 

@@ -34,13 +34,7 @@ export function accessedField({ index, second }: Instr, { types }: Declarations)
   return fields[kind === 'struct' ? second : 0];
 }
 
-const families: string[] = [];
-
-/** An op's name without the suffix that leaves its operands as they are: `struct.get` for `struct.get_s`. */
-export function familyOf(op: Op): string {
-  families[op.id] ??= op.feature === 'gc' ? op.name.replace(/_([su]|null|data|elem)$/, '') : op.name;
-  return families[op.id];
-}
+export const familyOf = (op: Op): string => op.family;
 
 const reference = (heap: HeapType): ValType => refType(heap, true);
 const gives = (params: ValType[], ...results: ValType[]): Signature => ({ params, results });
@@ -50,7 +44,7 @@ export function gcSignature(each: Instr, module: Declarations): Signature {
   const { op, index, second } = each;
   const object = reference(index);
   const field = (): ValType => unpacked(accessedField(each, module).type);
-  switch (familyOf(op)) {
+  switch (op.family) {
     case 'struct.get':
       return gives([object], field());
     case 'struct.set':
@@ -84,12 +78,12 @@ export function gcSignature(each: Instr, module: Declarations): Signature {
     case 'i31.get':
       return gives([reference(Heap.i31)], I32);
     default:
-      return gives([reference(op.name === 'any.convert_extern' ? Heap.extern : Heap.any)], VARYING);
+      return gives([reference(op === O.anyConvertExtern ? Heap.extern : Heap.any)], VARYING);
   }
 }
 
 /** The result of an instruction that passes on its operand: `ref.as_non_null`, or a conversion. */
 export function passedOnType({ op }: Instr, operand: ValType): ValType {
   if (op === O.refAsNonNull) return refType(heapOf(operand), false);
-  return refType(op.name === 'any.convert_extern' ? Heap.any : Heap.extern, isNullable(operand));
+  return refType(op === O.anyConvertExtern ? Heap.any : Heap.extern, isNullable(operand));
 }

@@ -46,9 +46,9 @@ const core: string[] = [
   '0x09 rethrow | > | label throws ends legacy-exceptions',
   '0x0a throw_ref | * | traps throws ends exnref',
   '0x0b end | * | control',
-  '0x0c br | * | label ends',
-  '0x0d br_if | * | label control',
-  '0x0e br_table | * | labels ends',
+  '0x0c br | * | label branches ends',
+  '0x0d br_if | * | label branches',
+  '0x0e br_table | * | labels branches ends',
   '0x0f return | * | ends',
   '0x10 call | * | func calls',
   '0x11 call_indirect | * | type-table calls',
@@ -114,7 +114,7 @@ const core: string[] = [
   '0xd2 ref.func | * | func reference-types',
   '0xd3 ref.eq | ref ref > i32 | gc',
   '0xd4 ref.as_non_null | ref > ref | traps function-references',
-  '0xd5 br_on_null br_on_non_null | * | label control function-references',
+  '0xd5 br_on_null br_on_non_null | * | label branches function-references',
 ];
 
 const gc: string[] = [
@@ -136,7 +136,7 @@ const gc: string[] = [
   '19 array.init_elem | ref i32 i32 i32 > | type-elem reads-heap writes-heap traps',
   '20 ref.test ref.test_null | ref > i32 | heaptype',
   '22 ref.cast ref.cast_null | ref > ref | heaptype traps',
-  '24 br_on_cast br_on_cast_fail | * | cast control',
+  '24 br_on_cast br_on_cast_fail | * | cast branches',
   '26 any.convert_extern extern.convert_any | ref > ref',
   '28 ref.i31 | i32 > ref',
   '29 i31.get_s i31.get_u | ref > i32 | traps',
@@ -286,3 +286,13 @@ export const OP_GROUPS: readonly OpGroup[] = [
   { prefix: 0xfd, feature: 'relaxed-simd', rows: relaxedSimd },
   { prefix: 0xfe, feature: 'threads', rows: threads },
 ];
+
+/** What an initializer or the offset of a segment may hold. */
+export const CONSTANT_INSTRUCTIONS: readonly string[] = [
+  'end global.get f32.const f64.const v128.const any.convert_extern extern.convert_any',
+  named('i32', 'const add sub mul'),
+  named('i64', 'const add sub mul'),
+  named('ref', 'null func i31'),
+  named('struct', 'new new_default'),
+  named('array', 'new new_default new_fixed'),
+].flatMap((names) => names.split(' '));

@@ -1,5 +1,6 @@
 /** The op table as objects. There is one `Op` for each instruction, so ops compare with `===`. */
 import { CALLS, Effect, type Effects } from './effects.js';
+import { accessWidth, classesOf, type OpClasses } from './mnemonic.js';
 import { OP_GROUPS, type OpGroup } from './op-table.js';
 import { type Feature, NUMBER_TYPES, type Signature, type ValType } from './types.js';
 
@@ -44,9 +45,10 @@ export const ADDRESS: ValType = 1;
 /** In `Op.signature`: a reference or field whose exact type the immediates or the operands decide. */
 export const VARYING: ValType = 2;
 
-export interface Op {
+export interface Op extends OpClasses {
   /** Dense, for arrays indexed by op. */
   readonly id: number;
+  /** For messages and printing. Code decides on the other fields, or on which op it is. */
   readonly name: string;
   /** 0, or the byte that comes before `code`. */
   readonly prefix: number;
@@ -65,12 +67,21 @@ export interface Op {
   readonly opens: boolean;
   /** Never goes on to the next instruction. */
   readonly ends: boolean;
+  readonly isCall: boolean;
+  /** May go to a label, which `rethrow` and `delegate` only name. */
+  readonly isBranch: boolean;
+  /** A division or a remainder. */
+  readonly divides: boolean;
   /** Bytes accessed, for instructions with a memarg. */
   readonly width: number;
   /** The op that gives the same result with its two operands swapped: itself if it is commutative. */
   swapped: Op | undefined;
   /** The comparison that gives the opposite answer. */
   negated: Op | undefined;
+  /** The same operation on i64 for one on i32, and the other way round. */
+  atOtherWidth: Op | undefined;
+  /** For a tail call: the call that comes back. */
+  returning: Op | undefined;
 }
 
 const TRAIT_EFFECTS: Readonly<Record<string, Effects>> = {
@@ -80,6 +91,7 @@ const TRAIT_EFFECTS: Readonly<Record<string, Effects>> = {
   allocates: Effect.allocates,
   opens: Effect.control,
   ends: Effect.control,
+  branches: Effect.control,
   calls: CALLS,
   // Another thread may act on what it sees at any atomic, so nothing moves across one.
   atomic: CALLS & ~Effect.throws,
@@ -111,12 +123,6 @@ function parseSignature(text: string): Signature | undefined {
   return { params, results };
 }
 
-function accessWidth(name: string): number {
-  const sized = /(?:load|store|rmw|wait)(\d+)(?:x(\d+))?/.exec(name);
-  if (sized) return (Number(sized[1]) * Number(sized[2] ?? 1)) / 8;
-  return Number(/^[ifv](\d+)/.exec(name)?.[1] ?? 32) / 8;
-}
-
 function define(name: string, prefix: number, code: number, signature: string, traits: string[], base?: Feature): Op {
   let immediate: ImmediateKind = 'none';
   let spaces: (Space | undefined)[] = [];
@@ -134,6 +140,8 @@ function define(name: string, prefix: number, code: number, signature: string, t
   const accesses = immediate === 'memarg' || immediate === 'memarg-lane';
   if (accesses) spaces = ['memory'];
   if (immediate === 'labels' || immediate === 'cast') spaces = ['label'];
+  const parsed = parseSignature(signature);
+  const classes = classesOf(name, feature === 'gc', parsed?.results.length ?? 0);
   const op: Op = {
     id: all.length,
     name,
@@ -143,14 +151,20 @@ function define(name: string, prefix: number, code: number, signature: string, t
     immediate,
     space: spaces[0],
     secondSpace: spaces[1],
-    signature: parseSignature(signature),
+    signature: parsed,
     effects,
     feature,
     opens: traits.includes('opens'),
     ends: traits.includes('ends'),
+    isCall: traits.includes('calls'),
+    isBranch: traits.includes('branches'),
+    divides: classes.stem === 'div' || classes.stem === 'rem',
     width: accesses ? accessWidth(name) : 0,
     swapped: undefined,
     negated: undefined,
+    atOtherWidth: undefined,
+    returning: undefined,
+    ...classes,
   };
   all.push(op);
   byName.set(name, op);
@@ -175,7 +189,11 @@ const COMMUTATIVE =
 const MIRRORED: Readonly<Record<string, string>> = { lt: 'gt', gt: 'lt', le: 'ge', ge: 'le' };
 const OPPOSITE: Readonly<Record<string, string>> = { eq: 'ne', ne: 'eq', lt: 'ge', ge: 'lt', gt: 'le', le: 'gt' };
 
+const OTHER_WIDTH: Readonly<Record<string, string>> = { i32: 'i64', i64: 'i32' };
+
 function relate(each: Op): void {
+  if (each.shape) each.atOtherWidth = byName.get(`${OTHER_WIDTH[each.shape.name]}.${each.verb}`);
+  if (each.isCall && each.ends) each.returning = byName.get(each.name.replace('return_', ''));
   if (COMMUTATIVE.test(each.name)) each.swapped = each;
   const compare = /^([if]\d+(?:x\d+)?)\.(eq|ne|lt|gt|le|ge)(_[su])?$/.exec(each.name);
   if (!compare) return;
@@ -229,6 +247,7 @@ export const O = {
   catchAll: op('catch_all'),
   delegate: op('delegate'),
   throw: op('throw'),
+  throwRef: op('throw_ref'),
   rethrow: op('rethrow'),
   br: op('br'),
   brIf: op('br_if'),
@@ -239,6 +258,9 @@ export const O = {
   brOnCastFail: op('br_on_cast_fail'),
   return: op('return'),
   call: op('call'),
+  callIndirect: op('call_indirect'),
+  callRef: op('call_ref'),
+  returnCall: op('return_call'),
   drop: op('drop'),
   select: op('select'),
   selectTyped: op('select_typed'),
@@ -247,6 +269,14 @@ export const O = {
   localTee: op('local.tee'),
   globalGet: op('global.get'),
   globalSet: op('global.set'),
+  tableGet: op('table.get'),
+  tableSet: op('table.set'),
+  tableSize: op('table.size'),
+  tableGrow: op('table.grow'),
+  tableCopy: op('table.copy'),
+  tableInit: op('table.init'),
+  memoryCopy: op('memory.copy'),
+  memoryInit: op('memory.init'),
   i32Const: op('i32.const'),
   i64Const: op('i64.const'),
   f32Const: op('f32.const'),
@@ -261,6 +291,7 @@ export const O = {
   refTestNull: op('ref.test_null'),
   refCast: op('ref.cast'),
   refCastNull: op('ref.cast_null'),
+  anyConvertExtern: op('any.convert_extern'),
   structNew: op('struct.new'),
   structNewDefault: op('struct.new_default'),
   structSet: op('struct.set'),
@@ -268,10 +299,17 @@ export const O = {
   i32Eqz: op('i32.eqz'),
   i32Add: op('i32.add'),
   i32Sub: op('i32.sub'),
+  i32Wrap: op('i32.wrap_i64'),
+  i64ExtendS: op('i64.extend_i32_s'),
+  i64ExtendU: op('i64.extend_i32_u'),
 } as const;
 
 export function isNumberConstant(op: Op): boolean {
   return op === O.i32Const || op === O.i64Const || op === O.f32Const || op === O.f64Const || op === O.v128Const;
+}
+
+export function isShift({ stem }: Op): boolean {
+  return stem === 'shl' || stem === 'shr';
 }
 
 /** `throw`, `rethrow` and `throw_ref`, as against the calls that pass an exception on. */

@@ -54,43 +54,41 @@ function rareSignature({ op, index, second, list }: Instr, module: Declarations)
     params: [...params, ...callee],
     results: op.ends ? [] : results,
   });
-  switch (op.name) {
-    case 'throw_ref':
+  switch (op.returning ?? op) {
+    case O.throwRef:
       return { params: [refType(Heap.exn, true)], results: [] };
-    case 'return_call':
+    case O.call:
       return call(functionType(module, index));
-    case 'call_indirect':
-    case 'return_call_indirect':
+    case O.callIndirect:
       return call(types[index], tables[second].addressType);
-    case 'call_ref':
-    case 'return_call_ref':
+    case O.callRef:
       return call(types[index], refType(index, true));
-    case 'select':
-    case 'select_typed': {
+    case O.select:
+    case O.selectTyped: {
       const [type = VARYING] = list;
       return { params: [type, type, I32], results: [type] };
     }
-    case 'global.get':
+    case O.globalGet:
       return { params: [], results: [module.globals[index].type] };
-    case 'global.set':
+    case O.globalSet:
       return { params: [module.globals[index].type], results: [] };
-    case 'throw':
+    case O.throw:
       return types[module.tags[index]];
-    case 'ref.null':
+    case O.refNull:
       return { params: [], results: [refType(index, true)] };
-    case 'ref.func':
+    case O.refFunc:
       return { params: [], results: [refType(module.functions[index], false)] };
-    case 'memory.init':
+    case O.memoryInit:
       return { params: [memories[second].addressType, I32, I32], results: [] };
-    case 'memory.copy':
+    case O.memoryCopy:
       return copySignature(memories[index].addressType, memories[second].addressType);
-    case 'table.init':
+    case O.tableInit:
       return { params: [tables[second].addressType, I32, I32], results: [] };
-    case 'table.copy':
+    case O.tableCopy:
       return copySignature(tables[index].addressType, tables[second].addressType);
-    case 'struct.new':
+    case O.structNew:
       return { params: types[index].fields.map(({ type }) => unpacked(type)), results: [refType(index, false)] };
-    case 'array.new_fixed':
+    case O.arrayNewFixed:
       return {
         params: new Array<ValType>(second).fill(unpacked(types[index].fields[0].type)),
         results: [refType(index, false)],
@@ -98,9 +96,9 @@ function rareSignature({ op, index, second, list }: Instr, module: Declarations)
   }
   if (op.space !== 'table') return undefined;
   const { addressType, elementType } = tables[index];
-  if (op.name === 'table.get') return { params: [addressType], results: [elementType] };
-  if (op.name === 'table.set') return { params: [addressType, elementType], results: [] };
-  if (op.name === 'table.grow') return { params: [elementType, addressType], results: [addressType] };
+  if (op === O.tableGet) return { params: [addressType], results: [elementType] };
+  if (op === O.tableSet) return { params: [addressType, elementType], results: [] };
+  if (op === O.tableGrow) return { params: [elementType, addressType], results: [addressType] };
   return { params: [addressType, elementType, addressType], results: [] };
 }
 

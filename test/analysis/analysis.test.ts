@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { evaluate } from '#src/analysis/evaluate.js';
-import { constantBits, partsOf, shapeOfType, unsignedBits } from '#src/analysis/shapes.js';
+import { constantBits, shapeOfType, unsignedBits } from '#src/analysis/shapes.js';
 import { optimizeWith } from '#src/optimize.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
@@ -29,7 +29,7 @@ test('constants fold to the bits that the engine gives, unless it gives a NaN or
   const random = new Random(1);
   ARITHMETIC.forEach((each, index) => {
     const { params, results } = each.op.signature;
-    const resultShape = results[0] === V128 ? partsOf(each.op).shape : shapeOfType(results[0]);
+    const resultShape = results[0] === V128 ? each.op.shape : shapeOfType(results[0]);
     for (let call = 0; call < 300; call++) {
       const operands = operandsFor(each.op, random);
       const constants = operands.map((bits, at) => constantBits(params[at], bits));

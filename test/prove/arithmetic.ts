@@ -2,7 +2,7 @@
  * Rules about products and quotients, stated over the integers, where a circuit would be too hard. A value is the
  * number that its bits stand for, read as signed if the rule divides with sign. Wrapping is explicit, so this is exact.
  */
-import { partsOf, shapeOfType, unsignedBits } from '#src/analysis/shapes.js';
+import { shapeOfType, unsignedBits } from '#src/analysis/shapes.js';
 import type { Instance } from '#src/combine/language/rule.js';
 import { type Application, Meta, subterms, type Term } from '#src/combine/language/terms.js';
 import { O } from '#src/wasm/ops.js';
@@ -16,7 +16,7 @@ const size = (value: string): string => ite(`(< ${value} 0)`, `(- ${value})`, va
 export type Sort = 'Int' | 'Real';
 const isOp = (term: Term): term is Application => term.kind === 'op';
 
-const isTest = (term: Term): boolean => isOp(term) && partsOf(term.op).verb.slice(0, 2) in ORDERS;
+const isTest = (term: Term): boolean => isOp(term) && term.op.verb.slice(0, 2) in ORDERS;
 const isConnective = (term: Application): boolean => /\.(and|or)$/.test(term.op.name) && term.args.every(isTest);
 
 class Arithmetic {
@@ -49,7 +49,7 @@ class Arithmetic {
     if (term.kind !== 'op') return this.variable(term.name, (name) => this.inRange(name, bits));
     const { op, args } = term;
     if (op === O.select) return ite(this.holds(args[2]), this.of(args[0]), this.of(args[1]));
-    const { verb } = partsOf(op);
+    const { verb } = op;
     if (isTest(term)) return ite(this.holds(term), '1', '0');
     if (verb === 'wrap_i64') return this.wrapped(this.of(args[0]), bits);
     if (isConnective(term)) return ite(`(${verb} ${args.map((arg) => this.holds(arg)).join(' ')})`, '1', '0');
@@ -88,7 +88,7 @@ class Arithmetic {
       if (isSigned === this.isSigned) this.unwrapped.add(exact);
       return this.inRange(exact, shapeOfType(args[0].type).bits, isSigned);
     }
-    const { verb } = partsOf(op);
+    const { verb } = op;
     if (verb === 'eqz') return not(this.holds(args[0]));
     const order = ORDERS[verb.slice(0, 2)];
     if (!order) return `(distinct ${this.of(term)} 0)`;
@@ -99,7 +99,7 @@ class Arithmetic {
   }
 
   private exact({ op, args: [a, b] }: Application, isSigned = this.isSigned): string {
-    const { verb } = partsOf(op);
+    const { verb } = op;
     const operands = [this.read(a, isSigned), verb === 'shl' ? this.power(b) : this.read(b, isSigned)];
     return `(${verb === 'add' ? '+' : verb === 'sub' ? '-' : '*'} ${operands.join(' ')})`;
   }
@@ -143,7 +143,7 @@ class Arithmetic {
 function hasArithmeticMeaning(term: Application): boolean {
   const { op } = term;
   if (isConnective(term)) return true;
-  const { shape, verb } = partsOf(op);
+  const { shape, verb } = op;
   return shape
     ? !shape.isFloat && shape.lanes === 1 && VERBS.test(verb)
     : [O.select, Meta.fitsU, Meta.fitsS].includes(op);

@@ -1,5 +1,5 @@
 /** Translates the terms of a rule to SMT. `self-check.ts` checks the translation of each op against the engine. */
-import { partsOf, type Shape, shapeOfType, unsignedBits } from '#src/analysis/shapes.js';
+import { type Shape, shapeOfType, unsignedBits } from '#src/analysis/shapes.js';
 import { type Application, Meta, type Term } from '#src/combine/language/terms.js';
 import { O, type Op } from '#src/wasm/ops.js';
 import { V128, type ValType, VOID } from '#src/wasm/types.js';
@@ -66,7 +66,7 @@ export class Meaning {
     const { op, args, type } = term;
     if (op === O.select)
       return choose(this.choice(this.holds(args[2])), this.of(args[0]), this.of(args[1]), this.widthOf(type));
-    const { shape, verb } = partsOf(op);
+    const { shape, verb } = op;
     if (!shape) return { bits: ite(this.predicate(term), number(1, 32), number(0, 32)) };
     if (op.width > 0) return { bits: this.access(term, verb) };
     if (verb.startsWith('reinterpret')) return { bits: this.exact(args[0]) };
@@ -87,11 +87,11 @@ export class Meaning {
     }
     const operation = args[0] as Application;
     const [a, b] = operation.args.map((arg) => this.exact(arg));
-    return fits(partsOf(operation.op).verb, this.widthOf(operation.type), a, b, op === Meta.fitsS);
+    return fits(operation.op.verb, this.widthOf(operation.type), a, b, op === Meta.fitsS);
   }
 
   private scalar(op: Op, shape: Shape, [a, b]: Bits[], yes: string, no: string, from: ValType): Bits {
-    const { verb } = partsOf(op);
+    const { verb } = op;
     const isSigned = /_s(_zero)?$/.test(verb);
     const source = /_[if](32|64)/.exec(verb);
     const sourceFloats = new Floats(this.script, source ? Number(source[1]) : this.widthOf(from));
@@ -125,7 +125,7 @@ export class Meaning {
   }
 
   private vector({ op, immediate, type, args }: Application, shape: Shape, operands: Bits[]): Bits {
-    const { verb } = partsOf(op);
+    const { verb } = op;
     const [a, b, c] = operands;
     if (op.name.startsWith('v128')) {
       if (verb === 'bitselect')
@@ -174,7 +174,7 @@ export class Meaning {
   /** A part of an address. Where it is a sum that does not carry, saying so lets Z3 regroup it. */
   private widened(term: Term): string {
     const wide = (each: Term): string => resize(this.exact(each), 32, ADDRESS_BITS);
-    const verb = term.kind === 'op' && partsOf(term.op).verb;
+    const verb = term.kind === 'op' && term.op.verb;
     if (verb !== 'add' && verb !== 'or') return wide(term);
     const [a, b] = term.args.map((arg) => this.exact(arg));
     const isExact = verb === 'add' ? fits(verb, 32, a, b, false) : `(= (bvand ${a} ${b}) ${number(0, 32)})`;

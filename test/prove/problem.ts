@@ -1,5 +1,4 @@
 /** What it means for a rule to be right, as a question for the solver. */
-import { partsOf } from '#src/analysis/shapes.js';
 import type { Instance } from '#src/combine/language/rule.js';
 import { subterms, type Term } from '#src/combine/language/terms.js';
 import { Meaning } from './meaning.js';
@@ -20,9 +19,9 @@ export interface Problem {
 
 function isLanewise(terms: readonly Term[], { shape }: Instance): boolean {
   return terms.every((term) => {
-    if (term.kind !== 'op' || term.op.name.startsWith('v128.') || !partsOf(term.op).shape)
+    if (term.kind !== 'op' || term.op.name.startsWith('v128.') || !term.op.shape)
       return !('op' in term && term.op.width);
-    const { shape: own, verb } = partsOf(term.op);
+    const { shape: own, verb } = term.op;
     return own?.lanes === 1 || (own?.bits === shape.bits && !/lane|splat|shuffle|x\d/.test(verb));
   });
 }

@@ -1,7 +1,7 @@
 /** Proves one instance of a rule, trying the ways that suit it from the cheapest up. */
 
 import { floatFrom } from '#src/analysis/arithmetic.js';
-import { partsOf, shapeOfType } from '#src/analysis/shapes.js';
+import { shapeOfType } from '#src/analysis/shapes.js';
 import type { Instance } from '#src/combine/language/rule.js';
 import { subterms } from '#src/combine/language/terms.js';
 import { V128 } from '#src/wasm/types.js';
@@ -21,7 +21,7 @@ const EFFORT = 30;
 
 function multiplies({ pattern, replacement }: Instance): boolean {
   const isProduct = ({ shape, verb }): boolean => /^(mul|div_.|rem_.)$/.test(verb) && !shape.isFloat;
-  return [pattern, replacement].flatMap(subterms).some((term) => term.kind === 'op' && isProduct(partsOf(term.op)));
+  return [pattern, replacement].flatMap(subterms).some((term) => term.kind === 'op' && isProduct(term.op));
 }
 
 /** For a problem that knows less than the real one: its proof counts, and its counterexample does not. */

@@ -1,6 +1,6 @@
 /** Fast-math rules are false of floats. They are proved of real numbers, wherever the pattern is defined. */
 import { floatFrom } from '#src/analysis/arithmetic.js';
-import { laneOf, partsOf, type Shape, shapeOfType, unsignedBits } from '#src/analysis/shapes.js';
+import { laneOf, type Shape, shapeOfType, unsignedBits } from '#src/analysis/shapes.js';
 import type { Instance } from '#src/combine/language/rule.js';
 import type { Term } from '#src/combine/language/terms.js';
 import { V128 } from '#src/wasm/types.js';
@@ -20,7 +20,7 @@ export function problemOverReals({ pattern, replacement, shape }: Instance): Pro
       return `(- 0.0 ${value < 0 ? '' : '(- '}${Math.abs(value).toFixed(20)}${value < 0 ? '' : ')'})`;
     }
     if (term.kind !== 'op') return script.declare(term.name + (term.type === V128 ? `[${lane}]` : ''), 'Real');
-    const { verb } = partsOf(term.op);
+    const { verb } = term.op;
     if (verb === 'extract_lane') return real(term.args[0], (term.immediate as Term & { name: string }).name);
     const operands = term.args.map((arg) => real(arg, lane));
     if (verb === 'div') defined.push(`(distinct ${operands[1]} 0.0)`);

@@ -1,5 +1,5 @@
 /** A proof is only as good as the prover. Its ops must do what the engine's do, and false rules must fail. */
-import { constantBits, partsOf } from '#src/analysis/shapes.js';
+import { constantBits } from '#src/analysis/shapes.js';
 import { ALL_INTS, FLOATS, INTS, instancesOf, type Rule, rules } from '#src/combine/language/rule.js';
 import { apply, subterms, type Term } from '#src/combine/language/terms.js';
 import { RULES } from '#src/combine/rules/index.js';
@@ -47,7 +47,7 @@ const literal = (type: number, bits: bigint): Term => ({ kind: 'literal', type, 
 /** Whether the meaning of an instruction allows what the engine did, on every sample. */
 function agreesWithEngine(what: Instr, engine: Engine, index: number, random: Random): boolean {
   const { op } = what;
-  const { shape } = partsOf(op);
+  const { shape } = op;
   const [type = VOID] = op.signature.results;
   const immediate =
     op.immediate === 'v128'

@@ -1,5 +1,4 @@
 /** Splits a hard problem into easy cases that together cover every input. */
-import { partsOf } from '#src/analysis/shapes.js';
 import type { Term } from '#src/combine/language/terms.js';
 import type { Meaning } from './meaning.js';
 import { any, bitVector, not, number } from './script.js';
@@ -48,13 +47,13 @@ export function splitsOf(terms: readonly Term[], meaning: Meaning): { byValue?: 
   const counts: Split[] = [];
   for (const term of terms) {
     if (term.kind !== 'op') continue;
-    const { shape, verb } = partsOf(term.op);
+    const { shape, verb } = term.op;
     const [first, second] = term.args;
     if (term.op.immediate === 'lane' && term.immediate.kind === 'constant') {
       counts.push(byValues(meaning.of(term.immediate).bits, 32, shape.lanes, (lane) => lane));
-    } else if (verb === 'eq' && first.kind === 'op' && partsOf(first.op).verb === 'popcnt') {
+    } else if (verb === 'eq' && first.kind === 'op' && first.op.verb === 'popcnt') {
       const [power] = first.args;
-      const isSuccessor = power.kind === 'op' && partsOf(power.op).verb === 'add';
+      const isSuccessor = power.kind === 'op' && power.op.verb === 'add';
       const subject = isSuccessor ? power.args[0] : power;
       if (subject.kind === 'constant')
         powers.push(

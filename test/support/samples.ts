@@ -1,6 +1,6 @@
 /** Seeded numbers that favour the edges, where wrong folds show. */
 import { floatBits, floatFrom } from '#src/analysis/arithmetic.js';
-import { fromLanes, laneOf, partsOf, SHAPES, type Shape, shapeOfType } from '#src/analysis/shapes.js';
+import { fromLanes, laneOf, SHAPES, type Shape, shapeOfType } from '#src/analysis/shapes.js';
 import { type Instr, instr } from '#src/wasm/instr.js';
 import { OPS, type Op } from '#src/wasm/ops.js';
 import { V128 } from '#src/wasm/types.js';
@@ -58,11 +58,11 @@ export function agree(shape: Shape, a: bigint | 'trap', b: bigint | 'trap'): boo
 
 /** An instruction for each numeric op that does not touch memory and whose result Wasm defines. */
 export const ARITHMETIC: readonly Instr[] = OPS.filter(
-  (op) => partsOf(op).shape && op.signature.params.length > 0 && op.width === 0 && op.feature !== 'relaxed-simd',
+  (op) => op.shape && op.signature.params.length > 0 && op.width === 0 && op.feature !== 'relaxed-simd',
 ).map((op) => instr(op, 0, 0, op.immediate === 'v128' ? 0x001f100f0102030418191a1b05150515n : 0, 1));
 
 export function operandsFor(op: Op, random: Random): bigint[] {
-  const lanes = SHAPES[/_([if]\d+x\d+)/.exec(op.name)?.[1]] ?? partsOf(op).shape;
+  const lanes = SHAPES[/_([if]\d+x\d+)/.exec(op.name)?.[1]] ?? op.shape;
   return op.signature.params.map((type) => sample(random, type === V128 ? lanes : shapeOfType(type)));
 }
 

@@ -3,7 +3,6 @@
  *
  *   sel(x <u y, a, b + 1)   also matches   sel(y >u x, …),  sel(x >=u y, b + 1, a),  sel(…, b - -1)
  */
-import { partsOf } from '../../analysis/shapes.js';
 import type { Bits } from '../../wasm/instr.js';
 import { O, type Op, op as opNamed } from '../../wasm/ops.js';
 import { type Application, apply, isConstantTerm, literal, type Term, variable } from './terms.js';
@@ -11,7 +10,7 @@ import { type Application, apply, isConstantTerm, literal, type Term, variable }
 /** The op that takes the operands the other way round. Which NaN a float op passes on is the engine's choice. */
 export function swappedOp(op: Op): Op | undefined {
   if (op.swapped) return op.swapped;
-  const { shape, verb } = partsOf(op);
+  const { shape, verb } = op;
   return shape?.isFloat && (verb === 'add' || verb === 'mul' || verb === 'min' || verb === 'max') ? op : undefined;
 }
 

@@ -1,6 +1,6 @@
 /** Gives the syntax of a rule its types and ops at one shape, so that `x + 1` at `i64` is `i64.add(x, 1n)`. */
 import { floatBits } from '../../analysis/arithmetic.js';
-import { constantBits, fromLanes, partsOf, SHAPES, type Shape, shapeOfType } from '../../analysis/shapes.js';
+import { constantBits, fromLanes, SHAPES, type Shape, shapeOfType } from '../../analysis/shapes.js';
 import { ADDRESS, findOp, O, type Op } from '../../wasm/ops.js';
 import { I32, type Signature, V128, type ValType, VOID } from '../../wasm/types.js';
 import { CASTS, IDIOMS } from './idioms.js';
@@ -82,7 +82,7 @@ export class Typer {
   /** The shape in which `op` reads or writes a value of `type`. */
   private within(op: Op | undefined, type: ValType, outer: Shape): Shape {
     if (type !== V128) return type === ADDRESS ? i32 : shapeOfType(type);
-    return op && !op.name.startsWith('v128') ? (partsOf(op).shape as Shape) : outer.lanes > 1 ? outer : this.shape;
+    return op && !op.isShapeless ? (op.shape as Shape) : outer.lanes > 1 ? outer : this.shape;
   }
 
   private leaf(syntax: Syntax, shape: Shape): Term {

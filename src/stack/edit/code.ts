@@ -16,8 +16,7 @@ interface Local {
   readsEntry: boolean;
 }
 
-const TAKES_ONE_MORE = new Set(['if', 'br_if', 'br_table', 'br_on_null']);
-const GIVES_MORE: Readonly<Record<string, number>> = { br_on_null: 1, br_on_non_null: -1 };
+const TAKES_ONE_MORE = new Set([O.if, O.brIf, O.brTable, O.brOnNull]);
 
 /** Local indices are not final here, and nearly all of them end up as one byte. */
 function sizeOf(each: Instr): number {
@@ -62,7 +61,12 @@ export class Code {
     if (op.space === 'local') return new Node(each, 1, Number(op === O.localTee), effects);
     const signature = signatureOf(each, this.module);
     if (signature) return new Node(each, signature.params.length, signature.results.length, effects);
-    return new Node(each, Number(TAKES_ONE_MORE.has(op.name)), GIVES_MORE[op.name] ?? 0, effects);
+    return new Node(
+      each,
+      Number(TAKES_ONE_MORE.has(op)),
+      op === O.brOnNull ? 1 : op === O.brOnNonNull ? -1 : 0,
+      effects,
+    );
   }
 
   private count(node: Node, change: 1 | -1): void {

@@ -2,6 +2,7 @@
 import type { Instr } from '../instr.js';
 import { LIMITS } from '../limits.js';
 import type { Field } from '../module.js';
+import { O } from '../ops.js';
 import { Heap, type HeapType, heapOf, I32, isNullable, isRef, refType, unpacked, type ValType } from '../types.js';
 import type { Checker, Rule } from './checker.js';
 import { checkLimit, entryAt, invalid } from './invalid.js';
@@ -23,7 +24,7 @@ function arrayElement({ types }: Checker, index: number): Field {
 /** The type that reading a field gives. The `_s` and `_u` forms are for packed fields, and only for them. */
 function readType(field: Field, { op }: Instr): ValType {
   const packed = valueType(field) !== field.type;
-  if (packed === op.name.endsWith('get')) invalid(`the field is ${packed ? '' : 'not '}packed`);
+  if (packed === (op.isSigned === undefined)) invalid(`the field is ${packed ? '' : 'not '}packed`);
   return valueType(field);
 }
 
@@ -92,7 +93,7 @@ export const REFERENCE_RULES: Readonly<Record<string, Rule>> = {
   },
   'ref.cast ref.cast_null'(checker, { op, index }) {
     popCastOperand(checker, index);
-    checker.push(refType(index, op.name === 'ref.cast_null'));
+    checker.push(refType(index, op === O.refCastNull));
   },
   br_on_null(checker, { index }) {
     const heap = heapOf(checker.popRef());
@@ -106,7 +107,7 @@ export const REFERENCE_RULES: Readonly<Record<string, Rule>> = {
     checker.expect(target, source);
     checker.pop(source);
     const failed = refType(heapOf(source), isNullable(source) && !isNullable(target));
-    const [sent, kept] = op.name === 'br_on_cast' ? [target, failed] : [failed, target];
+    const [sent, kept] = op === O.brOnCast ? [target, failed] : [failed, target];
     branchWith(checker, index, sent);
     checker.push(kept);
   },

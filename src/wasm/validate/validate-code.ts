@@ -5,6 +5,7 @@ import { readInstr, readLocals } from '../decode-code.js';
 import type { Instr } from '../instr.js';
 import { LIMITS } from '../limits.js';
 import { functionType, ITEM_SPACES, type Module } from '../module.js';
+import { CONSTANT_INSTRUCTIONS } from '../op-table.js';
 import { O, OPS, type Op, op, type Space } from '../ops.js';
 import { Reader } from '../reader.js';
 import type { ValType } from '../types.js';
@@ -23,9 +24,7 @@ for (const [names, rule] of Object.entries({ ...CONTROL_RULES, ...VALUE_RULES, .
   for (const name of names.split(' ')) RULES[op(name).id] = rule;
 }
 
-const CONSTANT_NAMES =
-  /\.const$|^i(32|64)\.(add|sub|mul)$|^ref\.(null|func|i31)$|\.new(_default|_fixed)?$|\.convert_(any|extern)$/;
-const CONSTANT_OPS = new Set<Op>([O.end, O.globalGet, ...OPS.filter(({ name }) => CONSTANT_NAMES.test(name))]);
+const CONSTANT_OPS = new Set<Op>(CONSTANT_INSTRUCTIONS.map(op));
 
 const INDEX_SPACES = { type: 'types', ...ITEM_SPACES } as const;
 

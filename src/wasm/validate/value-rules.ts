@@ -19,8 +19,7 @@ function checkLane(lane: number, count: number): void {
 }
 
 export function laneRule(checker: Checker, instr: Instr): void {
-  const { name } = instr.op;
-  checkLane(instr.lane, Number.parseInt(name.slice(name.indexOf('x') + 1), 10));
+  checkLane(instr.lane, instr.op.shape?.lanes ?? 0);
   applySignature(checker, instr);
 }
 
