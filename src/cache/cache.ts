@@ -33,9 +33,10 @@ export async function optimizeCached(
   const request = JSON.stringify([settingsFrom(options), debugRequestFrom(options)]);
   const path = join(folder, `${hash(versionHash(), request, input)}.wasmfold`);
   const hit = readEntry(path);
-  if (hit) return { ...hit, cached: true };
+  // A run whose sizes nobody read has left them at 0.
+  if (hit && (hit.report.after.brotli > 0 || options.needsSizes === false)) return { ...hit, cached: true };
 
-  const result = await optimizeAfresh(input, options);
+  const result = hit ? await withSizes(hit, input, options) : await optimizeAfresh(input, options);
   // Such a result may follow from this machine, and not from the input and the options.
   if (result.report.fallbacks.some(({ fault }) => fault)) return { ...result, cached: false };
   try {
@@ -44,7 +45,13 @@ export async function optimizeCached(
   } catch (error) {
     result.report.warnings.push(`could not write to the cache (${messageOf(error)}); WASMFOLD_CACHE_DIR moves it`);
   }
-  return { ...result, cached: false };
+  return { ...result, cached: hit !== undefined };
+}
+
+async function withSizes(result: OptimizeResult, input: Uint8Array, options: InternalOptions): Promise<OptimizeResult> {
+  const { sizesOf } = await import('../support/compress.js');
+  const [before, after] = await Promise.all([options.beforeWasmOpt ?? sizesOf(input), sizesOf(result.bytes)]);
+  return { ...result, report: { ...result.report, before, after } };
 }
 
 async function optimizeAfresh(input: Uint8Array, options: InternalOptions): Promise<OptimizeResult> {

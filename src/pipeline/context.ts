@@ -15,7 +15,7 @@ export interface Run {
   pool: Pool;
   report: Report;
   sizes: CompressedSizes;
-  /** Whether someone reads the report's compressed sizes and its hints. */
+  /** Whether someone reads the report's compressed sizes. */
   needsSizes: boolean;
   onProgress(progress: Progress): void;
 }

@@ -4,8 +4,8 @@ import { type DebugRequest, type Progress, type Settings, uses } from '../option
 import { mapCoreModules } from '../program/component.js';
 import { fateInComponent } from '../program/custom-sections.js';
 import { sniff } from '../program/sniff.js';
-import type { OptimizeResult, Output, Report } from '../result.js';
-import { tuneEngine } from '../runtime/tune-engine.js';
+import type { OptimizeResult, Output, Report, Sizes } from '../result.js';
+import { Pool } from '../runtime/pool.js';
 import { CompressedSizes } from '../support/compress.js';
 import { addFallback, addSaving, emptyReport, warnOfFaults } from '../support/reporting.js';
 import type { Run } from './context.js';
@@ -13,7 +13,6 @@ import { warnOfNoDebugOutput } from './debug-info.js';
 import { optimizeModule, stageNamesFor } from './optimize-module.js';
 import { refuseUnknownPasses } from './pass-names.js';
 import { withModuleName, withoutUnwantedSections } from './requested-sections.js';
-import { poolFor } from './workers.js';
 
 export interface FileJob {
   input: Uint8Array;
@@ -39,7 +38,7 @@ async function optimizeComponent(input: Uint8Array, run: Run): Promise<Uint8Arra
   const removed: (Report['removedSections'][number] & { warning?: string })[] = [];
   const bytes = await mapCoreModules(
     input,
-    async (core) => (await optimizeCore(core, { ...run, debug: {} })).bytes,
+    async (core) => (await optimizeCore(core, { ...run, debug: {}, needsSizes: false })).bytes,
     (name, bytes) => {
       const { goes, warning } = fateInComponent(name, settings);
       if (goes) removed.push({ name, bytes, warning });
@@ -65,28 +64,22 @@ async function optimizeComponent(input: Uint8Array, run: Run): Promise<Uint8Arra
   return bytes;
 }
 
-export async function optimizeFile(job: FileJob, onProgress: (progress: Progress) => void): Promise<OptimizeResult> {
-  const { input, settings, debug } = job;
-  // No sooner, since Node cannot use its precompiled modules under other flags.
-  if (job.ownsProcess) tuneEngine(input.length);
+export async function optimizeFile(
+  { input, settings, debug, needsSizes }: FileJob,
+  onProgress: (progress: Progress) => void,
+  pool = new Pool(),
+): Promise<OptimizeResult> {
   refuseUnknownPasses(settings);
-  const kind = sniff(input);
-  const pool = poolFor(input.length, job.jobs, settings);
   const report = emptyReport(settings, stageNamesFor(settings));
-  const run = { settings, debug, pool, report, needsSizes: job.needsSizes, sizes: new CompressedSizes(), onProgress };
-  try {
-    const output =
-      kind === 'component' ? { bytes: await optimizeComponent(input, run) } : await optimizeCore(input, run);
-    [report.before, report.after] = await Promise.all([run.sizes.all(input), run.sizes.all(output.bytes)]);
-    if (settings.beforeWasmOpt) {
-      report.stages.unshift({ name: 'requested', saved: settings.beforeWasmOpt.raw - input.length });
-      report.before = settings.beforeWasmOpt;
-    }
-    report.rules = Object.fromEntries(Object.entries(report.rules).sort(([a, m], [b, n]) => n - m || (a < b ? -1 : 1)));
-    warnOfFaults(report);
-    onProgress({ stage: 'done', fraction: 1 });
-    return { ...output, report };
-  } finally {
-    await pool.close();
-  }
+  const run = { settings, debug, pool, report, needsSizes, sizes: new CompressedSizes(), onProgress };
+  const output =
+    sniff(input) === 'component' ? { bytes: await optimizeComponent(input, run) } : await optimizeCore(input, run);
+  const sizesOf = (bytes: Uint8Array): Sizes | Promise<Sizes> =>
+    needsSizes ? run.sizes.all(bytes) : { raw: bytes.length, gzip: 0, brotli: 0 };
+  [report.before, report.after] = await Promise.all([settings.beforeWasmOpt ?? sizesOf(input), sizesOf(output.bytes)]);
+  if (settings.beforeWasmOpt) report.stages.unshift({ name: 'requested', saved: report.before.raw - input.length });
+  report.rules = Object.fromEntries(Object.entries(report.rules).sort(([a, m], [b, n]) => n - m || (a < b ? -1 : 1)));
+  warnOfFaults(report);
+  onProgress({ stage: 'done', fraction: 1 });
+  return { ...output, report };
 }

@@ -8,6 +8,7 @@ import type { Fallback, Output, StageName } from '../result.js';
 import { UnknownProposalError } from '../support/errors.js';
 import { addFallback } from '../support/reporting.js';
 import { emptyCoverage } from '../verify/glue/coverage.js';
+import { sizeWithoutCustomSections } from '../wasm/encode-module.js';
 import { allowanceOf } from '../wasm/host-limits.js';
 import { latestAcceptable } from './accept.js';
 import { type Checkpoint, runStage, savedForGoal } from './checkpoints.js';
@@ -16,6 +17,7 @@ import { withDebugInfo, withMapsOfInput } from './debug-info.js';
 import { codeBytesOf, isTooSlowToLift, withinEffort } from './fast-effort.js';
 import { addHints } from './hints.js';
 import { printIr } from './print-ir.js';
+import { startMeasuring } from './size-guarantee.js';
 import { RETRIES, STAGES } from './stages.js';
 
 /** What a progress bar calls each stage, and how much of the run is done at its end. Other stages take no time to speak of. */
@@ -132,10 +134,12 @@ export async function optimizeModule(input: Uint8Array, run: Run): Promise<Outpu
   // Only the module passes remove the code behind a dropped export.
   const dropsExports = stagesFor(run.settings).some(({ narrowsInterface }) => narrowsInterface);
   const settings = dropsExports ? run.settings : withinEffort(start, run.settings);
-  // A core is idle until the first functions are lifted. Without lifting, none is until the output is compressed.
-  if (!isTooSlowToLift(start.program, settings)) void run.sizes.all(input);
+  // The compressor gets a core that would be idle: now, until the first functions are lifted. Without lifting, it is best
+  // beside the output's compression at the end, unless the input would take much longer than that.
+  const isMostlyStripped = sizeWithoutCustomSections(start.program) < input.length / 2;
+  if (isMostlyStripped || !isTooSlowToLift(start.program, settings)) startMeasuring(start, run);
   const output = await runWithRetries(start, { ...run, settings });
   Object.assign(run.report, output.report);
-  if (run.needsSizes) await addHints(output, run);
+  await addHints(output, run);
   return withDebugInfo(start, output, run);
 }

@@ -1,33 +1,45 @@
-/** Where each of our threads starts. */
+/** Where each of our threads starts: a runner's own, which takes whole files, or one of its workers, which takes tasks. */
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { loadBinaryen } from '../../lowering/binaryen/load.js';
-import type { Progress } from '../options.js';
-import type { OptimizeResult } from '../result.js';
-import { serve } from '../runtime/pool.js';
-import { InputError } from '../support/errors.js';
+import { Pool, serveTasks } from '../runtime/pool.js';
+import { serveJobs } from '../runtime/runner.js';
+import { startThread } from '../runtime/start-thread.js';
+import { isLarge, tuneEngine } from '../runtime/tune-engine.js';
+import { liftBatch } from './lift-batch.js';
 import { type FileJob, optimizeFile } from './optimize-file.js';
-import type { Duty } from './start-thread.js';
-import { TASKS } from './workers.js';
+import { assignmentFor, TASKS } from './tasks.js';
 
-export type Message = { progress: Progress } | { result: OptimizeResult } | { refusal: string } | { fault: unknown };
-
-const port = parentPort as MessagePort;
-const send = (message: Message): void => port.postMessage(message);
-
-async function runJob(job: FileJob): Promise<void> {
-  try {
-    send({ result: await optimizeFile(job, (progress) => send({ progress })) });
-  } catch (error) {
-    // An error loses its class on the way to another thread.
-    if (!(error instanceof InputError)) throw error;
-    send({ refusal: error.message });
-  }
+interface WorkerData {
+  willLift: boolean;
 }
 
-const duty: Duty = workerData;
-if ('job' in duty) await runJob(duty.job);
-else {
-  serve(port, TASKS);
-  // The run's own thread is still reading the module.
-  if (duty.willLift) await loadBinaryen();
+/** A thread takes about as long to start as this much input takes to optimize. */
+const BYTES_PER_THREAD = 40_000;
+
+/** Workers that an earlier file has left cost nothing to start, so they all take part. */
+function staff(pool: Pool, { input, jobs, settings }: FileJob): void {
+  const worthStarting = Math.floor(input.length / BYTES_PER_THREAD);
+  // Deno has threads, but a thread never hears back from one that it has started.
+  const threads = process.versions.deno ? 1 : Math.min(jobs, Math.max(pool.size, worthStarting));
+  const mayRun = assignmentFor(input.length, threads, settings);
+  pool.resize(threads, mayRun, (thread) => {
+    const data: WorkerData = { willLift: settings.effort !== 'fast' && mayRun(liftBatch, thread) };
+    return startThread(new URL(import.meta.url), data, isLarge(input.length) ? 48 : 96);
+  });
+}
+
+const port = parentPort as MessagePort;
+const asWorker: WorkerData | undefined = workerData;
+if (asWorker) {
+  serveTasks(port, TASKS);
+  // The runner's thread is still reading the module.
+  if (asWorker.willLift) await loadBinaryen();
+} else {
+  const pool = new Pool(TASKS);
+  serveJobs(port, (job: FileJob, onProgress) => {
+    // No sooner, since Node cannot use its precompiled modules under other flags.
+    if (job.ownsProcess) tuneEngine(job.input.length);
+    staff(pool, job);
+    return optimizeFile(job, onProgress, pool);
+  });
 }

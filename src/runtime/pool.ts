@@ -13,8 +13,8 @@ export type Task<Input = never, Output = unknown, Common = never> = (
 /** By the names that workers know them under. */
 export type Tasks = Readonly<Record<string, Task>>;
 
-/** Thread 0 is the caller's. */
-export type Division = (task: Task, thread: number) => boolean;
+/** Whether a thread may run a kind of task. Thread 0 is the caller's. */
+export type Assignment = (task: Task, thread: number) => boolean;
 
 interface Job {
   task: Task;
@@ -25,7 +25,6 @@ interface Job {
 }
 
 interface Thread {
-  number: number;
   worker: Worker | undefined;
   /** In the order in which they will end. */
   jobs: Job[];
@@ -48,21 +47,29 @@ async function replyTo(task: Task, input: unknown, common: unknown): Promise<Rep
 }
 
 export class Pool {
-  private threads: Thread[];
+  private threads: Thread[] = [{ worker: undefined, jobs: [], common: undefined }];
+  private mayRun: Assignment = () => true;
   /** The kind that came last is first, so that work which has begun is ended before more begins. */
   private readonly queues: { task: Task; jobs: Job[] }[] = [];
 
-  /** Each worker must `serve` the same `tasks`. */
-  constructor(
-    workers: readonly Worker[] = [],
-    private readonly tasks: Tasks = {},
-    private mayRun: Division = () => true,
-  ) {
-    this.threads = [undefined, ...workers].map((worker, number) => ({ number, worker, jobs: [], common: undefined }));
-    for (const thread of this.threads) {
-      thread.worker?.on('message', (reply: Reply) => this.settle(thread, reply));
-      thread.worker?.on('error', (error) => this.lose(thread, error));
+  /** It has no workers at first. Each must call `serveTasks` with the same `tasks`. */
+  constructor(private readonly tasks: Tasks = {}) {}
+
+  /** The number of threads, with the caller's. */
+  get size(): number {
+    return this.threads.length;
+  }
+
+  /** Starts or stops workers, and keeps the others with the code that V8 has compiled for them. */
+  resize(size: number, mayRun: Assignment, start: (thread: number) => Worker): void {
+    for (const { worker } of this.threads.splice(size)) void worker?.terminate();
+    while (this.size < size) {
+      const thread = { worker: start(this.size), jobs: [], common: undefined };
+      thread.worker.on('message', (reply: Reply) => this.settle(thread, reply));
+      thread.worker.on('error', (error) => this.lose(thread, error));
+      this.threads.push(thread);
     }
+    this.mayRun = mayRun;
   }
 
   /** A task must change neither its input nor `common`, which is copied only once for the jobs that share it. */
@@ -78,19 +85,14 @@ export class Pool {
     });
   }
 
-  async close(): Promise<void> {
-    this.queues.length = 0;
-    await Promise.all(this.threads.map(({ worker }) => worker?.terminate()));
-  }
-
   private dispatch(): void {
     for (let held = 0; held < JOBS_PER_WORKER; held++) {
-      for (const thread of this.threads) {
+      for (const [number, thread] of this.threads.entries()) {
         if (thread.jobs.length > held || (held > 0 && !thread.worker)) continue;
         // The last jobs of a kind go to whichever thread is free first.
         const spared = held > 0 ? this.threads.length - 1 : 0;
         const isOpen = ({ task, jobs }: (typeof this.queues)[number]): boolean =>
-          jobs.length > (this.mayRun(task, 0) ? spared : 0) && this.mayRun(task, thread.number);
+          jobs.length > (this.mayRun(task, 0) ? spared : 0) && this.mayRun(task, number);
         const job = this.queues.find(isOpen)?.jobs.shift();
         if (job) this.start(thread, job);
       }
@@ -127,7 +129,7 @@ export class Pool {
 }
 
 /** A worker's side of the pool. */
-export function serve(port: MessagePort, tasks: Tasks): void {
+export function serveTasks(port: MessagePort, tasks: Tasks): void {
   let common: unknown;
   let previous = Promise.resolve();
   port.on('message', (request: Request) => {

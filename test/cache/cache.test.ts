@@ -6,6 +6,7 @@ import { beforeEach, describe, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { optimizeCached } from '#src/cache/cache.js';
+import { optimizeWith } from '#src/optimize.js';
 import { CHECKOUT, linkPackages, sample } from '../support/projects.js';
 import { folderWith, writeFiles } from '../support/scratch.js';
 
@@ -32,6 +33,14 @@ describe('the cache', () => {
     assert.deepEqual([[...hit.bytes], hit.report], [[...miss.bytes], JSON.parse(JSON.stringify(miss.report))]);
   });
 
+  test('a result whose sizes nobody read gets them when someone does', async () => {
+    const quiet = await optimizeCached(one, { needsSizes: false });
+    assert.deepEqual(quiet.report.after, { raw: quiet.bytes.length, gzip: 0, brotli: 0 });
+    const hit = await optimizeCached(one);
+    const afresh = await optimizeWith(one);
+    assert.deepEqual([hit.cached, hit.bytes, hit.report], [true, afresh.bytes, afresh.report]);
+  });
+
   test('other content or other options are a miss', async () => {
     await optimizeCached(one);
     assert.equal((await optimizeCached(two)).cached, false);
@@ -48,7 +57,8 @@ describe('the cache', () => {
 
     // A stand-in for the optimizer keeps the misses quick.
     writeFiles(copy, {
-      'dist/src/optimize.js': 'export const optimizeWith = (bytes) => ({ bytes, report: { fallbacks: [] } });',
+      'dist/src/optimize.js':
+        'export const optimizeWith = (bytes) => ({ bytes, report: { fallbacks: [], after: { brotli: 1 } } });',
     });
     assert.deepEqual([isHit(), isHit()], [false, true]);
     const manifest = JSON.parse(readFileSync(join(copy, 'package.json'), 'utf8'));

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { optimizeWith } from '#src/optimize.js';
 import { settingsFrom } from '#src/options.js';
 import { latestAcceptable } from '#src/pipeline/accept.js';
 import { runStage } from '#src/pipeline/checkpoints.js';
@@ -60,4 +61,16 @@ test('the compressor judges the module passes where the effort has the time', ()
   assert.deepEqual(tried({ effort: 'max' }, { inlinedLarge: false }), ['without module']);
   assert.deepEqual(tried({ effort: 'max', level: 'O3' }), ['short callees']);
   assert.deepEqual([tried({}, { codeBytes: 64_001 }), tried({ effort: 'fast' }), tried({ goal: 'raw' })], [[], [], []]);
+});
+
+test('DWARF is compressed only for a report whose sizes are read, and the output is the same', async (t) => {
+  const input = await wat(`(module (@custom ".debug_info" "${'dwarf'.repeat(400)}")
+    (func (export "f") (param i32) (result i32) nop (i32.add (i32.mul (local.get 0) (i32.const 1)) (i32.const 0))))`);
+  const { mock } = t.mock.method(CompressedSizes.prototype, 'under');
+  const compressedWhole = () => mock.calls.some(({ arguments: [goal, { length }] }) => goal !== 'raw' && length > 2000);
+  const quiet = await optimizeWith(input, { fallbacks: false, needsSizes: false });
+  assert.equal(compressedWhole(), false);
+  const told = await optimizeWith(input, { fallbacks: false });
+  assert.equal(compressedWhole(), true);
+  assert.deepEqual(quiet.bytes, told.bytes);
 });

@@ -26,32 +26,36 @@ test('the default number of threads keeps to the cores, a CPU quota and the memo
 });
 
 const TASKS = `import { isMainThread, parentPort } from 'node:worker_threads';
-  import { serve } from '${import.meta.resolve('#src/runtime/pool.js')}';
+  import { serveTasks } from '${import.meta.resolve('#src/runtime/pool.js')}';
   export const tasks = {
     add: (input, common) => ({ sum: input + (common?.step ?? 0), isMainThread }),
     fail() { throw new Error('no good'); },
     crash: () => new Promise(() => setImmediate(() => { throw new Error('lost'); })),
   };
-  if (!isMainThread) serve(parentPort, tasks);`;
+  if (!isMainThread) serveTasks(parentPort, tasks);`;
 
 async function withPool(mayRun, use) {
   const url = pathToFileURL(`${folderWith({ 'tasks.mjs': TASKS })}/tasks.mjs`);
   const { tasks } = await import(url.href);
-  const pool = new Pool([new Worker(url, { execArgv: [] })], tasks, mayRun);
-  await use(pool, tasks).finally(() => pool.close());
+  const pool = new Pool(tasks);
+  pool.resize(2, mayRun, () => new Worker(url, { execArgv: [] }));
+  await use(pool, tasks).finally(() => pool.resize(1));
 }
 
 test('a pool uses the calling thread and its worker, and gives each job its own common value', () =>
-  withPool(undefined, async (pool, { add }) => {
-    const commons = [{ step: 100 }, undefined, { step: 200 }];
-    const inputs = Array.from({ length: 30 }, (_, at) => at);
-    const results = await Promise.all(inputs.map((at) => pool.run(add, at, commons[(at >> 1) % 3])));
-    assert.deepEqual(
-      results.map(({ sum }) => sum),
-      inputs.map((at) => at + [100, 0, 200][(at >> 1) % 3]),
-    );
-    assert.equal(new Set(results.map(({ isMainThread }) => isMainThread)).size, 2);
-  }));
+  withPool(
+    () => true,
+    async (pool, { add }) => {
+      const commons = [{ step: 100 }, undefined, { step: 200 }];
+      const inputs = Array.from({ length: 30 }, (_, at) => at);
+      const results = await Promise.all(inputs.map((at) => pool.run(add, at, commons[(at >> 1) % 3])));
+      assert.deepEqual(
+        results.map(({ sum }) => sum),
+        inputs.map((at) => at + [100, 0, 200][(at >> 1) % 3]),
+      );
+      assert.equal(new Set(results.map(({ isMainThread }) => isMainThread)).size, 2);
+    },
+  ));
 
 test('a task stays on its threads, a failure ends only its job, and the others take over from a lost worker', () =>
   withPool(

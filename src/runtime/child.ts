@@ -1,0 +1,8 @@
+/** A runner's process. It starts the thread that its argument names, passes messages both ways, and ends with its parent. */
+import { startThread } from './start-thread.js';
+
+const thread = startThread(new URL(process.argv[2]));
+thread.on('message', (message) => process.send?.(message));
+thread.on('error', (fault) => process.send?.({ fault }));
+process.on('message', (job) => thread.postMessage(job));
+process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
