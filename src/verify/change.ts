@@ -43,6 +43,6 @@ export interface Change {
 
 export const pairKey = (before: number, after: number): string => `${before} ${after}`;
 
-export function nameOf({ names }: Side, space: Space, index: number): number {
+export function nameOf({ names }: Pick<Side, 'names'>, space: Space, index: number): number {
   return names[space]?.[index] ?? index;
 }

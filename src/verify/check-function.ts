@@ -16,7 +16,7 @@ import { Steps, Undecided } from './steps.js';
 import { Terms } from './terms/terms.js';
 
 /** Why a function is not shown equal. It is found different only if a run was made up on which it differs. */
-export interface Doubt {
+export interface ProofFailure {
   isDifferent: boolean;
   reason: string;
 }
@@ -29,17 +29,18 @@ export type Distance = 'rewritten' | 'optimized';
 
 interface Strategy {
   joins: Setting['joins'];
-  forwards: boolean;
-  isHopeful: boolean;
+  /** Whether a read looks for the write that gave its value. */
+  forwardsLoads: boolean;
+  /** Whether the first guess for a loop is that it changes nothing. */
+  assumesUnchanged: boolean;
 }
 
-const PLAIN: Strategy = { joins: 'always', forwards: false, isHopeful: false };
-const PLAIN_BUT_HOPEFUL: Strategy = { ...PLAIN, isHopeful: true };
-const FORWARDING: Strategy = { joins: 'undecided', forwards: true, isHopeful: false };
-const HOPEFUL: Strategy = { joins: 'never', forwards: true, isHopeful: true };
+const LOCKSTEP: Strategy = { joins: 'always', forwardsLoads: false, assumesUnchanged: false };
+const FORWARDING: Strategy = { joins: 'undecided', forwardsLoads: true, assumesUnchanged: false };
+const PATH_BY_PATH: Strategy = { joins: 'never', forwardsLoads: true, assumesUnchanged: true };
 const STRATEGIES: Readonly<Record<Distance, readonly Strategy[]>> = {
-  rewritten: [PLAIN, PLAIN_BUT_HOPEFUL, HOPEFUL],
-  optimized: [FORWARDING, HOPEFUL],
+  rewritten: [LOCKSTEP, { ...LOCKSTEP, assumesUnchanged: true }, PATH_BY_PATH],
+  optimized: [FORWARDING, PATH_BY_PATH],
 };
 
 /** For each strategy: a base, and so many steps for each block and step of the two flows. */
@@ -51,6 +52,8 @@ const READ_SPAN = 96;
 
 const REASONS: Readonly<Record<Mismatch['what'], string>> = {
   traps: 'its traps',
+  'kind of trap': 'the kind of a trap',
+  stack: 'the stack of a tail call',
   effects: 'its effects',
   operands: 'the operands of an effect',
   results: 'its results',
@@ -75,15 +78,19 @@ export function formOfSsa(ssa: Ssa, declarations: Declarations, hints: Hints = [
   return attempt(() => flowOfSsa(ssa, declarations, new Steps(STEPS_TO_READ), hints));
 }
 
-function firstMismatch(pair: Pair, change: Change, { joins, forwards, isHopeful }: Strategy): Mismatch | undefined {
+function firstMismatch(
+  pair: Pair,
+  change: Change,
+  { joins, forwardsLoads, assumesUnchanged }: Strategy,
+): Mismatch | undefined {
   const size = pair.left.size + pair.right.size;
   const steps = new Steps(BASE_STEPS + STEPS_PER_SIZE * size);
-  const invariants = new Invariants(isHopeful);
+  const invariants = new Invariants(assumesUnchanged);
   for (;;) {
     invariants.areNew = false;
     const mismatch = new Product(
       pair,
-      new Terms(change, forwards ? READ_SPAN : 0, size / 2, steps),
+      new Terms(change, forwardsLoads ? READ_SPAN : 0, size / 2, steps),
       joins,
       invariants,
     ).run();
@@ -115,7 +122,7 @@ export class FunctionCheck {
   }
 
   /** For two that are not shown equal. */
-  doubtOf(left: Form, right: Form, reason: string): Doubt {
+  classify(left: Form, right: Form, reason: string): ProofFailure {
     const isRead = !(left instanceof Undecided || right instanceof Undecided);
     const found =
       isRead &&
@@ -125,8 +132,8 @@ export class FunctionCheck {
       : { isDifferent: false, reason };
   }
 
-  compare(left: Form, right: Form, distance: Distance): Doubt | undefined {
+  compare(left: Form, right: Form, distance: Distance): ProofFailure | undefined {
     const reason = this.whyNotShown(left, right, distance);
-    return reason === undefined ? undefined : this.doubtOf(left, right, reason);
+    return reason === undefined ? undefined : this.classify(left, right, reason);
   }
 }

@@ -1,101 +1,181 @@
 /** The check of one module pass, which keeps every index and may add functions at the end. */
-import { decodeBody } from '../wasm/decode-code.js';
-import type { Body } from '../wasm/instr.js';
-import { firstBodyIndex, functionType, type Module } from '../wasm/module.js';
+import { firstBodyIndex, functionType } from '../wasm/module.js';
 import { type Change, nameOf, pairKey } from './change.js';
-import { type Doubt, FunctionCheck, formOfCode } from './check-function.js';
+import { FunctionCheck, formOfCode, type ProofFailure } from './check-function.js';
 import type { Claims, InlinedCalls, SignatureChange } from './claims.js';
 import type { Code } from './flow/from-code.js';
-import { changedDeclaration, onlyTraps } from './module/declarations.js';
+import type { Assumptions } from './module/compare-instantiation.js';
+import { copiesAlike } from './module/cut-copies.js';
+import { changedDeclaration, type Sides, sharesDeclarations } from './module/declarations.js';
 import { IdleCalls } from './module/idle-calls.js';
 import { calledIndirectly, knowledgeOfModule } from './module/knowledge.js';
+import { isSameCode } from './module/same-code.js';
 import { giveNames, sideOf } from './module/sides.js';
-import { type EditedModule, sharedWithHost, usesOf } from './module/uses.js';
+import {
+  type AnyBody,
+  bodiesOf,
+  bodyOf,
+  codeOf,
+  type EditedModule,
+  onlyTraps,
+  sharedWithHost,
+  type Uses,
+  usesOf,
+} from './module/uses.js';
 
-export interface PassDoubts {
+export interface PassFailures {
   /** By function, before or afterwards. */
-  functions: Map<number, Doubt>;
+  functions: Map<number, ProofFailure>;
   /** What differs outside the bodies. */
   declaration: string | undefined;
 }
 
-const bytesOf = (module: Module, func: number): Uint8Array | undefined => module.bodies[func - firstBodyIndex(module)];
+export interface PassOptions extends Assumptions {
+  /** Otherwise, only the functions are compared whose change has to do with globals, tables or segments. */
+  verify: boolean;
+}
 
-function changeOf(
+const STRICT: PassOptions = { verify: true, zeroFilledMemory: false, trapsNeverHappen: false };
+
+const different = (reason: string): ProofFailure => ({ isDifferent: true, reason });
+const undecided = (reason: string): ProofFailure => ({ isDifferent: false, reason });
+
+function sidesOf(
   before: EditedModule,
   after: EditedModule,
-  { merged, signatures, unobservedGlobals }: Claims,
-): Change {
+  { merged }: Claims,
+  hasValue: (global: number) => boolean,
+): Sides {
+  const sides = { before: sideOf(before, hasValue), after: sideOf(after, hasValue) };
+  const func = merged.size > 0 ? Int32Array.from(before.functions, (_, id) => merged.get(id) ?? id) : undefined;
+  giveNames(sides, before, after, { func }, true);
+  return sides;
+}
+
+function changeOf(before: EditedModule, after: EditedModule, claims: Claims): Change {
   const shared = sharedWithHost(before, 'global');
   const neverChanges = (global: number): boolean =>
     !after.globals[global].mutable && (!before.globals[global]?.mutable || !shared.has(global));
-  const sides = { before: sideOf(before, neverChanges), after: sideOf(after, neverChanges) };
-  if (merged.size > 0)
-    giveNames(
-      sides,
-      before,
-      after,
-      { func: Int32Array.from(before.functions, (_, func) => merged.get(func) ?? func) },
-      true,
-    );
+  const sides = sidesOf(before, after, claims, neverChanges);
   const keyOf = (each: SignatureChange): string =>
     pairKey(nameOf(sides.before, 'func', each.before), nameOf(sides.after, 'func', each.after));
+  const arbitraryGlobals = new Set([...claims.unobservedGlobals].filter(neverChanges));
   return {
     ...sides,
-    known: { ...knowledgeOfModule(before), arbitraryGlobals: new Set([...unobservedGlobals].filter(neverChanges)) },
-    signatures: new Map(signatures.map((each) => [keyOf(each), each])),
+    known: { ...knowledgeOfModule(before), arbitraryGlobals },
+    signatures: new Map(claims.signatures.map((each) => [keyOf(each), each])),
   };
 }
 
+const isAmong = (items: Iterable<number>, set: { has(item: number): boolean; size: number }): boolean =>
+  set.size > 0 && [...items].some((item) => set.has(item));
+
+function usesSameState(ours: Uses, theirs: Uses): boolean {
+  const sameSet = (a: Set<number>, b: Set<number>): boolean => a.size === b.size && [...a].every((item) => b.has(item));
+  const sameCount = (list: 'indirectCalls' | 'readSegments' | 'droppedData'): boolean =>
+    ours[list].length === theirs[list].length;
+  const usesSameGlobals =
+    sameSet(ours.readGlobals, theirs.readGlobals) && sameSet(ours.writtenGlobals, theirs.writtenGlobals);
+  return usesSameGlobals && sameCount('indirectCalls') && sameCount('readSegments') && sameCount('droppedData');
+}
+
 class PassCheck {
-  readonly change: Change;
-  private readonly decoded = new Map<Uint8Array, Body>();
-  private readonly idleCalls: IdleCalls | undefined;
-  /** The new functions that stand for no earlier one. */
-  private readonly isHelper: (func: number) => boolean;
+  readonly failures = new Map<number, ProofFailure>();
+  /** Enough for the declarations. A proof needs `change`, which takes longer to make. */
+  readonly sides: Sides;
+  private change: Change | undefined;
+  private idleCalls: IdleCalls | undefined;
+  /** By function: how its signature has changed. */
+  private readonly resigned: Map<number, SignatureChange>;
+  private readonly standIns: Set<number>;
+  private reachable: { indirect: Set<number>; called: Set<number> } | undefined;
 
   constructor(
     private readonly before: EditedModule,
     private readonly after: EditedModule,
     private readonly claims: Claims,
   ) {
-    this.change = changeOf(before, after, claims);
-    this.idleCalls = claims.idleCalls.size > 0 ? new IdleCalls(before) : undefined;
-    const targets = new Set(claims.signatures.map((each) => each.after));
-    this.isHelper = (func) => func >= before.functions.length && !targets.has(func);
+    const { signatures } = claims;
+    this.sides = sidesOf(before, after, claims, () => false);
+    this.resigned = new Map(signatures.filter((each) => each.before === each.after).map((each) => [each.before, each]));
+    this.standIns = new Set(signatures.map((each) => each.after));
   }
 
-  private body(module: Module, func: number): Body {
-    const bytes = bytesOf(module, func) as Uint8Array;
-    const body = this.decoded.get(bytes) ?? decodeBody(bytes);
-    this.decoded.set(bytes, body);
-    return body;
+  private get reach(): { indirect: Set<number>; called: Set<number> } {
+    const { after } = this;
+    this.reachable ??= {
+      indirect: calledIndirectly(after),
+      called: new Set(bodiesOf(after).flatMap((body) => [...usesOf(body).callees])),
+    };
+    return this.reachable;
+  }
+
+  /** Compares a function with what it has become, unless nothing that it depends on has changed, or nothing calls it. */
+  checkFunction(func: number): void {
+    const { before, after, resigned } = this;
+    const body = bodyOf(before, func) as AnyBody;
+    const isRetyped = before.functions[func] !== after.functions[func] || resigned.has(func);
+    if (!isRetyped && body === bodyOf(after, func) && !this.meansOtherwise(body)) return;
+    const isDead = onlyTraps(after, func) && !this.reach.indirect.has(func) && !this.reach.called.has(func);
+    if (isDead) return;
+    if (isRetyped && this.reach.indirect.has(func))
+      this.failures.set(func, different('its type can be seen, and has changed'));
+    else this.checkPair(resigned.get(func) ?? { before: func, after: func });
+  }
+
+  checkPair(pair: SignatureChange): void {
+    const failure = this.compare(pair);
+    if (failure) this.failures.set(pair.before, failure).set(pair.after, failure);
+  }
+
+  /** One function may stand in for another only if no cast or indirect call can tell them apart. */
+  checkMerge(gone: number, standIn: number): void {
+    const { before, after, sides } = this;
+    if (nameOf(sides.before, 'type', before.functions[gone]) === nameOf(sides.after, 'type', after.functions[standIn]))
+      this.checkPair({ before: gone, after: standIn });
+    else this.failures.set(gone, different('it is merged with one of another type'));
+  }
+
+  /** Whether the same instructions may do something else afterwards. */
+  private meansOtherwise(body: AnyBody): boolean {
+    const { resigned, claims } = this;
+    if (resigned.size + claims.unobservedGlobals.size === 0) return false;
+    const { callees, readGlobals } = usesOf(body);
+    return isAmong(callees, resigned) || isAmong(readGlobals, claims.unobservedGlobals);
   }
 
   private earlier(func: number, inlined: InlinedCalls | undefined): Code {
+    const { before } = this;
     const expand = (at: number, callee: number): Code | undefined =>
-      inlined?.has(at) && bytesOf(this.before, callee) ? this.earlier(callee, inlined.get(at)) : undefined;
-    const [body, idle] = [this.body(this.before, func), this.claims.idleCalls.get(func)];
-    return idle && this.idleCalls ? { body: this.idleCalls.without(body, idle) } : { body, expand };
+      inlined?.has(at) && bodyOf(before, callee) ? this.earlier(callee, inlined.get(at)) : undefined;
+    const [body, idle] = [codeOf(before, func), this.claims.idleCalls.get(func)];
+    if (!idle) return { body, expand };
+    this.idleCalls ??= new IdleCalls(before);
+    return { body: this.idleCalls.without(body, idle) };
   }
 
+  /** A new function is read in the place of its call, unless it stands for an earlier one and the caller is no thunk. */
   private later(func: number, isThunk: boolean): Code {
     const expand = (_: number, callee: number): Code | undefined =>
-      this.isHelper(callee) || (isThunk && callee >= this.before.functions.length)
+      callee >= this.before.functions.length && (isThunk || !this.standIns.has(callee))
         ? this.later(callee, false)
         : undefined;
-    return { body: this.body(this.after, func), expand };
+    return { body: codeOf(this.after, func), expand };
   }
 
-  compare(pair: SignatureChange): Doubt | undefined {
-    const { change, claims } = this;
-    if (!bytesOf(this.before, pair.before) || !bytesOf(this.after, pair.after))
-      return { isDifferent: true, reason: 'an import is like no other function' };
+  private compare(pair: SignatureChange): ProofFailure | undefined {
+    const { before, after, claims } = this;
+    const body = bodyOf(before, pair.before);
+    if (!body || !bodyOf(after, pair.after)) return different('an import is like no other function');
     const reason = claims.unchecked.get(pair.before);
-    if (reason !== undefined) return { isDifferent: false, reason };
-    const { params = functionType(this.before, pair.before).params } = pair;
-    if (params.length !== functionType(this.after, pair.after).params.length)
-      return { isDifferent: true, reason: 'it has other parameters' };
+    if (reason !== undefined) return undecided(reason);
+    const { params = functionType(before, pair.before).params } = pair;
+    if (params.length !== functionType(after, pair.after).params.length) return different('it has other parameters');
+    const isPlain = !pair.params && !pair.constants && !pair.result && !this.meansOtherwise(body);
+    if (isPlain && isSameCode(before, after, this.sides, codeOf(before, pair.before), codeOf(after, pair.after)))
+      return undefined;
+    this.change ??= changeOf(before, after, claims);
+    const { change } = this;
     const left = formOfCode(
       this.earlier(pair.before, claims.inlined.get(pair.before)),
       pair.before,
@@ -110,32 +190,49 @@ class PassCheck {
   }
 }
 
-export function checkPass(before: EditedModule, after: EditedModule, claims: Claims): PassDoubts {
+/** The passive data segments with new content, and the functions that read them. Those must make up for it. */
+function recutData(before: EditedModule, after: EditedModule): { segments: Set<number>; readers: Set<number> } {
+  const isRecut = (id: number): boolean =>
+    before.data[id].mode === 'passive' &&
+    after.data[id]?.mode === 'passive' &&
+    before.data[id].bytes !== after.data[id].bytes;
+  const segments = new Set([...before.data.keys()].filter(isRecut));
+  const readers = new Set<number>();
+  for (const [at, body] of segments.size > 0 ? bodiesOf(before).entries() : []) {
+    if (usesOf(body).readSegments.some(([space, id]) => space === 'data' && segments.has(id)))
+      readers.add(firstBodyIndex(before) + at);
+  }
+  return { segments, readers };
+}
+
+export function checkPass(before: EditedModule, after: EditedModule, claims: Claims, options = STRICT): PassFailures {
   const check = new PassCheck(before, after, claims);
-  const functions = new Map<number, Doubt>();
-  const indirect = calledIndirectly(after);
-  const called = new Set(after.bodies.flatMap((body) => [...usesOf(body).callees]));
-  const changed = new Map(
-    claims.signatures.filter((each) => each.before === each.after).map((each) => [each.before, each]),
+  const functions = check.failures;
+  const retyped = before.types.findIndex(
+    (_, type) => nameOf(check.sides.before, 'type', type) !== check.sides.after.names.type?.[type],
   );
-  const pairs = claims.signatures.filter((each) => each.before !== each.after);
-  for (const [gone, standIn] of claims.merged) pairs.push({ before: gone, after: standIn });
+  if (retyped >= 0) return { functions, declaration: `type ${retyped}` };
+  const { segments, readers } = recutData(before, after);
+  const wrongReader = [...readers].find((func) => !copiesAlike(before, after, func, segments));
+  if (wrongReader !== undefined) return { functions, declaration: `the data that function ${wrongReader} copies` };
+  const fillsSlots = options.trapsNeverHappen && claims.fillsEmptySlots;
+  const keepsDeclarations = sharesDeclarations(before, after);
+  const declaration = keepsDeclarations
+    ? undefined
+    : changedDeclaration(before, after, check.sides, { ...options, trapsNeverHappen: fillsSlots }, segments);
+  const movesCode =
+    claims.inlined.size + claims.signatures.length > 0 || after.functions.length > before.functions.length;
+  if (declaration || (movesCode && !options.verify)) return { functions, declaration };
+
+  for (const pair of claims.signatures) if (pair.before !== pair.after) check.checkPair(pair);
+  for (const [gone, standIn] of claims.merged) check.checkMerge(gone, standIn);
   for (let func = firstBodyIndex(before); func < before.functions.length; func++) {
-    const body = bytesOf(before, func) as Uint8Array;
-    const callsChanged = changed.size > 0 && [...usesOf(body).callees].some((callee) => changed.has(callee));
-    const readsArbitrary = [...usesOf(body).readGlobals].some((global) =>
-      check.change.known.arbitraryGlobals.has(global),
-    );
-    const isSame = !readsArbitrary && body === bytesOf(after, func) && before.functions[func] === after.functions[func];
-    const isDead = onlyTraps(after, func) && !indirect.has(func) && !called.has(func);
-    if ((isSame && !callsChanged && !changed.has(func)) || isDead) continue;
-    if (changed.has(func) && indirect.has(func))
-      functions.set(func, { isDifferent: false, reason: 'not all of its calls are in sight' });
-    else pairs.push(changed.get(func) ?? { before: func, after: func });
+    const [ours, theirs] = [bodyOf(before, func), bodyOf(after, func)] as AnyBody[];
+    const isWanted =
+      options.verify || !keepsDeclarations || (ours !== theirs && !usesSameState(usesOf(ours), usesOf(theirs)));
+    if (isWanted && !readers.has(func)) check.checkFunction(func);
+    if (fillsSlots && !keepsDeclarations && usesOf(ours).indirectCalls.length > 0 && !functions.has(func))
+      functions.set(func, undecided('no proof for its traps, which a flag may change'));
   }
-  for (const pair of pairs) {
-    const doubt = check.compare(pair);
-    if (doubt) functions.set(pair.before, doubt).set(pair.after, doubt);
-  }
-  return { functions, declaration: changedDeclaration(before, after, check.change, claims.fillsEmptySlots) };
+  return { functions, declaration };
 }

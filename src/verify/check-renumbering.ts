@@ -2,9 +2,9 @@
 import type { Pool } from '../runtime/pool.js';
 import { firstBodyIndex, type Module } from '../wasm/module.js';
 import { type Change, nameOf } from './change.js';
-import { type Doubt, FunctionCheck, formOfCode } from './check-function.js';
-import type { PassDoubts } from './check-pass.js';
-import { changedDeclaration } from './module/declarations.js';
+import { FunctionCheck, formOfCode, type ProofFailure } from './check-function.js';
+import type { Assumptions } from './module/compare-instantiation.js';
+import { changedDeclaration, type Sides } from './module/declarations.js';
 import { knowledgeOfCalls } from './module/knowledge.js';
 import { giveNames, type Moves, sideOf } from './module/sides.js';
 import type { EditedModule } from './module/uses.js';
@@ -18,7 +18,7 @@ interface BodyPair {
 }
 
 /** Runs on any thread. */
-export function compareRenumbered(pairs: BodyPair[], change: Change): (Doubt | undefined)[] {
+export function compareRenumbered(pairs: BodyPair[], change: Change): (ProofFailure | undefined)[] {
   return pairs.map(({ before, after, bodies }) => {
     const [left, right] = [
       formOfCode(bodies[0], before, change.before.declarations),
@@ -28,17 +28,35 @@ export function compareRenumbered(pairs: BodyPair[], change: Change): (Doubt | u
   });
 }
 
-/** The doubts are by the functions' indices in `before`. */
+function sidesOf(before: EditedModule, after: Module, moves: Moves): Sides {
+  const sides = { before: sideOf(before, () => false), after: sideOf(after, () => false) };
+  giveNames(sides, before, after, moves);
+  return sides;
+}
+
+/** The first declaration that differs, if there is one. */
+export function checkDeclarations(
+  before: EditedModule,
+  after: Module,
+  moves: Moves,
+  { zeroFilledMemory }: Assumptions,
+): string | undefined {
+  return changedDeclaration(before, after, sidesOf(before, after, moves), {
+    zeroFilledMemory,
+    trapsNeverHappen: false,
+  });
+}
+
+/** The functions that are not shown equal, by their indices in `before`. */
 export async function checkRenumbering(
   before: EditedModule,
   after: Module,
   moves: Moves,
   pool: Pool,
-): Promise<PassDoubts> {
-  const sides = { before: sideOf(before, () => false), after: sideOf(after, () => false) };
-  giveNames(sides, before, after, moves);
+): Promise<Map<number, ProofFailure>> {
+  const sides = sidesOf(before, after, moves);
   const change = { ...sides, known: knowledgeOfCalls(before, false) };
-  const functions = new Map<number, Doubt>();
+  const functions = new Map<number, ProofFailure>();
   const tasks: BodyPair[][] = [];
   let room = 0;
   for (const [func, type] of before.functions.entries()) {
@@ -57,9 +75,8 @@ export async function checkRenumbering(
     }
   }
   const results = Promise.all(tasks.map((task) => pool.run(compareRenumbered, task, change)));
-  const declaration = changedDeclaration(before, after, change);
-  (await results).forEach((doubts, task) => {
-    for (const [at, doubt] of doubts.entries()) if (doubt) functions.set(tasks[task][at].before, doubt);
+  (await results).forEach((failures, task) => {
+    for (const [at, failure] of failures.entries()) if (failure) functions.set(tasks[task][at].before, failure);
   });
-  return { functions, declaration };
+  return functions;
 }

@@ -71,7 +71,7 @@ describe('two imports of one name', () => {
     assert.equal(await isShownEqual(text, '(call $second)', '(call $first)', claims), false);
     const before = programFrom(await wat(text.replace('(call $first)', '(i32.const 1)')));
     const after = { ...before, removed: { ...before.removed, func: new Set([0]) } };
-    assert.match(checkPass(before, after, new Claims()).declaration, /func 1 comes from/);
+    assert.match(checkPass(before, after, new Claims()).declaration, /^the import/);
   });
 });
 

@@ -1,12 +1,12 @@
 /**
- * A host that records all that it can see of a module. Deno loads this file too, so it imports only Node's built-ins.
+ * A host that records all that it can see of a module. Deno and Bun load this file too, so it imports only Node's built-ins.
  *
  * An import is chosen by its kind and name alone, so two imports of one name from different modules are one thing.
  *
  *   function `log…`    records its arguments, of any type that JavaScript can take
  *   function `meddle`  i32 → i32; changes the memories, tables and globals that it sees, and sometimes throws
  *   function `raise`   throws its i32 with the tag `tag`, if it is odd
- *   memory             one page, or two once grown, and not zeroed; 64-bit if the name ends in 64
+ *   memory             one page, or two once grown, and not zeroed; 64-bit or shared if the name ends in 64 or Shared
  *   table              of funcref, with 8 slots, or 16 once grown
  *   global `const12`   an immutable i32 of that value; any other is a mutable i32
  *   tag                carries one i32
@@ -29,7 +29,7 @@ const watchedWords = ({ buffer }: WebAssembly.Memory): Int32Array =>
 
 function newMemory(name: string): WebAssembly.Memory {
   const limits = name.endsWith('64') ? { address: 'i64', initial: 1n, maximum: 2n } : { initial: 1, maximum: 2 };
-  const memory = new WebAssembly.Memory(limits as WebAssembly.MemoryDescriptor);
+  const memory = new WebAssembly.Memory({ ...limits, shared: name.endsWith('Shared') } as WebAssembly.MemoryDescriptor);
   new Uint8Array(memory.buffer).fill(0xa5);
   return memory;
 }

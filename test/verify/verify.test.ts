@@ -22,8 +22,8 @@ async function answerFor(before, after) {
   );
   const check = new FunctionCheck(withinModule(module, module, features), { before: 1, after: 2 });
   const [left, right] = module.bodies.map((bytes, at) => formOfCode(bytes, at + 1, module));
-  const doubt = check.compare(left, right, 'optimized');
-  return doubt ? `${doubt.isDifferent ? 'different' : 'not decided'}: ${doubt.reason}` : 'equal';
+  const failure = check.compare(left, right, 'optimized');
+  return failure ? `${failure.isDifferent ? 'different' : 'not decided'}: ${failure.reason}` : 'equal';
 }
 
 const [A, B, O, T] = ['a', 'b', 'o', 't'].map((name) => `(local.get $${name})`);

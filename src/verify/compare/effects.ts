@@ -85,7 +85,7 @@ export function actionOf(machine: Machine, each: Instr, args: readonly Term[]): 
     const first = op === ARRAY_SET ? declarerName(terms, nameOf(side, 'type', index), 0) : fieldNumber(machine, each);
     return { op, first, second: 0, args: args.with(-1, value) };
   }
-  if (op.feature === 'gc' && !(op.effects & Effect.allocates)) {
+  if (op.feature === 'gc') {
     notNull(machine, args[0]);
     if (op.secondSpace === 'type') notNull(machine, args[2]);
   }
@@ -96,18 +96,14 @@ export function actionOf(machine: Machine, each: Instr, args: readonly Term[]): 
 
 /** What the earlier side's action gives. */
 export function resultsOf(terms: Terms, action: Action, each: Instr): Term[] {
-  const { op, first, args } = action;
+  const { op, first } = action;
   if (op === STORE) return [];
   const { before } = terms.change;
   const { results } = signatureOf(op === O.call ? instr(O.call, first) : each, before.declarations) as Signature;
   return results.map((declared) => {
     const type = terms.types.of(before, declared);
-    if (op.width > 0 && op.name.endsWith('_u')) return terms.lowBits(terms.unknown(type), 8 * op.width);
-    if (!(op.effects & Effect.allocates)) return terms.unknown(type);
-    // An array from a segment: only its length is known.
-    const array = terms.unique(K.symbol, type);
-    array.allocation = { maker: each, name: -1, fields: args, heap: undefined };
-    return array;
+    if (op.width > 0 && op.width < (type === I64 ? 8 : 4)) return terms.lowBits(terms.unknown(type), 8 * op.width);
+    return terms.unknown(type);
   });
 }
 
@@ -122,7 +118,6 @@ export function worldAfter(
   if (op === O.structSet)
     return [memory, globals, terms.make(K.fieldSet, STATE, first, heap, resolve(args[0]), resolve(args[1]))];
   const after = (state: Term, write: number): Term => (op.effects & write ? terms.unique(K.symbol, STATE) : state);
-  if (op.effects & Effect.allocates) return world;
   if (op.feature === 'gc')
     return [memory, globals, terms.make(K.elementSet, STATE, 0, heap, after(heap, Effect.writesHeap))];
   return [after(memory, Effect.writesMemory), after(globals, Effect.writesGlobal), after(heap, Effect.writesHeap)];

@@ -36,7 +36,7 @@ export class Invariants {
 
   constructor(
     /** Whether the first guess is that nothing changes, which takes more attempts. */
-    readonly isHopeful: boolean,
+    readonly assumesUnchanged: boolean,
   ) {}
 }
 
@@ -93,7 +93,7 @@ export class Loops {
   private keyOf({ state, shape }: Layout): string {
     const { left, right } = state;
     const key = `${left.block.rank} ${right.block.rank} ${shape}`;
-    const isHeader = left.block.stop && right.block.stop && this.hasHints && this.invariants.isHopeful;
+    const isHeader = left.block.stop && right.block.stop && this.hasHints && this.invariants.assumesUnchanged;
     if (!isHeader || right.block.live.every((register) => left.block.live.includes(register))) return key;
     // A new phi may have taken the place of a flag and of what it chooses. Each value of the flag is then a loop of its own.
     const flags = left.values.filter(
@@ -202,14 +202,18 @@ export class Loops {
     const { state, values, rightStart, worldStart } = layout;
     plan = { groups: values.map(() => UNCHANGED), types: [], unbounded: new Set(), masks: new Map() };
     this.invariants.plans.set(key, plan);
+    // Another thread may write a shared memory between any two rounds.
+    const isShared = this.tools.terms.types.module.memories.some(({ shared }) => shared);
+    if (isShared) plan.groups[worldStart] = CHANGING;
     const [left, right] = [state.left.block, state.right.block];
-    if (this.invariants.isHopeful || left.stop !== 'header' || right.stop !== 'header') return plan;
+    if (this.invariants.assumesUnchanged || left.stop !== 'header' || right.stop !== 'header') return plan;
     const [ours, theirs] = [writtenIn(left, this.tools), writtenIn(right, this.tools)];
     const written = [
       ...values.slice(0, rightStart).map((_, slot) => slot >= left.live.length || ours[slot]),
       ...values.slice(rightStart, worldStart).map((_, slot) => slot >= right.live.length || theirs[slot]),
       ...theirs.slice(right.live.length),
     ];
+    written[worldStart] ||= isShared;
     plan.groups = written.map((isWritten) => (isWritten ? CHANGING : UNCHANGED));
     if (!this.hasHints) return plan;
     // A phi that both sides have is a class of its own. One that is gone was most likely found not to change.
@@ -237,7 +241,8 @@ export class Loops {
     const isLeftOnly = ({ slots }: Class): boolean => slots.every((slot) => slot < rightStart);
     for (const each of classes) {
       const isRightOnly = each.slots.every(isRight);
-      if (each.group === UNCHANGED || !(isRightOnly || (this.invariants.isHopeful && isLeftOnly(each)))) continue;
+      if (each.group === UNCHANGED || !(isRightOnly || (this.invariants.assumesUnchanged && isLeftOnly(each))))
+        continue;
       const others = classes.filter((other) => other !== each && other.group === each.group && other.slots.length > 0);
       const likely = isRightOnly ? others.filter(isLeftOnly) : [];
       const twin =

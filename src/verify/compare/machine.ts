@@ -1,7 +1,7 @@
 /** Runs one side's flow on terms, from one place where the comparison stands to the next. */
 import { Effect } from '../../wasm/effects.js';
 import type { Instr } from '../../wasm/instr.js';
-import { O } from '../../wasm/ops.js';
+import { O, op } from '../../wasm/ops.js';
 import { I64, isRef, V128 } from '../../wasm/types.js';
 import { nameOf, type Side } from '../change.js';
 import type { Block, Flow, Step } from '../flow/flow.js';
@@ -40,6 +40,7 @@ export interface Setting {
 }
 
 const NONE: readonly never[] = [];
+const ARRAY_SET = op('array.set');
 
 export class Machine {
   readonly terms: Terms;
@@ -52,6 +53,9 @@ export class Machine {
   /** The values of the last cursor and its block, while the registers still hold them. */
   private inRegisters: readonly Term[] | undefined;
   private stoodAt: Block | undefined;
+  /** The step that is being run, and by place in a shared memory the steps that have loaded from it. */
+  private running: Step | undefined;
+  private readonly loaders = new Map<Term, Step[]>();
 
   constructor(
     readonly flow: Flow,
@@ -82,6 +86,14 @@ export class Machine {
     this.terms.steps.spend(this.checks.length / 32);
     this.checks = [...this.checks, condition];
   };
+
+  /** How many other loads of this side have read a place in a shared memory, before the one that is being run first did. */
+  turnAt(place: Term): number {
+    const loaders = this.loaders.get(place) ?? [];
+    this.loaders.set(place, loaders);
+    const turn = loaders.indexOf(this.running as Step);
+    return turn >= 0 ? turn : loaders.push(this.running as Step) - 1;
+  }
 
   fieldsOf(object: Term): readonly Term[] {
     return this.objects.get(object) as readonly Term[];
@@ -159,7 +171,9 @@ export class Machine {
     return { block, values, checks: this.checks, objects: this.objects, movedAt: visit };
   }
 
-  private run({ kind, instr, args, outs }: Step, received: readonly Term[]): void {
+  private run(step: Step, received: readonly Term[]): void {
+    const { kind, instr, args, outs } = step;
+    this.running = step;
     const { registers, terms } = this;
     if (kind === 'move' && outs.length === 1) registers[outs[0]] = this.value(args[0]);
     else if (kind === 'apply')
@@ -217,7 +231,7 @@ export class Machine {
     const { space, effects } = each.op;
     if ((space === 'data' || space === 'elem') && !(effects & Effect.readsHeap))
       return this.terms.change.known.unreadSegments[space].has(nameOf(this.side, space, each.index));
-    const isElement = each.op.name === 'array.set';
+    const isElement = each.op === ARRAY_SET;
     const object = isElement || each.op === O.structSet ? this.value(args[0]) : undefined;
     if (object?.kind !== K.private) return false;
     const index = isElement ? this.value(args[1]) : this.terms.i32(each.second);

@@ -2,15 +2,15 @@
 import { familyOf, targetOf } from '../../wasm/gc.js';
 import type { Instr } from '../../wasm/instr.js';
 import type { Field } from '../../wasm/module.js';
-import { O, type Op, op } from '../../wasm/ops.js';
+import { O, type Op, op, type Space } from '../../wasm/ops.js';
 import { Heap, I8, I16, I32, refType, unpacked, V128 } from '../../wasm/types.js';
 import { nameOf } from '../change.js';
 import { Undecided } from '../steps.js';
 import { PER_MEMORY } from '../terms/algebra.js';
 import { numericMeaning } from '../terms/numeric.js';
 import { NULL } from '../terms/reference-types.js';
-import { type Allocation, K, type Term } from '../terms/term.js';
-import { PER_TYPE, Question, type Terms } from '../terms/terms.js';
+import { type Allocation, K, STATE, type Term } from '../terms/term.js';
+import { isFromSegment, PER_TYPE, Question, type Terms } from '../terms/terms.js';
 import type { Machine } from './machine.js';
 
 export type Meaning = (machine: Machine, args: readonly Term[], each: Instr) => Term;
@@ -92,9 +92,12 @@ function load(what: Op): Meaning {
     return terms.opaque(op(`${laneShape(2 * laneWidth)}.extend_low_${laneShape(laneWidth)}${widened[3]}`), 0, placed);
   };
   return (machine, [base, vector], each) => {
-    const { terms, world } = machine;
+    const { terms, world, side } = machine;
     const [address, number] = access(machine, base, each);
-    return finish(terms, terms.load(world[0], address, number), vector, each.lane);
+    const bytes = side.declarations.memories[each.index].shared
+      ? terms.sharedLoad(world[0], address, number, machine.turnAt(terms.sharedLoad(world[0], address, number, 0)))
+      : terms.load(world[0], address, number);
+    return finish(terms, bytes, vector, each.lane);
   };
 }
 
@@ -124,6 +127,19 @@ const allocate: Meaning = (machine, args, each) => {
   return machine.setFields(object, fields);
 };
 const ARRAY_NEW = op('array.new');
+
+/** The heap says whether the segment has been dropped, so the same heap, range and type give the same content. */
+const allocateFromSegment: Meaning = (machine, [offset, length], each) => {
+  const { terms, side, world } = machine;
+  const name = nameOf(side, 'type', each.index);
+  const segment = terms.i32(nameOf(side, each.op.secondSpace as Space, each.second));
+  const source = terms.make(K.read, STATE, Question.segment, world[2], segment, terms.i32(name));
+  const content = terms.make(K.read, STATE, Question.list, source, offset);
+  machine.require(terms.lookUp(K.allowed, I32, name, length, content));
+  const object = terms.unique(K.private, refType(name, false));
+  object.allocation = { maker: each, name, fields: [content, length], heap: undefined };
+  return machine.setFields(object, object.allocation.fields);
+};
 
 const tableSize = ({ terms, side, world }: Machine, table: number): Term =>
   terms.lookUp(
@@ -222,6 +238,7 @@ function unreached({ terms, side }: Machine, { type }: Field): Term {
 const meanings: Meaning[] = [];
 
 function define(what: Op): Meaning {
+  if (isFromSegment(what)) return allocateFromSegment;
   const special = BY_FAMILY[familyOf(what)] ?? (what.width > 0 ? load(what) : undefined);
   if (special) return special;
   const numeric = numericMeaning(what);

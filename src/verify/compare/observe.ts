@@ -14,7 +14,7 @@ import type { State, Tools } from './state.js';
 /** What could not be shown alike. */
 export class Mismatch {
   constructor(
-    readonly what: 'traps' | 'effects' | 'operands' | 'results' | 'loops',
+    readonly what: 'traps' | 'kind of trap' | 'stack' | 'effects' | 'operands' | 'results' | 'loops',
     readonly state: State,
   ) {}
 }
@@ -41,6 +41,11 @@ export class Observer {
 
   plainlyTraps({ block, checks }: Cursor): boolean {
     return block.exit === 'trap' || checks.includes(this.tools.terms.zero);
+  }
+
+  /** Whether a side stands at an `unreachable`, and no instruction before that is shown to trap. */
+  reachesUnreachable(cursor: Cursor): boolean {
+    return cursor.block.exit === 'trap' && !cursor.checks.includes(this.tools.terms.zero) && !this.failsOne(cursor);
   }
 
   /** Whether a side can be shown to trap before its exit does anything. */
@@ -81,6 +86,7 @@ export class Observer {
     if (ours.op !== theirs.op || ours.second !== theirs.second || (ours.first !== theirs.first && !changed)) {
       return new Mismatch('effects', state);
     }
+    if (left.block.isTailCall && !right.block.isTailCall) return new Mismatch('stack', state);
     const objects = this.escapeFrom(state);
     const isAlike = changed
       ? this.arePassedOn(objects, changed, ours.args, theirs.args)

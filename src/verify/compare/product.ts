@@ -117,9 +117,17 @@ export class Product {
     const { left, right } = state;
     const [ours, theirs] = [left.block, right.block];
     const [weTrap, theyTrap] = [observer.plainlyTraps(left), observer.plainlyTraps(right)];
-    if (weTrap && theyTrap) return undefined;
+    // Engines tell an `unreachable` from the trap of an instruction, so the other side has to come to one too.
+    const waiting =
+      ours.exit === theirs.exit ? undefined : ours.exit === 'trap' ? left : theirs.exit === 'trap' && right;
+    const needsUnreachable = waiting && observer.reachesUnreachable(waiting);
+    if (weTrap && theyTrap && !needsUnreachable) return undefined;
     if (ours.stop === 'join' || theirs.stop === 'join') return this.follow(state, this.waysFromJoin(state));
-    if (weTrap || theyTrap) {
+    if (needsUnreachable) {
+      const other = waiting === left ? 'right' : 'left';
+      if (!isBranching(state[other]))
+        return new Mismatch(observer.traps(state, other) || (weTrap && theyTrap) ? 'kind of trap' : 'traps', state);
+    } else if (weTrap || theyTrap) {
       const other = weTrap ? 'right' : 'left';
       if (observer.traps(state, other)) return undefined;
       if (!isBranching(state[other])) return new Mismatch('traps', state);

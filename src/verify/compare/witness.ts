@@ -60,21 +60,12 @@ class SingleRun extends Product {
 }
 
 /**
- * Writes of different kinds may change places if neither can trap, and an array from a segment may pass another trap.
- * The comparison follows neither.
+ * A mismatch need not be a difference. Writes of different kinds may change places if neither can trap, and of two traps
+ * with no effect between them either may be reported. The comparison follows neither.
  */
-function mayBeReordered({ what, state }: Mismatch): boolean {
+function isDifference({ what, state }: Mismatch): boolean {
   const [ours, theirs] = [state.left, state.right].map(({ block }) => block.instr?.op.effects ?? Effect.traps);
-  if ((ours | theirs) & Effect.allocates) return true;
-  return what === 'effects' && ours !== theirs && ((ours | theirs) & Effect.traps) === 0;
-}
-
-/** Two arrays from segments that are made in a row may change places, and are then taken for each other. */
-function mayHaveSwappedArrays(reached: readonly Block[]): boolean {
-  const makesArray = [...new Set(reached)]
-    .filter(({ exit }) => exit === 'effect')
-    .map(({ instr }) => ((instr?.op.effects ?? 0) & Effect.allocates) !== 0);
-  return makesArray.some((makes, at) => makes && makesArray[at + 1]);
+  return what !== 'kind of trap' && !(what === 'effects' && ours !== theirs && ((ours | theirs) & Effect.traps) === 0);
 }
 
 export function findDifference(pair: Pair, change: Change, budget: number): Mismatch | undefined {
@@ -98,7 +89,7 @@ export function findDifference(pair: Pair, change: Change, budget: number): Mism
     const run = new SingleRun(pair, new MadeUpTerms(change, steps, pool, choices, random));
     try {
       const mismatch = run.run();
-      if (mismatch && !mayBeReordered(mismatch) && !mayHaveSwappedArrays(run.reached)) return mismatch;
+      if (mismatch && isDifference(mismatch)) return mismatch;
     } catch (error) {
       if (!(error instanceof Undecided)) throw error;
     }

@@ -10,9 +10,9 @@ import { analyze, Block, type Exit, type Flow, type Step } from './flow.js';
 const NONE: readonly number[] = [];
 const WRITES = Effect.writesMemory | Effect.writesGlobal | Effect.writesHeap;
 
-/** `array.new_data` and `array.new_elem` count as effects, since their arrays cannot be told as a list of fields. */
-const readsSegment = ({ effects }: Op): boolean =>
-  (effects & Effect.allocates) !== 0 && (effects & Effect.readsHeap) !== 0;
+const PLAIN_CALLS = new Map(['call', 'call_indirect', 'call_ref'].map((name) => [op(`return_${name}`), op(name)]));
+
+export const isTailCall = (what: Op): boolean => PLAIN_CALLS.has(what);
 
 /** A place to jump to, and the registers in which it takes values. */
 export interface Label {
@@ -129,7 +129,7 @@ export class Builder {
     else if (op === O.throw) this.jump(handler, this.step('apply', each, args, this.fresh(1)));
     else if (op.ends) this.jump(handler, op === O.rethrow ? args : this.step('apply', NON_NULL, args, this.fresh(1)));
     else if (op === O.selectTyped && isRef(list[0])) this.move(this.choose(args), results);
-    else if (op.effects & WRITES || readsSegment(op)) {
+    else if (op.effects & WRITES) {
       const isCaught = op.effects & Effect.throws && handler !== this.outside;
       const next = isCaught ? [new Block(), this.landing(handler)] : [new Block()];
       this.end('effect', args, next).instr = each;
@@ -139,11 +139,12 @@ export class Builder {
     return results;
   }
 
-  /** The call that a tail call makes before it returns, and how many results it gives. */
-  plainCall(tailCall: Instr): [call: Instr, resultCount: number] {
-    const call = withFields(tailCall, { op: op(tailCall.op.name.replace('return_', '')) });
+  /** Makes the call of a tail call, and gives its results. In inlined code, the frame of the function may stay. */
+  tailCall(each: Instr, args: readonly number[], handler: Label, dropsFrame: boolean): readonly number[] {
+    const call = withFields(each, { op: PLAIN_CALLS.get(each.op) });
     const { results } = call.op === O.call ? functionType(this.module, call.index) : this.module.types[call.index];
-    return [call, results.length];
+    this.current.isTailCall = dropsFrame;
+    return this.apply(call, args, this.fresh(results.length), handler);
   }
 
   finish(values: number, steps: Steps): Flow {

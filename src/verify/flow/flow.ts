@@ -30,6 +30,8 @@ export class Block {
   readonly steps: Step[] = [];
   exit: Exit = 'trap';
   instr: Instr | undefined = undefined;
+  /** Whether its effect is a call that leaves no frame of the function on the stack. */
+  isTailCall = false;
   args: readonly number[] = NONE;
   next: readonly Block[] = NONE;
   cases: readonly number[] = NONE;

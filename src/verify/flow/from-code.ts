@@ -6,7 +6,7 @@ import { isNumberConstant, O } from '../../wasm/ops.js';
 import { blockSignature, signatureOf } from '../../wasm/signature.js';
 import type { Signature } from '../../wasm/types.js';
 import { type Steps, Undecided } from '../steps.js';
-import { Builder, type Label } from './builder.js';
+import { Builder, isTailCall, type Label } from './builder.js';
 import { Block, type Flow } from './flow.js';
 
 const MAX_EXPANSION_DEPTH = 200;
@@ -39,6 +39,8 @@ class CodeReader {
     private readonly builder: Builder,
     private readonly steps: Steps,
     private readonly depth: number,
+    /** False for inlined code, unless a tail call led to it. */
+    private readonly isLastFrame: boolean,
   ) {
     if (depth > MAX_EXPANSION_DEPTH) throw new Undecided('inlined too deeply');
   }
@@ -117,16 +119,14 @@ class CodeReader {
     const { builder } = this;
     const { params, results } = signatureOf(each, builder.module) as Signature;
     const args = this.pop(params.length);
-    const isTailCall = each.op.ends && each.op.name.startsWith('return_');
-    const handler = isTailCall ? this.outermostHandler : this.top.handler;
+    const isTail = isTailCall(each.op);
+    const handler = isTail ? this.outermostHandler : this.top.handler;
     if (expansion && each.op !== O.refFunc) {
-      const inner = new CodeReader(builder, this.steps, this.depth + 1);
+      const inner = new CodeReader(builder, this.steps, this.depth + 1, isTail && this.isLastFrame);
       this.push(inner.read(expansion, args, functionType(builder.module, each.index), handler));
-    } else if (isTailCall) {
-      const [call, resultCount] = builder.plainCall(each);
-      this.push(builder.apply(call, args, builder.fresh(resultCount), handler));
-    } else this.push(builder.apply(each, args, builder.fresh(results.length), handler));
-    if (isTailCall) this.branch(this.frames[0]);
+    } else if (isTail) this.push(builder.tailCall(each, args, handler, this.isLastFrame));
+    else this.push(builder.apply(each, args, builder.fresh(results.length), handler));
+    if (isTail) this.branch(this.frames[0]);
   }
 
   private get outermostHandler(): Label {
@@ -246,6 +246,6 @@ export function flowOfCode(code: Code, func: number, module: Declarations, steps
   const builder = new Builder(module);
   const signature = functionType(module, func);
   const params = builder.step('receive', undefined, [], builder.fresh(signature.params.length));
-  builder.end('return', new CodeReader(builder, steps, 0).read(code, params, signature, builder.outside), []);
+  builder.end('return', new CodeReader(builder, steps, 0, true).read(code, params, signature, builder.outside), []);
   return builder.finish(0, steps);
 }

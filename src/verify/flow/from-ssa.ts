@@ -1,11 +1,11 @@
 /** The optimizer's SSA as a flow. It reads the graph as data, and believes none of its types or effects. */
 import { type Instr, instr } from '../../wasm/instr.js';
 import type { Declarations } from '../../wasm/module.js';
-import { O } from '../../wasm/ops.js';
+import { O, type Op, op } from '../../wasm/ops.js';
 import { signatureOf } from '../../wasm/signature.js';
 import { isRef, type Signature, type ValType } from '../../wasm/types.js';
 import type { Steps } from '../steps.js';
-import { Builder, type Label } from './builder.js';
+import { Builder, isTailCall, type Label } from './builder.js';
 import { Block, type Flow, type Hint } from './flow.js';
 
 export interface SsaValue {
@@ -41,7 +41,14 @@ export interface Ssa {
 /** By the id of the value. */
 export type Hints = Iterable<readonly [number, Hint]>;
 
+/** The ops that only the SSA has. They are defined once the optimizer has loaded, and so are looked up late. */
+export const SSA_OPS = ['param', 'phi', 'result', 'received', 'jump', 'branch', 'switch'] as const;
+
 class SsaReader {
+  private readonly ops = Object.fromEntries(SSA_OPS.map((name) => [name, op(name)])) as Record<
+    (typeof SSA_OPS)[number],
+    Op
+  >;
   /** By value: its register is its id. By block: the label that takes its phis. */
   private readonly labels: Label[] = [];
   /** By block: the registers of what it receives, where an exception comes last. By call: those of its results. */
@@ -100,8 +107,8 @@ class SsaReader {
     const { op, index } = each;
     const register = [this.first + id];
     builder.sources = [each.origin || ~id];
-    if (op.name === 'received') builder.move([this.received[block.id].at(index) as number], register);
-    else if (op.name === 'result') builder.move([(this.results.get(args[0].id) as number[])[index]], register);
+    if (op === this.ops.received) builder.move([this.received[block.id].at(index) as number], register);
+    else if (op === this.ops.result) builder.move([(this.results.get(args[0].id) as number[])[index]], register);
     else {
       const what = op === O.select && isRef(type) ? instr(O.selectTyped, 0, 0, 0, 0, [type]) : each;
       const { length } = (signatureOf(each, builder.module) as Signature).results;
@@ -122,22 +129,20 @@ class SsaReader {
     const { builder } = this;
     const { instr: each } = terminator;
     const args = this.registersOf(terminator.args);
-    const { name } = each.op;
-    const isChoice = name === 'branch' || name === 'switch';
+    const [{ op }, { ops }] = [each, this];
+    const isChoice = op === ops.branch || op === ops.switch;
     const targets = succs.reduce((sum, { to }) => sum + (to.id + 1) ** 3, 0.5);
     builder.sources = isChoice
       ? [~terminator.args[0].id, targets, each.origin].filter(Boolean)
       : [each.origin || ~terminator.id];
-    if (name === 'jump') this.follow(succs[0]);
-    else if (name === 'switch') builder.switch(args[0], [...each.list, each.index], (at) => this.follow(succs[at]));
-    else if (name === 'branch') {
+    if (op === ops.jump) this.follow(succs[0]);
+    else if (op === ops.switch) builder.switch(args[0], [...each.list, each.index], (at) => this.follow(succs[at]));
+    else if (op === ops.branch) {
       builder.when(args[0], true, () => this.follow(succs[0]));
       this.follow(succs[1]);
-    } else if (name === 'return') builder.end('return', args, []);
-    else if (name.startsWith('return_')) {
-      const [call, resultCount] = builder.plainCall(each);
-      builder.end('return', builder.apply(call, args, builder.fresh(resultCount), builder.outside), []);
-    } else this.throwing(each, args, succs);
+    } else if (op === O.return) builder.end('return', args, []);
+    else if (isTailCall(op)) builder.end('return', builder.tailCall(each, args, builder.outside, true), []);
+    else this.throwing(each, args, succs);
   }
 
   private throwing(each: Instr, args: readonly number[], succs: readonly SsaEdge[]): void {

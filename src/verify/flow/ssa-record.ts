@@ -1,9 +1,8 @@
 /** The SSA as flat data, which stays as it is while lowering uses the graph up, and can be sent to another thread. */
 import { type Instr, instr } from '../../wasm/instr.js';
 import { OPS, op } from '../../wasm/ops.js';
-import type { Ssa, SsaBlock, SsaValue } from './from-ssa.js';
+import { SSA_OPS, type Ssa, type SsaBlock, type SsaValue } from './from-ssa.js';
 
-const OWN_OPS = ['param', 'phi', 'result', 'received', 'jump', 'branch', 'switch'];
 /** In the place of a handler's tag. */
 const [ANY_TAG, NO_HANDLER] = [-1, -2];
 /** In the place of an argument's id. */
@@ -22,6 +21,7 @@ export interface SsaRecord {
 class Recorder {
   readonly words: number[] = [];
   readonly immediates = new Map<number, Immediates>();
+  private readonly ownOps = SSA_OPS.map(op);
   private readonly isListed: Uint8Array;
 
   constructor(valueCount: number) {
@@ -48,7 +48,7 @@ class Recorder {
     const { op, constant, lane, list } = each;
     const isWord = typeof constant === 'number' && (constant | 0) === constant;
     if (!isWord || lane !== 0 || list.length > 0) this.immediates.set(id, { constant, lane, list });
-    const code = op.id < OPS.length ? op.id : ~OWN_OPS.indexOf(op.name);
+    const code = op.id < OPS.length ? op.id : ~this.ownOps.indexOf(op);
     words.push(id, code, each.index, each.second, isWord ? constant : 0, each.origin, type, args.length);
     for (const arg of args) {
       // Constants are in no block, so the first argument that names one lists it.
@@ -76,7 +76,7 @@ const BLANK = instr(OPS[0]);
 class RecordReader {
   private at = 0;
   private readonly values: (Writable<SsaValue> | undefined)[];
-  private readonly ownOps = OWN_OPS.map(op);
+  private readonly ownOps = SSA_OPS.map(op);
 
   constructor(private readonly record: SsaRecord) {
     this.values = new Array(record.valueCount).fill(undefined);

@@ -2,7 +2,7 @@
 import type { Func } from '../../ir/ir.js';
 import type { Settings } from '../../options.js';
 import type { Change } from '../change.js';
-import { type Doubt, type Form, FunctionCheck, formOfCode, formOfSsa } from '../check-function.js';
+import { type Form, FunctionCheck, formOfCode, formOfSsa, type ProofFailure } from '../check-function.js';
 import { type SsaRecord, ssaOf } from '../flow/ssa-record.js';
 import type { Check } from './coverage.js';
 import { hintsFor } from './hints-for-checker.js';
@@ -26,13 +26,18 @@ export class BodyCheck {
   }
 
   /** Unless it came `through` the SSA, `body` is what the stack passes made of the earlier one. */
-  doubtOf(body: Uint8Array, through?: { ssa: SsaRecord; replay: Replay }): (Doubt & { check: Check }) | undefined {
+  doubtOf(
+    body: Uint8Array,
+    through?: { ssa: SsaRecord; replay: Replay },
+  ): (ProofFailure & { check: Check; func: number }) | undefined {
     if (body === this.earlier) return undefined;
     const source = through ? formOfSsa(ssaOf(through.ssa), this.change.before.declarations) : this.read(this.earlier);
     const lowering = this.check.compare(source, this.read(body), 'rewritten');
     const goesOn = through && this.settings.verify && !lowering?.isDifferent;
     const whole = goesOn ? this.upTo(source, through.replay) : undefined;
-    return lowering && !whole?.isDifferent ? { ...lowering, check: 'lowering' } : whole && { ...whole, check: 'whole' };
+    const { func } = this;
+    if (lowering && !whole?.isDifferent) return { ...lowering, check: 'lowering', func };
+    return whole && { ...whole, check: 'whole', func };
   }
 
   private read(body: Uint8Array): Form {
@@ -40,7 +45,7 @@ export class BodyCheck {
   }
 
   /** In one step if that works, and otherwise by halves of the passes. */
-  private upTo(optimized: Form, replay: Replay): Doubt | undefined {
+  private upTo(optimized: Form, replay: Replay): ProofFailure | undefined {
     const withHints = (func: Func): Form => formOfSsa(func, this.change.before.declarations, hintsFor(func));
     const forms = [withHints(replay.lifted())];
     const lifting = this.check.compare(this.read(this.earlier), forms[0], 'rewritten');
@@ -48,11 +53,11 @@ export class BodyCheck {
     if (!this.check.whyNotShown(forms[0], optimized, 'optimized', true)) return undefined;
     replay.afterEachPass((func) => forms.push(withHints(func)));
     forms.push(optimized);
-    const within = (from: number, to: number): Doubt | undefined => {
+    const within = (from: number, to: number): ProofFailure | undefined => {
       const middle = (from + to) >> 1;
       return middle === from ? between(from, to) : (between(from, middle) ?? between(middle, to));
     };
-    const between = (from: number, to: number): Doubt | undefined => {
+    const between = (from: number, to: number): ProofFailure | undefined => {
       const isOneStep = to === from + 1;
       const reason = this.check.whyNotShown(forms[from], forms[to], 'optimized', !isOneStep);
       if (reason === undefined) return undefined;
@@ -61,11 +66,11 @@ export class BodyCheck {
     return within(0, forms.length - 1);
   }
 
-  private judge(before: Form, after: Form, reason: string): Doubt {
+  private judge(before: Form, after: Form, reason: string): ProofFailure {
     const { fastMath, trapsNeverHappen, lowMemoryUnused } = this.settings;
     const mayDiffer = fastMath || trapsNeverHappen || lowMemoryUnused;
     return mayDiffer
       ? { isDifferent: false, reason: `${reason}, which a flag may change` }
-      : this.check.doubtOf(before, after, reason);
+      : this.check.classify(before, after, reason);
   }
 }

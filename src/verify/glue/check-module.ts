@@ -2,18 +2,21 @@
 import type { Editor } from '../../interprocedural/editor.js';
 import { type RunPasses, runModulePasses } from '../../interprocedural/module-passes.js';
 import type { Settings } from '../../options.js';
-import { type Program, storedBody, withBodies } from '../../program/program.js';
+import { type Program, storedBody, withAllBodies, withBodies } from '../../program/program.js';
 import { renumberBody } from '../../program/renumber.js';
 import { loadBody, storeBody } from '../../program/stored-body.js';
 import type { Report } from '../../result.js';
 import type { Pool } from '../../runtime/pool.js';
 import { Driver, type Pass } from '../../support/driver.js';
-import type { Module } from '../../wasm/module.js';
+import { addFallback } from '../../support/reporting.js';
+import type { Body } from '../../wasm/instr.js';
+import { firstBodyIndex, type Module } from '../../wasm/module.js';
 import { typeIdentities } from '../../wasm/validate/type-identity.js';
 import { checkPass } from '../check-pass.js';
-import { checkRenumbering } from '../check-renumbering.js';
-import type { Claims } from '../claims.js';
-import { type Coverage, inheritDoubts, isRefused, noteRefusal, noteUndecided } from './coverage.js';
+import { checkDeclarations, checkRenumbering } from '../check-renumbering.js';
+import { sharesDeclarations } from '../module/declarations.js';
+import { codeOf } from '../module/uses.js';
+import { type Coverage, idOf, inheritUndecided, isRefused, noteRefusal, noteUndecided } from './coverage.js';
 
 interface Checking {
   settings: Settings;
@@ -22,45 +25,85 @@ interface Checking {
   pool: Pool;
 }
 
-/** Whether a function's earlier body still fits into the module. */
-function keepsDeclarations(before: Program, after: Program, { signatures }: Claims): boolean {
-  const isSame = (field: 'functions' | 'globals' | 'data'): boolean =>
-    before[field].every((item, id) => item === after[field][id]);
-  return (
-    signatures.length === 0 &&
-    before.removed === after.removed &&
-    isSame('functions') &&
-    isSame('globals') &&
-    isSame('data')
-  );
+/** A program passes this on from stage to stage, so that no change of a declaration falls between two checks. */
+interface CheckedProgram extends Program {
+  /** The declarations as the latest check left them. */
+  checkpoint?: Program;
 }
 
-/** The pass, followed under `--verify` by its check. */
+export function withCheckpoint(program: CheckedProgram): CheckedProgram {
+  return { ...program, checkpoint: copyOf(program) };
+}
+
+/** Later edits of the program's lists do not reach the copy. */
+function copyOf({ checkpoint, ...program }: CheckedProgram): Program {
+  const { imports, exports, functions, tables, memories, tags, globals, elements, data, bodies } = program;
+  const lists = { imports, exports, functions, tables, memories, tags, globals, elements, data, bodies };
+  return { ...program, ...Object.fromEntries(Object.entries(lists).map(([field, list]) => [field, list.slice()])) };
+}
+
+function checkSinceCheckpoint(program: CheckedProgram, settings: Settings): void {
+  const { checkpoint } = program;
+  if (!checkpoint || sharesDeclarations(checkpoint, program)) return;
+  const changed = checkDeclarations(checkpoint, program, {}, settings);
+  if (changed) throw new Error(`a stage changed ${changed}`);
+}
+
+interface Snapshot extends Program {
+  decoded: Body[];
+}
+
+/** It shares the editor's decoded bodies, which never change in place, so nothing is encoded or decoded for a check. */
+function snapshotOf(editor: Editor): Snapshot {
+  const { program } = editor;
+  const first = firstBodyIndex(program);
+  return { ...copyOf(program), decoded: program.bodies.map((_, at) => editor.body(first + at)) };
+}
+
+function restore(editor: Editor, { decoded, ...program }: Snapshot): false {
+  editor.restore(
+    withCheckpoint(
+      withAllBodies(
+        program,
+        decoded.map((body) => storeBody(body)),
+      ),
+    ),
+  );
+  return false;
+}
+
+/** The pass, followed by its check. What must not stand is taken back: single functions if that is enough, or else all. */
 function checked(pass: Pass<Editor>, context: Checking, driver: Driver): Pass<Editor> {
   const { settings, coverage, report } = context;
   const run = (editor: Editor): boolean => {
-    const before = settings.verify ? editor.snapshot() : undefined;
+    checkSinceCheckpoint(editor.program, settings);
+    editor.program = withCheckpoint(editor.program);
+    const before = snapshotOf(editor);
     const claims = editor.startPass();
     const changed = pass.run(editor);
-    for (const [caller, callee] of editor.copied) inheritDoubts(coverage, caller, callee);
-    if (!before || !changed) return changed;
-    const after = editor.snapshot();
-    const { functions, declaration } = driver.time('check-module', () => checkPass(before, after, claims));
-    if (declaration) throw new Error(`${pass.name} changed ${declaration}`);
-    const refused = [...functions].filter(([func, doubt]) =>
-      isRefused(doubt, `function ${func} after ${pass.name}`, settings),
-    );
-    for (const [, doubt] of refused) noteRefusal(report.fallbacks, pass.name, doubt);
-    if (refused.length > 0 && !keepsDeclarations(before, after, claims)) {
-      editor.restore(before);
-      return false;
+    for (const [caller, callee] of editor.copied) inheritUndecided(coverage, caller, callee);
+    const after = snapshotOf(editor);
+    const keepsDeclarations = sharesDeclarations(before, after) && claims.signatures.length === 0;
+    if (keepsDeclarations && before.decoded.every((body, at) => body === after.decoded[at])) return changed;
+    const { functions, declaration } = driver.time('check-module', () => checkPass(before, after, claims, settings));
+    if (declaration) {
+      if (!settings.fallbacks) throw new Error(`${pass.name} changed ${declaration}`);
+      addFallback(report.fallbacks, { stage: pass.name, reason: `it changed ${declaration}`, count: 1, fault: true });
+      return restore(editor, before);
     }
+    const refused = [...functions].filter(([func, failure]) =>
+      isRefused(failure, `function ${func} after ${pass.name}`, settings),
+    );
+    for (const [func, failure] of refused.filter(([func]) => func < before.functions.length))
+      noteRefusal(report.fallbacks, pass.name, { ...failure, func: idOf(coverage, func) });
+    if (refused.length > 0 && !keepsDeclarations) return restore(editor, before);
     for (const [func] of refused) {
-      editor.setBody(func, loadBody(storedBody(before, func)));
+      editor.setBody(func, codeOf(before, func));
       functions.delete(func);
     }
     for (const [func, { reason }] of functions) noteUndecided(coverage, 'whole', func, reason);
-    return true;
+    editor.program = withCheckpoint(editor.program);
+    return changed;
   };
   return { name: pass.name, run };
 }
@@ -87,19 +130,18 @@ function typeMoves(before: Module, after: Module): Int32Array {
  */
 export async function withNumberingChecked(program: Program, written: Module, context: Checking): Promise<Program> {
   const { settings, coverage, report, pool } = context;
-  if (!coverage.isOn) return program;
   const { from, moved } = program.renumbered ?? { from: program, moved: {} };
   if (written.bodies.some((bytes, at) => Buffer.compare(bytes, program.bodies[at]) !== 0))
     throw new Error('a body was not written as it is');
-  const check = async ({ bodies }: Program): ReturnType<typeof checkRenumbering> => {
-    const doubts = await checkRenumbering(from, { ...written, bodies }, moved, pool);
-    if (doubts.declaration) throw new Error(`renumbering changed ${doubts.declaration}`);
-    return doubts;
-  };
+  checkSinceCheckpoint(from, settings);
+  const changed = checkDeclarations(from, written, moved, settings);
+  if (changed) throw new Error(`packing changed ${changed}`);
+  const check = async ({ bodies }: Program): ReturnType<typeof checkRenumbering> =>
+    coverage.isOn ? checkRenumbering(from, { ...written, bodies }, moved, pool) : new Map();
   let result = program;
-  let { functions } = await check(program);
-  const refused = [...functions].filter(([func, doubt]) =>
-    isRefused(doubt, `function ${func} after packing`, settings),
+  let functions = await check(program);
+  const refused = [...functions].filter(([func, failure]) =>
+    isRefused(failure, `function ${func} after packing`, settings),
   );
   if (refused.length > 0) {
     const withTypes = { ...moved, type: typeMoves(from, written) };
@@ -108,14 +150,15 @@ export async function withNumberingChecked(program: Program, written: Module, co
         [moved.func?.[func] ?? func, storeBody(renumberBody(loadBody(storedBody(from, func)), withTypes))] as const,
     );
     result = withBodies(program, earlier);
-    ({ functions } = await check(result));
+    functions = await check(result);
     const left = [...functions.values()].find(({ isDifferent }) => isDifferent);
     if (left) throw new Error(`renumbering changed a function: ${left.reason}`);
-    for (const [, doubt] of refused) noteRefusal(report.fallbacks, 'pack', doubt);
+    for (const [func, failure] of refused)
+      noteRefusal(report.fallbacks, 'pack', { ...failure, func: idOf(coverage, func) });
   }
   for (const [func, { reason }] of functions) noteUndecided(coverage, 'lowering', func, reason);
   const ids = new Array<number>(result.functions.length).fill(-1);
   for (const [func, index] of moved.func?.entries() ?? []) if (index >= 0) ids[index] = coverage.ids[func] ?? func;
   if (moved.func) coverage.ids = ids;
-  return result === program && !program.renumbered ? program : { ...result, renumbered: undefined };
+  return withCheckpoint({ ...result, renumbered: undefined });
 }

@@ -3,7 +3,7 @@
 import type { Settings } from '../../options.js';
 import type { Fallback, Report } from '../../result.js';
 import { addCounts, addFallback } from '../../support/reporting.js';
-import type { Doubt } from '../check-function.js';
+import type { ProofFailure } from '../check-function.js';
 
 /** `lowering` is from the optimized SSA on. `whole` takes that in, and all before it. */
 export type Check = 'lowering' | 'whole';
@@ -25,30 +25,39 @@ export const emptyCoverage = (): Coverage => ({
   ids: [],
 });
 
-export function noteUndecided({ reasons, ids }: Coverage, check: Check, func: number, reason: string): void {
-  const id = ids.length > 0 ? (ids[func] ?? -1) : func;
+export const idOf = ({ ids }: Coverage, func: number): number => (ids.length > 0 ? (ids[func] ?? -1) : func);
+
+export function noteUndecided(coverage: Coverage, check: Check, func: number, reason: string): void {
+  const [{ reasons }, id] = [coverage, idOf(coverage, func)];
   for (const each of new Set([check, 'whole'] as const)) if (!reasons[each].has(id)) reasons[each].set(id, reason);
 }
 
-/** A caller that takes in a callee's code takes in its doubts. */
-export function inheritDoubts({ reasons }: Coverage, caller: number, callee: number): void {
-  for (const each of Object.values(reasons)) {
+/** A caller that takes in the code of a callee that is not decided is not decided either. */
+export function inheritUndecided(coverage: Coverage, to: number, from: number): void {
+  const [caller, callee] = [idOf(coverage, to), idOf(coverage, from)];
+  for (const each of Object.values(coverage.reasons)) {
     const reason = each.get(callee);
     if (reason !== undefined && !each.has(caller)) each.set(caller, reason);
   }
 }
 
-/** Whether code with this doubt must make way for an earlier form. With fall-backs off, code that is wrong throws. */
-export function isRefused(doubt: Doubt, where: string, { fallbacks, onlyVerified }: Settings): boolean {
-  if (doubt.isDifferent && !fallbacks) throw new Error(`${where}: ${doubt.reason}`);
-  return doubt.isDifferent || onlyVerified;
+/** Whether code that failed its check must make way for an earlier form. With fall-backs off, code that is wrong throws. */
+export function isRefused(failure: ProofFailure, where: string, { fallbacks, onlyVerified }: Settings): boolean {
+  if (failure.isDifferent && !fallbacks) throw new Error(`${where}: ${failure.reason}`);
+  return failure.isDifferent || onlyVerified;
 }
 
-const FOUND_DIFFERENT = 'found different, so it keeps earlier code';
+/** The fall-back for a function that was found different has its id, until `addVerified` has counted it. */
+interface Refusal extends Fallback {
+  differentId?: number;
+}
 
-export function noteRefusal(fallbacks: Fallback[], stage: string, { isDifferent, reason }: Doubt): void {
-  const what = isDifferent ? FOUND_DIFFERENT : 'not shown equal, so it keeps earlier code';
-  addFallback(fallbacks, { stage, reason: `a function was ${what} (${reason})`, count: 1 });
+/** `func` is the function's id, which for one of the input is its index there. */
+export function noteRefusal(fallbacks: Fallback[], stage: string, failure: ProofFailure & { func: number }): void {
+  const { isDifferent, reason, func } = failure;
+  const what = isDifferent ? `function ${func} was found different` : 'a function was not shown equal';
+  const refusal: Refusal = { stage, reason: `${what}, so it keeps earlier code (${reason})`, count: 1 };
+  addFallback(fallbacks, isDifferent ? Object.assign(refusal, { differentId: func }) : refusal);
 }
 
 /** Adds a module's account to the report, which in a component has those of other modules. */
@@ -59,16 +68,15 @@ export function addVerified(
   { verify }: Settings,
 ): void {
   const { isOn, bytes, reasons } = coverage;
+  const refusals = (fallbacks as Refusal[]).filter(({ differentId }) => differentId !== undefined);
+  verified.different += new Set(refusals.map(({ differentId }) => differentId)).size;
+  for (const refusal of refusals) delete refusal.differentId;
   if (!isOn) return;
   const shownBy = (check: Check): number =>
     [...reasons[check].keys()].reduce((rest, id) => rest - (bytes.get(id) ?? 0), totalBytes);
   verified.checks = verify ? 'whole' : 'lowering';
   verified.loweringBytes += shownBy('lowering');
   verified.wholeBytes += verify ? shownBy('whole') : 0;
-  verified.different = fallbacks.reduce(
-    (sum, { reason, count }) => sum + (reason.includes(FOUND_DIFFERENT) ? count : 0),
-    0,
-  );
   for (const [id, reason] of reasons[verified.checks])
     if (bytes.has(id)) addCounts(verified.undecided, { [reason]: 1 });
 }

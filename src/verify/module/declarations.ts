@@ -1,138 +1,197 @@
-/** Confirms that what lies outside the bodies leads to the same functions, globals, tables, memories and tags as before. */
-import type { Instr } from '../../wasm/instr.js';
-import { firstBodyIndex } from '../../wasm/module.js';
-import { O, type Space } from '../../wasm/ops.js';
-import { valTypeKey } from '../../wasm/validate/type-identity.js';
-import { type Change, nameOf, type Side } from '../change.js';
-import { idleFunctions } from './idle-calls.js';
-import { startOf, stopsBefore } from './instantiation.js';
-import { type EditedModule, functionsIn, openTables, segmentsOf, usesOf } from './uses.js';
+/** Shows that all which lies outside the bodies is the same in two modules, as far as a host or an instruction can tell. */
+import { append } from '../../support/collections.js';
+import { type Export, ITEM_SPACES, type ItemSpace, type Limits, type Module } from '../../wasm/module.js';
+import { O } from '../../wasm/ops.js';
+import { heapOf, isNullable, isRef, refType, type ValType } from '../../wasm/types.js';
+import { nameOf, type Side } from '../change.js';
+import { type Assumptions, type Instance, InstantiationCheck } from './compare-instantiation.js';
+import { ConstantMatcher, Constants, NULL_CONSTANT } from './constants.js';
+import { instantiationOf } from './instantiation.js';
+import { bodiesOf, type EditedModule, functionsIn, segmentsOf, sharedWithHost, usesOf } from './uses.js';
 
-interface Slot {
-  text: string;
-  table: number;
-  func: number | undefined;
+export type Sides = Record<'before' | 'after', Side>;
+
+const LISTS = [...Object.values(ITEM_SPACES), 'imports', 'exports'] as const;
+
+const sameItems = (a: readonly unknown[], b: readonly unknown[]): boolean =>
+  a === b || (a.length === b.length && a.every((item, at) => item === b[at]));
+
+/** Whether both have the very same declarations, so that there is nothing to compare. */
+export function sharesDeclarations(before: EditedModule, after: EditedModule): boolean {
+  const isSame = before.start === after.start && before.removed === after.removed && before.types === after.types;
+  return isSame && LISTS.every((field) => sameItems(before[field], after[field]));
 }
 
-class DeclarationShape {
+function instanceOf(module: EditedModule, side: Side): Instance {
+  const constants = new Constants(module, side);
+  return { module, side, constants, ...instantiationOf(module, constants) };
+}
+
+function namedType({ side }: Instance, type: ValType): ValType {
+  return isRef(type) && heapOf(type) >= 0 ? refType(nameOf(side, 'type', heapOf(type)), isNullable(type)) : type;
+}
+
+const sameLimits = (a: Limits, b: Limits): boolean =>
+  a.min === b.min && a.max === b.max && a.shared === b.shared && a.addressType === b.addressType;
+
+/** By the two names of an import: the items that have them. A host may give each of those another value, in turn. */
+function namesakesOf({ module: { imports, removed } }: Instance): Map<string, Export[]> {
+  const namesakes = new Map<string, Export[]>();
+  for (const each of imports)
+    if (!removed?.[each.kind].has(each.index)) append(namesakes, JSON.stringify([each.module, each.name]), each);
+  return namesakes;
+}
+
+/** The functions that a host can compare as soon as the module has started. */
+function functionsHandedOut(module: EditedModule): Set<number> {
+  const [tables, globals] = [sharedWithHost(module, 'table'), sharedWithHost(module, 'global')];
+  const inTables = segmentsOf(module).filter(({ offset, table }) => offset && tables.has(table));
+  const inGlobals = [...globals].map((global) => module.globals[global].init ?? []);
+  return new Set([
+    ...module.exports.filter(({ kind }) => kind === 'func').map(({ index }) => index),
+    ...inTables.flatMap(({ items }) => items.flatMap(functionsIn)),
+    ...inGlobals.filter((init) => init.at(-2)?.op === O.refFunc).flatMap(functionsIn),
+  ]);
+}
+
+class DeclarationCheck {
+  private readonly matcher = new ConstantMatcher();
+
   constructor(
-    private readonly module: EditedModule,
-    private readonly side: Side,
-    /** Whether a global, by its name, is gone afterwards. */
-    private readonly isGone: (name: number) => boolean,
+    private readonly before: Instance,
+    private readonly after: Instance,
+    /** The data segments whose readers have been shown to make up for their new content. */
+    private readonly recut: ReadonlySet<number>,
   ) {}
 
-  private name(space: Space | undefined, index: number): number {
-    return space ? nameOf(this.side, space, index) : index;
+  difference(assumptions: Assumptions): string | undefined {
+    const kept = { table: this.kept('table'), memory: this.kept('memory') };
+    const instantiation = new InstantiationCheck(this.before, this.after, this.matcher, assumptions);
+    return (
+      this.inImports() ??
+      this.inExports() ??
+      this.inIdentities() ??
+      this.firstUnlike('table', this.sameTable) ??
+      this.firstUnlike('memory', (was, is) =>
+        sameLimits(this.before.module.memories[was], this.after.module.memories[is]),
+      ) ??
+      this.firstUnlike('tag', (was, is) => this.sameType('tags', was, is)) ??
+      this.firstUnlike('global', this.sameGlobal) ??
+      instantiation.difference((space, name) => kept[space].has(name)) ??
+      this.firstUnlike('elem', (was, is) => this.readsAlike('elem', was, is)) ??
+      this.firstUnlike('data', (was, is) => this.recut.has(was) || this.readsAlike('data', was, is))
+    );
   }
 
-  /** A global that is a constant or is gone stands for its initializer. */
-  private expression(code: number | readonly Instr[] = []): string {
-    if (typeof code === 'number') return `${O.refFunc.id} ${this.name('func', code)} 0 0`;
-    const words: string[] = [];
-    for (const rest = code.toReversed(); rest.length > 0; ) {
-      const { op, index, second, constant } = rest.pop() as Instr;
-      const init = op === O.globalGet ? this.module.globals[index].init : undefined;
-      const isConstant = init?.length === 2 && (init[0].op.effects === 0 || init[0].op === O.globalGet);
-      if (init && (isConstant || this.isGone(this.name('global', index))))
-        for (const each of init.toReversed()) rest.push(each);
-      else if (op !== O.end)
-        words.push(`${op.id} ${op === O.refNull ? 0 : this.name(op.space, index)} ${second} ${constant}`);
+  /** The items that both modules have: by the earlier index, which is the name, the later one. */
+  private kept(space: Exclude<ItemSpace, 'func'>): Map<number, number> {
+    const { module, side } = this.after;
+    const kept = new Map<number, number>();
+    for (const index of module[ITEM_SPACES[space]].keys()) {
+      const name = nameOf(side, space, index);
+      if (name < this.before.module[ITEM_SPACES[space]].length && !module.removed?.[space].has(index))
+        kept.set(name, index);
     }
-    return words.join();
+    return kept;
   }
 
-  /** By place: what is there. */
-  facts(): Map<string, string> {
-    const { imports, exports, globals, tables, memories, tags, elements, removed } = this.module;
-    const facts = new Map<string, string>();
-    const typeName = (index: number): number => this.name('type', index);
-    // The host may give a name another value each time that it is asked.
-    const turns = new Map<string, number>();
-    for (const { kind, index, module, name } of imports) {
-      if (removed?.[kind].has(index)) continue;
-      const source = JSON.stringify([module, name]);
-      turns.set(source, (turns.get(source) ?? 0) + 1);
-      facts.set(`where ${kind} ${this.name(kind, index)} comes from`, `${source} ${turns.get(source)}`);
-    }
-    for (const { kind, index, name } of exports)
-      facts.set(`the export ${JSON.stringify(name)}`, `${kind} ${this.name(kind, index)}`);
-    globals.forEach(({ type, init }, index) => {
-      const name = this.name('global', index);
-      if (!this.isGone(name)) facts.set(`global ${name}`, `${valTypeKey(type, typeName)} ${this.expression(init)}`);
-    });
-    for (const [index, { min, max, init }] of tables.entries())
-      facts.set(`table ${this.name('table', index)}`, `${min} ${max} ${this.expression(init)}`);
-    for (const [index, { min, max }] of memories.entries())
-      facts.set(`memory ${this.name('memory', index)}`, `${min} ${max}`);
-    for (const [index, type] of tags.entries()) facts.set(`tag ${this.name('tag', index)}`, `${typeName(type)}`);
-    elements.forEach(({ mode, items }, index) => {
-      if (mode === 'passive' && !removed?.elem.has(index))
-        facts.set(`elem ${this.name('elem', index)}`, items.map((item) => this.expression(item)).join(';'));
-    });
-    return facts;
+  private firstUnlike(
+    space: Exclude<ItemSpace, 'func'>,
+    areAlike: (was: number, is: number) => boolean,
+  ): string | undefined {
+    for (const [was, is] of this.kept(space)) if (!areAlike(was, is)) return `${space} ${was}`;
+    return undefined;
   }
 
-  /** By place: the last item that a segment puts there before instantiation may next stop, for the tables that `isKept`. */
-  slots(isKept: (table: number) => boolean): Map<string, Slot> {
-    const slots = new Map<string, Slot>();
-    const stops = stopsBefore(this.module);
-    for (const [segment, { table, offset, items }] of segmentsOf(this.module).entries()) {
-      if (!offset || !isKept(this.name('table', table))) continue;
-      const start = startOf(this.module, offset);
-      const base = start === undefined ? ` from ${this.expression(offset)}` : '';
-      const when = stops[segment] > 0 ? `, after ${stops[segment]} segments that may trap` : '';
-      items.forEach((item, at) => {
-        slots.set(`slot ${(start ?? 0) + at}${base} of table ${this.name('table', table)}${when}`, {
-          text: this.expression(item),
-          table,
-          func: functionsIn(item)[0],
-        });
-      });
+  private sameItem(was: Export | undefined, { kind, index }: Export): boolean {
+    if (was?.kind !== kind || nameOf(this.before.side, kind, was.index) !== nameOf(this.after.side, kind, index))
+      return false;
+    if (kind === 'global')
+      return this.before.module.globals[was.index].mutable === this.after.module.globals[index].mutable;
+    return kind !== 'func' || this.sameType('functions', was.index, index);
+  }
+
+  private inImports(): string | undefined {
+    const earlier = namesakesOf(this.before);
+    for (const [names, items] of namesakesOf(this.after)) {
+      if (!items.every((item, turn) => this.sameItem(earlier.get(names)?.[turn], item))) return `the import ${names}`;
     }
-    return slots;
+    return undefined;
+  }
+
+  /** Which exports have to stay is for the check of the interface to say. */
+  private inExports(): string | undefined {
+    const earlier = new Map(this.before.module.exports.map((each) => [each.name, each]));
+    const changed = this.after.module.exports.find((each) => !this.sameItem(earlier.get(each.name), each));
+    return changed && `the export ${JSON.stringify(changed.name)}`;
+  }
+
+  private inIdentities(): string | undefined {
+    const { module, side } = this.before;
+    const holders = new Map<number, number>();
+    for (const func of side.names.func ? functionsHandedOut(module) : []) {
+      const name = nameOf(side, 'func', func);
+      if (holders.has(name)) return `the identity of functions ${holders.get(name)} and ${func}`;
+      holders.set(name, func);
+    }
+    return undefined;
+  }
+
+  private sameType(field: 'functions' | 'tags', was: number, is: number): boolean {
+    const { before, after } = this;
+    return (
+      nameOf(before.side, 'type', before.module[field][was]) === nameOf(after.side, 'type', after.module[field][is])
+    );
+  }
+
+  private readonly sameTable = (was: number, is: number): boolean => {
+    const { before, after } = this;
+    const [a, b] = [before.module.tables[was], after.module.tables[is]];
+    const [first, second] = [a.init && before.constants.of(a.init), b.init && after.constants.of(b.init)];
+    const isSameType = sameLimits(a, b) && namedType(before, a.elementType) === namedType(after, b.elementType);
+    return isSameType && this.matcher.same(first ?? NULL_CONSTANT, second ?? NULL_CONSTANT);
+  };
+
+  /** A private global may become immutable. The comparison of functions then sees to its writes. */
+  private readonly sameGlobal = (was: number, is: number): boolean => {
+    const { before, after } = this;
+    const [a, b] = [before.module.globals[was], after.module.globals[is]];
+    const isSameType = (a.mutable || !b.mutable) && namedType(before, a.type) === namedType(after, b.type);
+    return isSameType && this.matcher.same(before.constants.ofGlobal(was), after.constants.ofGlobal(is));
+  };
+
+  /** Code finds a segment that is not passive empty, unless instantiation has trapped before it was dropped. */
+  private readsAlike(space: 'elem' | 'data', was: number, is: number): boolean {
+    const { before, after } = this;
+    const lifetimeOf = ({ module, stopsBefore }: Instance, index: number): number => {
+      const segment = module[ITEM_SPACES[space]][index];
+      if (('bytes' in segment ? segment.bytes : segment.items).length === 0) return 0;
+      return segment.mode === 'passive' ? Infinity : stopsBefore[space][index];
+    };
+    const lifetime = lifetimeOf(before, was);
+    if (lifetime === lifetimeOf(after, is) && (lifetime === 0 || this.sameContent(space, was, is))) return true;
+    const reads = ([kind, index]: [string, number]): boolean => kind === space && index === is;
+    return !bodiesOf(after.module).some((body) => usesOf(body).readSegments.some(reads));
+  }
+
+  private sameContent(space: 'elem' | 'data', was: number, is: number): boolean {
+    const { before, after } = this;
+    if (space === 'data') return Buffer.compare(before.module.data[was].bytes, after.module.data[is].bytes) === 0;
+    const [ours, theirs] = [before.module.elements[was].items, after.module.elements[is].items];
+    const isSame = (_: unknown, at: number): boolean =>
+      this.matcher.same(before.constants.of(ours[at]), after.constants.of(theirs[at]));
+    return ours.length === theirs.length && ours.every(isSame);
   }
 }
 
-export function onlyTraps(module: EditedModule, func: number | undefined): boolean {
-  const body = module.bodies[(func ?? -1) - firstBodyIndex(module)];
-  return body?.[0] === 0 && body[1] === O.unreachable.code && usesOf(body).thenStops;
-}
-
-/** The first thing that differs, if there is one. The contents of data segments are not looked at. */
+/** The first thing that differs, if there is one. */
 export function changedDeclaration(
   before: EditedModule,
-  after: EditedModule,
-  change: Change,
-  mayFillSlots = false,
+  after: Module,
+  sides: Sides,
+  assumptions: Assumptions,
+  recut: ReadonlySet<number> = new Set(),
 ): string | undefined {
-  const keptOf = (space: 'global' | 'table', count: number): Set<number> =>
-    new Set(
-      Array.from({ length: count }, (_, index) =>
-        after.removed?.[space].has(index) ? -1 : nameOf(change.after, space, index),
-      ),
-    );
-  const [globals, tables] = [keptOf('global', after.globals.length), keptOf('table', after.tables.length)];
-  const isGone = (name: number): boolean => !globals.has(name);
-  const [earlier, later] = [
-    new DeclarationShape(before, change.before, isGone),
-    new DeclarationShape(after, change.after, isGone),
-  ];
-  const [facts, slots] = [earlier.facts(), earlier.slots((name) => tables.has(name))];
-  for (const [place, fact] of later.facts()) if ((facts.get(place) ?? fact) !== fact) return place;
-  const open = mayFillSlots ? openTables(after) : undefined;
-  for (const [place, { text, table, func }] of later.slots((name) => tables.has(name))) {
-    const isFiller = open && !open.has(table) && onlyTraps(after, func);
-    if (slots.has(place) ? slots.get(place)?.text !== text : !isFiller) return place;
-    slots.delete(place);
-  }
-  const [first, second] = [[change.before, before.start] as const, [change.after, after.start] as const].map(
-    ([side, start]) => (start === undefined ? -1 : nameOf(side, 'func', start)),
-  );
-  // A new start function restores the data, and is outside the check.
-  const isAlike =
-    first === second ||
-    second >= before.functions.length ||
-    (second < 0 && idleFunctions(before).has(before.start ?? -1));
-  return !isAlike ? 'the start function' : slots.keys().next().value;
+  const check = new DeclarationCheck(instanceOf(before, sides.before), instanceOf(after, sides.after), recut);
+  return check.difference(assumptions);
 }

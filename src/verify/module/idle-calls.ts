@@ -1,24 +1,25 @@
 /** Finds the calls that do nothing: those of a function without effects, and second calls of one that runs only once. */
 import { append } from '../../support/collections.js';
-import { decodeBody } from '../../wasm/decode-code.js';
 import { type Body, type Instr, plain } from '../../wasm/instr.js';
-import { firstBodyIndex, functionType, type Module } from '../../wasm/module.js';
+import { firstBodyIndex, functionType } from '../../wasm/module.js';
 import { O, type Op } from '../../wasm/ops.js';
 import { VOID } from '../../wasm/types.js';
-import { sharedWithHost, usesOf } from './uses.js';
+import { bodiesOf, bodyOf, codeOf, type EditedModule, sharedWithHost, usesOf } from './uses.js';
 
 const closes = (op: Op): boolean => op === O.end || op === O.delegate;
 
 /** The functions that have no effect and always return. One joins them after its callees, so none of them recurses. */
-export function idleFunctions(module: Module): Set<number> {
+export function idleFunctions(module: EditedModule): Set<number> {
   const idle = new Set<number>();
   const waiting = new Map<number, { func: number; callees: Set<number> }[]>();
-  module.bodies.map(usesOf).forEach(({ isBusy, callees }, at) => {
-    if (isBusy) return;
-    const caller = { func: firstBodyIndex(module) + at, callees: new Set(callees) };
-    if (callees.size === 0) idle.add(caller.func);
-    for (const callee of callees) append(waiting, callee, caller);
-  });
+  bodiesOf(module)
+    .map(usesOf)
+    .forEach(({ isBusy, callees }, at) => {
+      if (isBusy) return;
+      const caller = { func: firstBodyIndex(module) + at, callees: new Set(callees) };
+      if (callees.size === 0) idle.add(caller.func);
+      for (const callee of callees) append(waiting, callee, caller);
+    });
   for (const callee of idle) {
     for (const { func, callees } of waiting.get(callee) ?? [])
       if (callees.delete(callee) && callees.size === 0) idle.add(func);
@@ -58,12 +59,12 @@ function firstDeed(code: readonly Instr[], flag: number, isSet: boolean): 'retur
 }
 
 /** The private globals that are only ever given a constant other than zero. */
-function neverCleared(module: Module): Set<number> {
+function neverCleared(module: EditedModule): Set<number> {
   const shared = sharedWithHost(module, 'global');
   const found = new Set([...module.globals.keys()].filter((global) => !shared.has(global)));
-  for (const bytes of module.bodies) {
-    if (![...usesOf(bytes).writtenGlobals].some((global) => found.has(global))) continue;
-    decodeBody(bytes).code.forEach(({ op, index }, at, code) => {
+  for (const [at, body] of bodiesOf(module).entries()) {
+    if (![...usesOf(body).writtenGlobals].some((global) => found.has(global))) continue;
+    codeOf(module, firstBodyIndex(module) + at).code.forEach(({ op, index }, at, code) => {
       if (op === O.globalSet && !(code[at - 1].op === O.i32Const && code[at - 1].constant !== 0)) found.delete(index);
     });
   }
@@ -75,17 +76,17 @@ export class IdleCalls {
   private readonly latches: Set<number>;
   private readonly flags = new Map<number, number | undefined>();
 
-  constructor(private readonly module: Module) {
+  constructor(private readonly module: EditedModule) {
     this.idle = idleFunctions(module);
     this.latches = neverCleared(module);
   }
 
   /** A global that stays set once the function has been called, and that makes each later call return at once. */
   private flagOf(func: number): number | undefined {
-    const bytes = this.module.bodies[func - firstBodyIndex(this.module)];
-    if (!bytes || this.flags.has(func)) return this.flags.get(func);
-    const [flag] = usesOf(bytes).readGlobals;
-    const code = this.latches.has(flag) ? decodeBody(bytes).code : undefined;
+    const body = bodyOf(this.module, func);
+    if (!body || this.flags.has(func)) return this.flags.get(func);
+    const [flag] = usesOf(body).readGlobals;
+    const code = this.latches.has(flag) ? codeOf(this.module, func).code : undefined;
     const runsOnce =
       code && firstDeed(code, flag, true) === 'returns' && firstDeed(code, flag, false) === 'writes the flag';
     this.flags.set(func, runsOnce ? flag : undefined);

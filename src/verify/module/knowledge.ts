@@ -4,12 +4,22 @@ import { firstBodyIndex, functionType, importCount, type Module } from '../../wa
 import { O } from '../../wasm/ops.js';
 import { typeIdentities } from '../../wasm/validate/type-identity.js';
 import type { Knowledge } from '../change.js';
-import { startOf, stopsBefore } from './instantiation.js';
-import { type EditedModule, functionsIn, openTables, segmentsOf, sharedWithHost, type Uses, usesOf } from './uses.js';
+import { addressOf, Constants } from './constants.js';
+import { instantiationOf } from './instantiation.js';
+import {
+  bodiesOf,
+  type EditedModule,
+  functionsIn,
+  openTables,
+  segmentsOf,
+  sharedWithHost,
+  type Uses,
+  usesOf,
+} from './uses.js';
 
 /** The functions that `seeds` holds for, and those that lead to one of them by `callees`. */
 function spread(
-  module: Module,
+  module: EditedModule,
   seeds: (uses: Uses | undefined) => boolean,
   callees: (uses: Uses) => Iterable<number>,
 ): Set<number> {
@@ -17,7 +27,7 @@ function spread(
   const callers = new Map<number, number[]>();
   const found = new Set<number>();
   for (const func of module.functions.keys()) {
-    const uses = func < first ? undefined : usesOf(module.bodies[func - first]);
+    const uses = func < first ? undefined : usesOf(bodiesOf(module)[func - first]);
     if (seeds(uses)) found.add(func);
     for (const callee of uses ? callees(uses) : []) append(callers, callee, func);
   }
@@ -27,23 +37,23 @@ function spread(
 
 function constantTables(module: EditedModule): Knowledge['constantTables'] {
   const changing = sharedWithHost(module, 'table');
-  for (const body of module.bodies) for (const table of usesOf(body).writtenTables) changing.add(table);
+  for (const body of bodiesOf(module)) for (const table of usesOf(body).writtenTables) changing.add(table);
   const tables = new Map<number, Map<number, number>>();
   for (const [table, { init }] of module.tables.entries())
     if (!init && !changing.has(table)) tables.set(table, new Map());
-  const stops = stopsBefore(module);
-  for (const [place, { table, offset, items }] of segmentsOf(module).entries()) {
-    const slots = offset && tables.get(table);
+  if (tables.size === 0) return tables;
+  const constants = new Constants(module);
+  const { writes, stopsBefore } = instantiationOf(module, constants);
+  for (const { space, target, segment, offset } of writes) {
+    const slots = space === 'table' ? tables.get(target) : undefined;
     if (!slots) continue;
-    const start = stops[place] === 0 ? startOf(module, offset) : undefined;
-    items.forEach((item, at) => {
-      const isPlain =
-        typeof item === 'number' || (item.length === 2 && item[0].op !== O.globalGet && item[0].op.effects === 0);
-      const [func] = functionsIn(item);
-      if (!isPlain || start === undefined) tables.delete(table);
-      else if (func === undefined) slots.delete(start + at);
-      else slots.set(start + at, func);
-    });
+    const start = stopsBefore.elem[segment] === 0 ? addressOf(offset) : undefined;
+    for (const [at, item] of module.elements[segment].items.entries()) {
+      const { op, name } = constants.of(item);
+      if (start === undefined || (op !== O.refFunc && op !== O.refNull)) tables.delete(target);
+      else if (op === O.refNull) slots.delete(start + at);
+      else slots.set(start + at, name);
+    }
   }
   return tables;
 }
@@ -76,9 +86,9 @@ export function knowledgeOfModule(module: EditedModule): Knowledge {
     (uses) => uses.firstCalls,
   );
   const read = sharedWithHost(module, 'global');
-  for (const body of module.bodies) for (const global of usesOf(body).readGlobals) read.add(global);
+  for (const body of bodiesOf(module)) for (const global of usesOf(body).readGlobals) read.add(global);
   const unreadSegments = { data: new Set(module.data.keys()), elem: new Set(module.elements.keys()) };
-  for (const body of module.bodies)
+  for (const body of bodiesOf(module))
     for (const [space, index] of usesOf(body).readSegments) unreadSegments[space].delete(index);
   return {
     ...knowledgeOfCalls(module, false),
@@ -93,7 +103,7 @@ export function knowledgeOfModule(module: EditedModule): Knowledge {
 
 /** The functions that may be called other than by a direct call. */
 export function calledIndirectly(module: EditedModule): Set<number> {
-  const { exports, start, globals, tables, bodies, functions } = module;
+  const { exports, start, globals, tables, functions } = module;
   const found = new Set(exports.filter(({ kind }) => kind === 'func').map(({ index }) => index));
   if (start !== undefined) found.add(start);
   for (const [id, { init }] of globals.entries())
@@ -103,7 +113,7 @@ export function calledIndirectly(module: EditedModule): Set<number> {
   const open = openTables(module);
   const identities = typeIdentities(module.types);
   const calledTypes = tables.map(() => new Set<number>());
-  for (const uses of bodies.map(usesOf)) {
+  for (const uses of bodiesOf(module).map(usesOf)) {
     for (const func of uses.referenced) found.add(func);
     for (const [table, type] of uses.indirectCalls) calledTypes[table].add(identities[type]);
   }

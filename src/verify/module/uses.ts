@@ -1,14 +1,28 @@
 /** What the bodies of a module refer to. */
 import { decodeBody } from '../../wasm/decode-code.js';
 import { Effect, isObservable } from '../../wasm/effects.js';
-import type { Instr } from '../../wasm/instr.js';
-import type { ElementSegment, ItemSpace, Module } from '../../wasm/module.js';
-import { O, type Space } from '../../wasm/ops.js';
+import type { Body, Instr } from '../../wasm/instr.js';
+import { type ElementSegment, firstBodyIndex, type ItemSpace, type Module } from '../../wasm/module.js';
+import { O, op, type Space } from '../../wasm/ops.js';
 
 /** A module in which some items may be marked as gone. */
 export interface EditedModule extends Module {
   removed?: Record<ItemSpace, ReadonlySet<number>>;
+  /** Takes the place of `bodies`, between the module passes, which keep them decoded. */
+  decoded?: readonly Body[];
 }
+
+export type AnyBody = Body | Uint8Array;
+
+export const bodiesOf = ({ decoded, bodies }: EditedModule): readonly AnyBody[] => decoded ?? bodies;
+
+/** Undefined for an import. */
+export const bodyOf = (module: EditedModule, func: number): AnyBody | undefined =>
+  bodiesOf(module)[func - firstBodyIndex(module)];
+
+const decode = (body: AnyBody): Body => (body instanceof Uint8Array ? decodeBody(body) : body);
+
+export const codeOf = (module: EditedModule, func: number): Body => decode(bodyOf(module, func) as AnyBody);
 
 export interface Uses {
   callees: Set<number>;
@@ -21,6 +35,7 @@ export interface Uses {
   readGlobals: Set<number>;
   writtenGlobals: Set<number>;
   readSegments: [space: 'data' | 'elem', index: number][];
+  droppedData: number[];
   /** Whether it has a loop, or may write, trap or throw other than in a direct call. */
   isBusy: boolean;
   /** Whether it throws, or makes a call whose target is not known. */
@@ -30,10 +45,12 @@ export interface Uses {
   thenStops: boolean;
 }
 
+const [TABLE_GET, TABLE_COPY] = ['table.get', 'table.copy'].map(op);
+
 const isSegment = (space: Space | undefined): space is 'data' | 'elem' => space === 'data' || space === 'elem';
 
 function mayLeave({ op, index, list }: Instr, depth: number): boolean {
-  if (op.name.startsWith('return')) return true;
+  if (op === O.return || (op.ends && op.effects & Effect.writesMemory)) return true;
   if (op === O.tryTable) return list.some((label, at) => at % 3 === 2 && label === depth);
   const branches = op.space === 'label' && op !== O.rethrow && op !== O.delegate;
   return branches && (index === depth || (op === O.brTable && list.includes(depth)));
@@ -49,6 +66,7 @@ function scan(code: readonly Instr[]): Uses {
     readGlobals: new Set(),
     writtenGlobals: new Set(),
     readSegments: [],
+    droppedData: [],
     isBusy: false,
     throws: false,
     firstCalls: [],
@@ -68,26 +86,28 @@ function scan(code: readonly Instr[]): Uses {
     if (op.effects & Effect.readsHeap) {
       if (isSegment(op.space)) uses.readSegments.push([op.space, index]);
       if (isSegment(op.secondSpace)) uses.readSegments.push([op.secondSpace, second]);
-    }
+    } else if (op.space === 'data') uses.droppedData.push(index);
     if (op === O.globalGet) uses.readGlobals.add(index);
     else if (op === O.globalSet) uses.writtenGlobals.add(index);
     else if (op.space === 'type' && op.secondSpace === 'table') uses.indirectCalls.push([second, index]);
-    else if (op.name.startsWith('table.') && op.name !== 'table.size') {
-      const table = op.space === 'table' ? index : second;
-      if (op.name !== 'table.get') uses.writtenTables.add(table);
-      if (op.name === 'table.get' || op.name === 'table.copy')
-        uses.tables.add(op.name === 'table.get' ? index : second);
+    else if (op.space === 'table' || op.secondSpace === 'table') {
+      if (op.effects & Effect.writesHeap) uses.writtenTables.add(op.space === 'table' ? index : second);
+      if (op === TABLE_GET || op === TABLE_COPY) uses.tables.add(op === TABLE_GET ? index : second);
     }
   }
   return uses;
 }
 
-const scanned = new WeakMap<Uint8Array, Uses>();
+const scanned = new WeakMap<AnyBody, Uses>();
 
-export function usesOf(body: Uint8Array): Uses {
-  const uses = scanned.get(body) ?? scan(decodeBody(body).code);
+export function usesOf(body: AnyBody): Uses {
+  const uses = scanned.get(body) ?? scan(decode(body).code);
   scanned.set(body, uses);
   return uses;
+}
+
+export function onlyTraps(module: EditedModule, func: number): boolean {
+  return bodyOf(module, func) !== undefined && codeOf(module, func).code[0].op === O.unreachable;
 }
 
 export const segmentsOf = ({ elements, removed }: EditedModule): ElementSegment[] =>
@@ -104,6 +124,6 @@ export function sharedWithHost({ imports, exports }: Module, kind: string): Set<
 }
 
 /** The tables whose entries the host or an instruction other than a call can get at. */
-export function openTables(module: Module): Set<number> {
-  return new Set([...sharedWithHost(module, 'table'), ...module.bodies.flatMap((body) => [...usesOf(body).tables])]);
+export function openTables(module: EditedModule): Set<number> {
+  return new Set([...sharedWithHost(module, 'table'), ...bodiesOf(module).flatMap((body) => [...usesOf(body).tables])]);
 }

@@ -143,7 +143,7 @@ export class Bits {
     for (const other of this.variables.slice(0, place)) {
       if (other.kind !== term.kind || other.a !== term.a) continue;
       if (term.kind === K.isA) this.relateTests(term, other);
-      else if (term.kind === K.load && term.b === other.b) this.relateLoads(term, other);
+      else if (term.kind === K.load && term.b === other.b && !term.c) this.relateLoads(term, other);
     }
     return vector;
   }

@@ -20,8 +20,8 @@ import { Ranges } from './ranges.js';
 import { SIMPLIFY_DEPTH, simplify } from './simplify.js';
 
 const MAX_DEPTH = 60;
-const BRANCHES_DOUBTED = 16;
-const JOINS_DOUBTED = 2;
+const BRANCHES_TRIED = 16;
+const JOINS_TRIED = 2;
 
 const selectsIn = (term: Term, depth: number): Term[] =>
   term.kind === K.select
@@ -71,12 +71,12 @@ export class Prover implements Inquiry {
   }
 
   /** Whether one of the latest branches on the path cannot go the way that it is taken to, or no way into a join can be taken. */
-  isImpossible(joinsLeft = JOINS_DOUBTED): boolean {
+  isImpossible(joinsLeft = JOINS_TRIED): boolean {
     const { facts, terms } = this;
     const start = facts.path;
     let found = false;
     let join: Join | undefined;
-    for (let at = start, tried = 0; at.before && tried < BRANCHES_DOUBTED && !found; at = at.before) {
+    for (let at = start, tried = 0; at.before && tried < BRANCHES_TRIED && !found; at = at.before) {
       join ??= at.join;
       if (!at.holds || at.holds.kind === K.inBounds) continue;
       facts.enter(at.before);

@@ -96,6 +96,10 @@ export class MadeUpTerms extends Terms {
     return this.constant(loadedType(width), bits);
   }
 
+  override sharedLoad(state: Term, address: Term, access: number): Term {
+    return this.load(state, address, access);
+  }
+
   private byteAt(from: Term, address: bigint, memory: number): bigint {
     let state = from;
     for (; state.kind === K.stored; state = state.a as Term) {

@@ -2,7 +2,7 @@
  * Terms for references, and for what is read from the memories, the heap and the globals. Each of those three is a term
  * too, a state: a symbol after a call, and otherwise the state before with one more write.
  */
-import { O } from '../../wasm/ops.js';
+import { O, type Op } from '../../wasm/ops.js';
 import { Heap, I32, I64, isRef, refType, unpacked, V128, type ValType } from '../../wasm/types.js';
 import type { Change } from '../change.js';
 import { type Steps, Undecided } from '../steps.js';
@@ -24,6 +24,7 @@ export const Question = {
   memorySize: 6,
   slot: 7,
   global: 8,
+  segment: 9,
 } as const;
 
 export const loadedType = (width: number): ValType => (width <= 4 ? I32 : width === 8 ? I64 : V128);
@@ -34,6 +35,9 @@ export function splitAddress(terms: Algebra, address: Term): [base: Term, offset
   if (address.isConstant) return [terms.zero, address.number];
   return hasAddend(address) ? [address.a as Term, (address.b as Term).number] : [address, 0];
 }
+
+/** `array.new_data` and `array.new_elem`. The fields of such an array are its content, as one term, and its length. */
+export const isFromSegment = ({ secondSpace }: Op): boolean => secondSpace === 'data' || secondSpace === 'elem';
 
 export const isExact = ({ kind, allocation }: Term): boolean =>
   allocation !== undefined || kind === K.function || kind === K.i31;
@@ -117,6 +121,11 @@ export class Terms extends Algebra {
     return this.read(K.load, loadedType(width), access, state, address, undefined);
   }
 
+  /** Other threads may write at any time, so each load of a place has a value of its own, told apart by its `turn`. */
+  sharedLoad(state: Term, address: Term, access: number, turn: number): Term {
+    return this.make(K.load, loadedType(access % PER_MEMORY), access, state, address, this.i32(turn));
+  }
+
   field(heap: Term, object: Term, field: number): Term {
     const { type, mutable } =
       this.change.before.declarations.types[Math.floor(field / PER_TYPE)].fields[field % PER_TYPE];
@@ -134,6 +143,7 @@ export class Terms extends Algebra {
 
   /** An element of an array that has not been written to. */
   firstElement({ maker, fields }: Allocation, index: Term, type: ValType): Term {
+    if (isFromSegment(maker.op)) return this.lookUp(K.read, type, Question.item, fields[0], index);
     if (maker.op !== O.arrayNewFixed) return fields[0];
     if (index.isConstant) return fields[index.number] ?? this.zeroOf(type);
     if (fields.some(({ kind }) => kind === K.private)) throw new Undecided('an index into an array of new objects');
@@ -175,7 +185,7 @@ export class Terms extends Algebra {
   override rebuild(term: Term, a: Term, b: Term | undefined, c: Term | undefined): Term {
     const { kind, number } = term;
     if (a === term.a && b === term.b && c === term.c) return term;
-    if (kind === K.load) return this.load(a, b as Term, number);
+    if (kind === K.load) return c ? this.sharedLoad(a, b as Term, number, c.number) : this.load(a, b as Term, number);
     if (kind === K.field) return this.field(a, b as Term, number);
     if (kind === K.element) return this.element(a, b as Term, c as Term, number);
     if (kind === K.i31) return this.i31(a);

@@ -79,9 +79,9 @@ function dataSegment(world: World, isPassive = world.has('bulk-memory') && world
   const bytes = isLong ? generateTables(random, 900) : Uint8Array.from(random.list(isPassive ? 3 : 0, 6, run).flat());
   if (isPassive) return { mode: 'passive', memory: 0, offset: undefined, bytes };
   const memory = random.below(module.memories.length);
-  const at = random.percent(85)
+  const at = random.percent(world.failsToStart ? 40 : 85)
     ? random.below(48)
-    : PAGE_BYTES - bytes.length - (random.percent(3) ? -1 : random.pick([0, 0, 5]));
+    : PAGE_BYTES - bytes.length - (random.percent(world.failsToStart ? 80 : 3) ? -1 : random.pick([0, 0, 5]));
   return { mode: 'active', memory, offset: placement(world, at, 48, module.memories[memory].addressType), bytes };
 }
 
@@ -91,13 +91,14 @@ function declareMemories(world: World): void {
   const imported = random.percent(count > 1 ? 40 : 20) ? random.between(1, count) : 0;
   for (let index = 0; index < count; index++) {
     const isWide = world.has('memory64') && random.percent(count > 1 ? 55 : 100);
+    const shared = world.has('threads') && !isWide && random.percent(70);
     module.memories.push({
       min: 1,
-      max: random.percent(50) ? 2 : undefined,
-      shared: false,
+      max: random.percent(50) || shared ? 2 : undefined,
+      shared,
       addressType: isWide ? I64 : I32,
     });
-    if (index < imported) addImport(world, 'memory', isWide ? 'memory64' : 'memory', index);
+    if (index < imported) addImport(world, 'memory', isWide ? 'memory64' : shared ? 'memoryShared' : 'memory', index);
     else if (random.percent(index === 0 ? 92 : 70)) module.exports.push({ name: `m${index}`, kind: 'memory', index });
   }
   module.data = random.list(0, 3, () => dataSegment(world));
@@ -179,7 +180,7 @@ function fillTable(world: World, table: number): void {
 function declareTables(world: World): void {
   const { random, module, directory } = world;
   const others = world.has('reference-types') ? random.pick([0, 1, 2, 2]) : 0;
-  const imported = random.percent(20) ? random.between(1, others + 1) : 0;
+  const imported = random.percent(world.failsToStart ? 80 : 20) ? random.between(1, others + 1) : 0;
   directory.table = random.below(others + 1);
   for (let index = 0; index <= others; index++) {
     const isDirectory = index === directory.table;
@@ -199,6 +200,10 @@ function declareTables(world: World): void {
     if (isDirectory) fillDirectory(world);
     else fillTable(world, index);
   }
+  if (!world.failsToStart || random.percent(40)) return;
+  const offset = [i32(Number(module.tables[directory.table].min) - random.below(2)), END];
+  const misfit = elementSegment(world, FUNCREF, references([0, 1]), directory.table, offset);
+  module.elements.splice(random.between(0, module.elements.length), 0, misfit);
 }
 
 /** The segments that no table starts with: those for arrays, and the one that lets code name functions. */

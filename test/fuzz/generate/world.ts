@@ -44,7 +44,7 @@ const FEATURE_CHANCES: [Feature, number][] = [
   ['reference-types', 15],
   ['function-references', 10],
   ['gc', 40],
-  ['threads', 4],
+  ['threads', 8],
   ['memory64', 8],
   ['multi-memory', 8],
   ['extended-const', 10],
@@ -92,11 +92,14 @@ export class World {
   /** The globals that code may read, and those that it may write. */
   readonly readable: number[] = [];
   readonly writable: number[] = [];
+  /** Whether a segment is likely not to fit, so that instantiation traps after some have been written. */
+  readonly failsToStart: boolean;
   private typeSystem = new TypeSystem([]);
 
   constructor(readonly random: Random) {
     this.constants = new Constants(random);
     this.features = chooseFeatures(random);
+    this.failsToStart = random.percent(5);
     this.types = [I32, I32, I32, ...random.pick([[], [], [I64], [I64, I64], [F32], [F64, I64], [I64, F32, F64]])];
     if (this.has('simd')) this.types.push(V128, V128);
   }
