@@ -1,9 +1,9 @@
-/** `npm run fuzz -- [--seed N] [--count N] [--size N] [--only programs|mutants|miscompiles]` */
+/** `npm run fuzz -- [--seed N] [--count N] [--size N] [--only programs|mutants|miscompiles] [--jsc]` */
 import { parseArgs } from 'node:util';
 import { economize } from './economize.js';
 import { checkMiscompile, tally } from './miscompiles.js';
 import { checkMutant } from './mutants.js';
-import { checkProgram, DEFAULT_SIZE } from './programs.js';
+import { checkProgram, DEFAULT_SIZE, secondEngine } from './programs.js';
 import { failures } from './watchdog.js';
 
 const MOST_FAILURES = 3;
@@ -14,6 +14,7 @@ const { values } = parseArgs({
     count: { type: 'string', default: '100000' },
     size: { type: 'string', default: String(DEFAULT_SIZE) },
     only: { type: 'string' },
+    jsc: { type: 'boolean', default: false },
   },
 });
 const [first, count, size] = [values.seed, values.count, values.size].map(Number);
@@ -28,6 +29,7 @@ if (![first, count, size].every(Number.isSafeInteger) || checks.length === 0) {
 }
 
 economize();
+secondEngine.isOn = values.jsc;
 for (const [name, check] of checks) {
   const start = process.cpuUsage();
   let [checked, failed] = [0, 0];
@@ -44,6 +46,11 @@ for (const [name, check] of checks) {
   const { user, system } = process.cpuUsage(start);
   const each = ((user + system) / 1000 / checked).toFixed(1);
   console.log(`${name}: ${checked} checked from seed ${first}, ${failed} failed, ${each} ms of CPU each`);
+  if (name === 'programs' && values.jsc) {
+    console.log(`${secondEngine.ran} also ran on JavaScriptCore`);
+    for (const [reason, count] of secondEngine.refusals) console.log(`  it refused ${count}: ${reason}`);
+    if (secondEngine.ran === 0) process.exitCode = 1;
+  }
   if (name === 'miscompiles')
     console.log(`${tally.damaged} were valid, and ${tally.shownEqual} of those were shown equal and run`);
 }

@@ -2,7 +2,7 @@
 import { print } from '@bytecodealliance/jco-transpile/wasm-tools';
 import { optimizeWith } from '#src/optimize.js';
 import type { InternalOptions, Part } from '#src/options.js';
-import { difference, refusalOf } from '../support/behaviour.js';
+import { difference, differenceOnJsc, refusalOf } from '../support/behaviour.js';
 import { encodeProgram, generateProgram, type Program } from './generate/program.js';
 import { Random } from './random.js';
 import { shrink } from './shrink.js';
@@ -44,6 +44,18 @@ interface Fault {
 
 type Optimizer = (input: Uint8Array, options: InternalOptions) => Promise<{ bytes: Uint8Array }>;
 
+/** Whether programs also run on JavaScriptCore, how many have, and how many it refused, by its reason. */
+export const secondEngine = { isOn: false, ran: 0, refusals: new Map<string, number>() };
+
+async function onSecondEngine(input: Uint8Array, output: Uint8Array, program: Program): Promise<string | undefined> {
+  if (!secondEngine.isOn) return undefined;
+  const { refusal, difference } = await differenceOnJsc(input, output, program.calls);
+  const reason = refusal?.replace(/\d+/g, 'N');
+  if (reason) secondEngine.refusals.set(reason, (secondEngine.refusals.get(reason) ?? 0) + 1);
+  else secondEngine.ran++;
+  return difference && `on JavaScriptCore, ${difference}`;
+}
+
 async function faultOf(program: Program, options: InternalOptions, optimizer: Optimizer): Promise<Fault | undefined> {
   const input = encodeProgram(program);
   const refusal = await refusalOf(input);
@@ -51,7 +63,7 @@ async function faultOf(program: Program, options: InternalOptions, optimizer: Op
   let output: Uint8Array | undefined;
   try {
     output = (await optimizer(input, options)).bytes;
-    const detail = await difference(input, output, program.calls);
+    const detail = (await difference(input, output, program.calls)) ?? (await onSecondEngine(input, output, program));
     return detail ? { kind: 'behaviour differs', detail, output } : undefined;
   } catch (error) {
     const kind = String(error).split('\n')[0].replace(/\d+/g, 'N');

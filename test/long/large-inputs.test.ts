@@ -8,7 +8,7 @@ import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { optimizeWith } from '#src/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { encodeModule } from '#src/wasm/encode-module.js';
-import { DENO_ENVIRONMENT, denoPath } from '../support/deno-client.js';
+import { DENO_ENVIRONMENT, denoPath } from '../support/engine-client.js';
 import { fixture, fixtureBytes } from '../support/fixtures.js';
 import { exportsOf } from '../support/modules.js';
 import { times, wat } from '../support/wat.js';

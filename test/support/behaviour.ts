@@ -3,7 +3,7 @@
  * several memories) runs on Deno's V8 instead, so every test runs everywhere.
  */
 import assert from 'node:assert/strict';
-import { askDeno } from './deno-client.js';
+import { askIn } from './engine-client.js';
 import { type Call, QUESTIONS } from './host.js';
 
 export type { Call };
@@ -12,7 +12,7 @@ export const ENGINE_HAS_WASM_3 = Number.parseInt(process.versions.node, 10) >= 2
 
 async function ask<T>(question: keyof typeof QUESTIONS, modules: Uint8Array[], calls: Call[]): Promise<T> {
   const runsHere = ENGINE_HAS_WASM_3 || WebAssembly.validate(modules[0] as BufferSource);
-  return (runsHere ? QUESTIONS[question](modules, calls) : await askDeno(question, modules, calls)) as T;
+  return (runsHere ? QUESTIONS[question](modules, calls) : await askIn('deno', question, modules, calls)) as T;
 }
 
 /**
@@ -22,6 +22,22 @@ async function ask<T>(question: keyof typeof QUESTIONS, modules: Uint8Array[], c
  */
 export function difference(before: Uint8Array, after: Uint8Array, calls: Call[]): Promise<string | undefined> {
   return ask('difference', [before, after], calls);
+}
+
+/**
+ * The same on JavaScriptCore, if that takes the original. A `provider` exports what they import, by its place in the
+ * list of imports.
+ */
+export async function differenceOnJsc(
+  before: Uint8Array,
+  after: Uint8Array,
+  calls: Call[],
+  provider?: Uint8Array,
+): Promise<{ refusal?: string; difference?: string }> {
+  const refusal = (await askIn('bun', 'refusal', [before], [])) as string | undefined;
+  if (refusal) return { refusal };
+  const modules = provider ? [before, after, provider] : [before, after];
+  return { difference: (await askIn('bun', 'difference', modules, calls)) as string | undefined };
 }
 
 /** The export `f` must do the same in both modules, when it is called with each of `args` in turn. */

@@ -6,11 +6,13 @@
  *   function `log…`    records its arguments, of any type that JavaScript can take
  *   function `meddle`  i32 → i32; changes the memories, tables and globals that it sees, and sometimes throws
  *   function `raise`   throws its i32 with the tag `tag`, if it is odd
+ *   function `subtyped` gives 42, and has a subtype of `(sub (func (result i32)))`
  *   memory             one page, or two once grown, and not zeroed; 64-bit or shared if the name ends in 64 or Shared
  *   table              of funcref, with 8 slots, or 16 once grown
  *   global `const12`   an immutable i32 of that value; any other is a mutable i32
  *   tag                carries one i32
  */
+import { Buffer } from 'node:buffer';
 import { createContext, Script } from 'node:vm';
 
 export interface Call {
@@ -39,6 +41,11 @@ function newGlobal(name: string): WebAssembly.Global {
   return new WebAssembly.Global({ value: 'i32', mutable: !constant }, Number(constant?.[1] ?? 5));
 }
 
+/** `(type $super (sub (func (result i32)))) (type $sub (sub $super …)) (func (export "f") (type $sub) (i32.const 42))` */
+const SUBTYPED = '0061736d01000000010e0250006000017f5001006000017f03020101070501016600000a06010400412a0b';
+
+const compile = (bytes: Uint8Array): WebAssembly.Module => new WebAssembly.Module(bytes as BufferSource);
+
 class Run {
   private exports: WebAssembly.Exports = {};
   /** What is imported or exported, by name. */
@@ -52,11 +59,23 @@ class Run {
   private events: string[] = [];
 
   /** `wanted` are the original's imports, so that both runs have the same state even if one has dropped an import. */
-  instantiate(module: WebAssembly.Module, wanted: WebAssembly.ModuleImportDescriptor[]): string[] {
+  instantiate(
+    module: WebAssembly.Module,
+    wanted: WebAssembly.ModuleImportDescriptor[],
+    provider?: WebAssembly.Module,
+  ): string[] {
     const imports: Record<string, Record<string, unknown>> = {};
-    for (const { module: from, name, kind } of wanted) {
-      if (!this.shared.has(name)) this.share(name, this.provide(kind, name));
-      imports[from] = { ...imports[from], [name]: this.shared.get(name) };
+    const provided = provider && new WebAssembly.Instance(provider).exports;
+    for (const [at, { module: from, name, kind }] of wanted.entries()) {
+      const key = provided ? `import ${at}` : name;
+      if (!this.shared.has(key)) this.share(key, provided ? provided[at] : this.provide(kind, name));
+      // With a provider, each import of one name gets a thing of its own, in turn.
+      const turns = wanted.flatMap((each, place) =>
+        each.module === from && each.name === name ? `import ${place}` : [],
+      );
+      imports[from] ??= {};
+      const get = (): unknown => this.shared.get(provided ? (turns.shift() as string) : name);
+      Object.defineProperty(imports[from], name, { get, configurable: true });
     }
     return this.observe(() => {
       this.exports = new WebAssembly.Instance(module, imports as WebAssembly.Imports).exports;
@@ -93,6 +112,7 @@ class Run {
     if (kind === 'global') return newGlobal(name);
     if (kind === 'table') return new WebAssembly.Table({ element: 'anyfunc', initial: 8, maximum: 16 });
     if (kind === 'tag') return new WebAssembly.Tag({ parameters: ['i32'] });
+    if (name === 'subtyped') return new WebAssembly.Instance(compile(Buffer.from(SUBTYPED, 'hex'))).exports.f;
     if (name === 'meddle') return (value: number) => this.meddle(value);
     if (name === 'raise') return (value: number) => this.raise(value);
     if (name.startsWith('log')) return (...args: unknown[]) => this.record(`log(${args.map(this.describe)})`);
@@ -173,16 +193,16 @@ function compareMemories(where: string, before: Run, after: Run): string | undef
   return undefined;
 }
 
-function firstDifference(
-  original: WebAssembly.Module,
-  optimized: WebAssembly.Module,
-  calls: Call[],
-): string | undefined {
+function firstDifference([original, optimized, provider]: WebAssembly.Module[], calls: Call[]): string | undefined {
   const [before, after] = [new Run(), new Run()];
   const imports = WebAssembly.Module.imports(original);
   const compare = (where: string, expected: string[], actual: string[]): string | undefined =>
     compareEvents(where, expected, actual) ?? compareMemories(where, before, after);
-  let found = compare('instantiation', before.instantiate(original, imports), after.instantiate(optimized, imports));
+  let found = compare(
+    'instantiation',
+    before.instantiate(original, imports, provider),
+    after.instantiate(optimized, imports, provider),
+  );
   for (const call of before.hasStarted ? calls : [])
     found ??= compare(`${call.name}(${call.args.map(show).join(', ')})`, before.call(call), after.call(call));
   return found;
@@ -205,13 +225,11 @@ function unlessItHangs<T>(task: () => T, otherwise: T): T {
   }
 }
 
-const compile = (bytes: Uint8Array): WebAssembly.Module => new WebAssembly.Module(bytes as BufferSource);
-
 /** What can be asked of an engine. `behaviour.ts` describes each. */
 export const QUESTIONS = {
   difference(modules: Uint8Array[], calls: Call[]): string | undefined {
-    const [original, optimized] = modules.map(compile);
-    return unlessItHangs(() => firstDifference(original, optimized, calls), 'it never returns');
+    const compiled = modules.map(compile);
+    return unlessItHangs(() => firstDifference(compiled, calls), 'it never returns');
   },
   events([bytes]: Uint8Array[], calls: Call[]): string[][] {
     const module = compile(bytes);

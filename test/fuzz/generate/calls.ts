@@ -50,7 +50,8 @@ function callType({ random, module }: Scope, callee: number): number {
 
 function throughDirectory(scope: Scope, callee: number, prefix: string): Part[] {
   const { module, random, world } = scope;
-  const type = callType(scope, callee);
+  const isSubtyped = callee === world.host.subtyped && random.percent(70);
+  const type = (isSubtyped && world.subtypedImport?.actual) || callType(scope, callee);
   const listed = callees(scope).filter((other) => world.directory.functions.includes(other));
   const alike = [callee, ...listed.filter((other) => module.functions[other] === module.functions[callee])];
   const second = random.percent(88)
@@ -93,7 +94,10 @@ function callTo(scope: Scope, callee: number, prefix = ''): Part[] {
   ];
   return random.choose(
     [6, () => [...argumentsFor(scope, callee), named(`${prefix}call`, callee)]],
-    [world.directory.functions.includes(callee) && 3, () => throughDirectory(scope, callee, prefix)],
+    [
+      world.directory.functions.includes(callee) && (callee === world.host.subtyped ? 40 : 3),
+      () => throughDirectory(scope, callee, prefix),
+    ],
     [mayBeAny && world.references.includes(refType(type, false)) && 10, () => throughReference(scope, callee, prefix)],
     [mayBeAny && table !== undefined && 10, throughTable],
   );

@@ -27,6 +27,10 @@ function importFunctions(world: World): void {
   if (world.has('reference-types')) add('logFunc', FUNCREF);
   if (world.has('reference-types')) add('logExtern', EXTERNREF);
   if (world.has('gc')) add('logAny', ANYREF);
+  if (world.subtypedImport) {
+    world.host.subtyped = addFunction(world, world.subtypedImport.declared);
+    addImport(world, 'func', 'subtyped', world.host.subtyped);
+  }
   // One name again, with its own type or another.
   if (random.percent(15)) add('log', random.pick([I32, I32, I64]));
   if (random.percent(15)) add('meddle', I32, [I32]);

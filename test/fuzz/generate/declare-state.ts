@@ -141,7 +141,9 @@ function fillDirectory(world: World): void {
   const slots = Number(module.tables[directory.table].min);
   const chance = random.pick([0, 30, 60, 100]);
   const isListed = (index: number): boolean =>
-    index < 2 || (index < slots && !callProfiles[index].isRecursive && random.percent(chance));
+    index < 2 ||
+    (index === world.host.subtyped && index < slots) ||
+    (index < slots && !callProfiles[index].isRecursive && random.percent(chance));
   directory.functions = [...module.functions.keys()].filter(isListed);
   directory.isWritten = world.has('bulk-memory') && random.percent(25);
   const add = (at: number, functions: number[]): unknown =>

@@ -110,6 +110,15 @@ function addCopy({ random, module }: World): void {
   }
 }
 
+/** The type with which the host's function `subtyped` is imported, and the subtype that it really has. */
+function addImportedTypes(world: World): void {
+  const { types } = world.module;
+  const shape = { kind: 'func' as const, params: [], results: [I32], fields: [], final: false, groupSize: 1 };
+  const declared = types.push({ ...shape, supertypes: [], groupStart: types.length }) - 1;
+  const actual = types.push({ ...shape, supertypes: [declared], groupStart: types.length }) - 1;
+  world.subtypedImport = { declared, actual };
+}
+
 function listReferences(world: World): ValType[] {
   const { types } = world.module;
   const heaps = [...types.keys(), Heap.func];
@@ -126,6 +135,7 @@ export function declareTypes(world: World): void {
   if (world.has('gc')) {
     for (let groups = random.between(2, 4); groups > 0; groups--) addGroup(world);
     if (random.percent(35)) addCopy(world);
+    if (random.percent(30)) addImportedTypes(world);
   } else if (world.has('function-references')) {
     for (let count = random.between(1, 3); count > 0; count--) world.typeIndex(newShape(world, 'func', 0));
   }

@@ -92,6 +92,8 @@ export class World {
   /** The globals that code may read, and those that it may write. */
   readonly readable: number[] = [];
   readonly writable: number[] = [];
+  /** The types of an imported function to which the host gives a subtype, if there is one. */
+  subtypedImport: { declared: number; actual: number } | undefined;
   /** Whether a segment is likely not to fit, so that instantiation traps after some have been written. */
   readonly failsToStart: boolean;
   private typeSystem = new TypeSystem([]);

@@ -1,6 +1,6 @@
 /**
- * Puts questions to `deno-server.ts`, one line of JSON each way. Deno is used for its V8: npm's builds of Node would
- * stand in for the user's `node` in every npm script.
+ * Puts questions to `engine-server.ts`, one line of JSON each way. Deno is used for its V8, since npm's builds of Node
+ * would stand in for the user's `node` in every npm script, and Bun for its JavaScriptCore.
  */
 import { spawn } from 'node:child_process';
 import { createRequire } from 'node:module';
@@ -21,17 +21,33 @@ export const DENO_ENVIRONMENT = {
   DENO_DIR: pathOf('../../node_modules/.cache/deno'),
 };
 
+const SERVER = pathOf('./engine-server.ts');
+
+/** `npm install --prefix fixtures/engines` installs it. */
+function bunPath(): string {
+  const platform = `${process.platform}-${process.arch === 'arm64' ? 'aarch64' : process.arch}`;
+  return process.env.BUN ?? pathOf(`../../fixtures/engines/node_modules/@oven/bun-${platform}/bin/bun`);
+}
+
+const COMMANDS = {
+  deno: () => [denoPath(), 'run', '--quiet', '--no-config', '--no-remote', SERVER],
+  bun: () => [bunPath(), 'run', '--no-install', SERVER],
+};
+
+export type Runtime = keyof typeof COMMANDS;
+
 class Server {
   hasEnded = false;
   private readonly waiting: { resolve: (answer: unknown) => void; reject: (error: Error) => void }[] = [];
   private readonly child;
 
-  constructor() {
-    const args = ['run', '--quiet', '--no-config', '--no-remote', pathOf('./deno-server.ts')];
-    this.child = spawn(denoPath(), args, { env: DENO_ENVIRONMENT, stdio: ['pipe', 'pipe', 'inherit'] });
+  constructor(runtime: Runtime) {
+    const [command, ...args] = COMMANDS[runtime]();
+    const env = { ...DENO_ENVIRONMENT, DO_NOT_TRACK: '1' };
+    this.child = spawn(command, args, { env, stdio: ['pipe', 'pipe', 'inherit'] });
     this.child.on('error', (error) => this.end(error));
     this.child.stdin.on('error', (error) => this.end(error));
-    this.child.on('close', (code, signal) => this.end(new Error(`Deno ended with ${signal ?? code}`)));
+    this.child.on('close', (code, signal) => this.end(new Error(`${runtime} ended with ${signal ?? code}`)));
     createInterface(this.child.stdout).on('line', (line) => {
       const { answer, error } = JSON.parse(line);
       const asker = this.waiting.shift();
@@ -61,10 +77,12 @@ class Server {
   }
 }
 
-let server: Server | undefined;
+const servers = new Map<Runtime, Server>();
 
-export function askDeno(question: string, modules: Uint8Array[], calls: Call[]): Promise<unknown> {
-  if (!server || server.hasEnded) server = new Server();
+export function askIn(runtime: Runtime, question: string, modules: Uint8Array[], calls: Call[]): Promise<unknown> {
+  let server = servers.get(runtime);
+  if (!server || server.hasEnded) server = new Server(runtime);
+  servers.set(runtime, server);
   return server.ask({
     question,
     modules: modules.map((bytes) => Buffer.from(bytes).toString('base64')),

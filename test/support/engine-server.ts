@@ -1,4 +1,4 @@
-/** Runs in Deno, with no permissions, and answers the questions of `deno-client.ts`. */
+/** Runs in Deno or Bun, and answers the questions of `engine-client.ts`. */
 import { createInterface } from 'node:readline';
 import { QUESTIONS } from './host.ts';
 
