@@ -63,8 +63,8 @@ interface Sets {
 
 const PARTS: Record<string, (sets: Sets) => Table | Promise<Table>> = {
   // First, so that its runs are made beside wasm-opt's and not taken from another part.
-  async speed({ corpus }: Sets): Promise<Table> {
-    const { table, means } = await measureSpeed(corpus);
+  async speed({ corpus, fresh }: Sets): Promise<Table> {
+    const { table, means } = await measureSpeed(corpus, fresh);
     if (values.write && !Number.isNaN(means.native)) writeTimes(means);
     return table;
   },

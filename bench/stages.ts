@@ -21,10 +21,7 @@ const MAX_BYTES_FOR_STAGES = 300_000;
 /** On this thread, and without the compressed sizes of the report. */
 function optimize(path: string, options: InternalOptions): Promise<OptimizeResult> {
   const settings = settingsFrom({ fallbacks: false, ...options });
-  return optimizeFile(
-    { input: readFileSync(path), settings, debug: {}, jobs: 1, ownsProcess: false, needsSizes: false },
-    () => {},
-  );
+  return optimizeFile({ input: readFileSync(path), settings, debug: {}, needsSizes: false }, () => {});
 }
 
 export async function measureStages(corpus: Entry[]): Promise<Table> {

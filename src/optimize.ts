@@ -1,6 +1,6 @@
 /** Starts a run. A tiny input stays on the calling thread, and any other goes to a runner. */
 import { debugRequestFrom, type InternalOptions, settingsFrom } from './options.js';
-import type { FileJob } from './pipeline/optimize-file.js';
+import type { RunnerJob } from './pipeline/optimize-file.js';
 import { sniff } from './program/sniff.js';
 import type { OptimizeResult } from './result.js';
 import { defaultJobs } from './runtime/capacity.js';
@@ -13,8 +13,8 @@ const MAX_BYTES_TO_KEEP_RUNNER = 4_000_000;
 
 /** The build bundles `thread.ts`. One file loads sooner than three hundred, and V8 sees its constants as constants. */
 const ENTRY = new URL('./pipeline/thread.bundle.js', import.meta.url);
-const threads = new Runners<FileJob, OptimizeResult>(ENTRY, 'thread');
-const processes = new Runners<FileJob, OptimizeResult>(ENTRY, 'process');
+const threads = new Runners<RunnerJob, OptimizeResult>(ENTRY, 'thread');
+const processes = new Runners<RunnerJob, OptimizeResult>(ENTRY, 'process');
 
 export async function optimizeWith(bytes: Uint8Array, options: InternalOptions = {}): Promise<OptimizeResult> {
   const { signal, onProgress, ownsProcess = false, needsSizes = true } = options;

@@ -18,9 +18,13 @@ export interface FileJob {
   input: Uint8Array;
   settings: Settings;
   debug: DebugRequest;
+  needsSizes: boolean;
+}
+
+/** As a runner is sent it, with the most threads to use, and whether V8's flags may be set. */
+export interface RunnerJob extends FileJob {
   jobs: number;
   ownsProcess: boolean;
-  needsSizes: boolean;
 }
 
 async function optimizeCore(input: Uint8Array, run: Run): Promise<Output> {

@@ -6,7 +6,7 @@ import { serveJobs } from '../runtime/runner.js';
 import { startThread } from '../runtime/start-thread.js';
 import { isLarge, tuneEngine } from '../runtime/tune-engine.js';
 import { liftBatch } from './lift-batch.js';
-import { type FileJob, optimizeFile } from './optimize-file.js';
+import { optimizeFile, type RunnerJob } from './optimize-file.js';
 import { assignmentFor, TASKS } from './tasks.js';
 
 interface WorkerData {
@@ -17,7 +17,7 @@ interface WorkerData {
 const BYTES_PER_THREAD = 40_000;
 
 /** Workers that an earlier file has left cost nothing to start, so they all take part. */
-function staff(pool: Pool, { input, jobs, settings }: FileJob): void {
+function staff(pool: Pool, { input, jobs, settings }: RunnerJob): void {
   const worthStarting = Math.floor(input.length / BYTES_PER_THREAD);
   // Deno has threads, but a thread never hears back from one that it has started.
   const threads = process.versions.deno ? 1 : Math.min(jobs, Math.max(pool.size, worthStarting));
@@ -36,7 +36,7 @@ if (asWorker) {
   if (asWorker.willLift) await loadBinaryen();
 } else {
   const pool = new Pool(TASKS);
-  serveJobs(port, (job: FileJob, onProgress) => {
+  serveJobs(port, (job: RunnerJob, onProgress) => {
     // No sooner, since Node cannot use its precompiled modules under other flags.
     if (job.ownsProcess) tuneEngine(job.input.length);
     staff(pool, job);
