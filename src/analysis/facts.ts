@@ -5,7 +5,7 @@
  */
 import type { Dominators } from '../ir/dominators.js';
 import { type Block, type Edge, type Func, Ir, type Value } from '../ir/ir.js';
-import { O, type Op } from '../wasm/ops.js';
+import { O, OP_IDS, type Op } from '../wasm/ops.js';
 import { I32, type ValType } from '../wasm/types.js';
 import { floatFrom } from './arithmetic.js';
 import { both, either, exactly, type Fact, factFrom, implies, isUnknown, unknown, widen } from './fact.js';
@@ -19,9 +19,9 @@ const GUESSES_PER_LOOP = 3;
 
 const BOOLEAN = truthFact(SHAPES.i32, undefined);
 
-type Transfer = (operands: readonly Fact[]) => Fact;
+type Transfer = (a: Fact, b: Fact) => Fact;
 
-/** `operands` is how many leading operands `transfer` needs facts for. */
+/** `operands` is how many leading operands `transfer` needs facts for. It ignores the other arguments. */
 interface OpFacts {
   operands: number;
   transfer: Transfer;
@@ -36,24 +36,23 @@ function describe(op: Op): OpFacts | undefined {
   const isSigned = op.isSigned === true;
   const relation = relationOf(op);
   const fixed = (fact: Fact): OpFacts => ({ operands: 0, transfer: () => fact });
-  const unary = (transfer: (a: Fact) => Fact): OpFacts => ({ operands: 1, transfer: ([a]) => transfer(a) });
+  const unary = (transfer: (a: Fact) => Fact): OpFacts => ({ operands: 1, transfer });
   const isNarrowAccess = op.width > 0 && op.width * 8 < width.bits;
   if (isNarrowAccess) return fixed(extend(unknown(widthOf(op.width * 8)), width, isSigned));
   if (op.stem === 'extract' && op.isSigned !== undefined) return fixed(extend(unknown(shape), width, isSigned));
   if (verb === 'bitmask') return fixed(extend(unknown(widthOf(shape.lanes)), width, false));
   if (shape.isFloat || verb === 'any_true' || verb === 'all_true') return type === I32 ? fixed(BOOLEAN) : undefined;
-  if (relation) return { operands: 2, transfer: ([a, b]) => truthFact(width, compare(relation, a, b)) };
+  if (relation) return { operands: 2, transfer: (a, b) => truthFact(width, compare(relation, a, b)) };
   if (verb === 'eqz') return unary((a) => truthFact(width, compare(RELATIONS.eq, a, exactly(shape, 0n))));
   if (verb === 'wrap_i64') return unary((a) => truncate(a, width));
   if (op.stem === 'extend') {
     const from = widthOf(op.sourceBits);
     return unary((a) => extend(truncate(a, from), width, isSigned));
   }
-  const transfer = TRANSFERS[verb];
-  return transfer && { operands: op.signature?.params.length ?? 0, transfer: ([a, b]) => transfer(a, b) };
+  return verb in TRANSFERS ? { operands: op.signature?.params.length ?? 0, transfer: TRANSFERS[verb] } : undefined;
 }
 
-const described: (OpFacts | false)[] = [];
+const described = new Array<OpFacts | false | undefined>(OP_IDS);
 
 /** The fact of an op's integer result. It asks only for the operands that matter. */
 export function factOfOp(op: Op, type: ValType, operand: (position: number) => Fact): Fact {
@@ -64,7 +63,8 @@ export function factOfOp(op: Op, type: ValType, operand: (position: number) => F
   described[op.id] ??= describe(op) ?? false;
   const facts = described[op.id];
   if (!facts) return unknown(shapeOfType(type));
-  return facts.transfer(facts.operands === 0 ? [] : facts.operands === 1 ? [operand(0)] : [operand(0), operand(1)]);
+  const first = facts.operands > 0 ? operand(0) : BOOLEAN;
+  return facts.transfer(first, facts.operands > 1 ? operand(1) : first);
 }
 
 /** The stems of the float ops whose result is never a signalling NaN. */
@@ -72,10 +72,11 @@ const QUIETING = new Set('add sub mul div min max sqrt ceil floor trunc nearest 
 
 /** The facts stay true while values are replaced by equal ones, and no value or edge moves. */
 export class Facts {
-  private readonly guards: Map<number, Guard[]>;
-  private readonly known = new Map<Value, Fact>();
+  /** Both are by value id. */
+  private readonly guards: (Guard[] | undefined)[];
+  private readonly known: (Fact | undefined)[];
   /** What has been learnt during this question, so that a wrong guess about a loop can be taken back. */
-  private readonly trail: Value[] = [];
+  private trail: Value[] = [];
   private steps = 0;
 
   constructor(
@@ -83,20 +84,23 @@ export class Facts {
     private readonly dominators: Dominators,
   ) {
     this.guards = findGuards(func);
+    this.known = new Array(func.valueCount);
   }
 
   /** What is known of an integer while `block` runs, or as it leaves by `exit`. */
   at(value: Value, block: Block, exit?: Edge): Fact {
     this.steps = STEPS_PER_QUESTION;
-    this.trail.length = 0;
+    if (this.trail.length > 0) this.trail = [];
     return this.guarded(value, block, exit);
   }
 
   /** The answer of a comparison, where a branch that leads to `block` has compared the same two values. */
   decided(op: Op, a: Value, b: Value, block: Block): boolean | undefined {
     const asked = relationOf(op);
-    if (!asked) return undefined;
-    for (const { edge, relation, other, mask } of this.guards.get(a.id) ?? []) {
+    const guards = this.guards[a.id];
+    if (!asked || !guards) return undefined;
+    for (let at = 0; at < guards.length; at++) {
+      const { edge, relation, other, mask } = guards[at];
       const answer = other === b && !mask && this.leadsTo(edge, block) ? follows(relation, asked) : undefined;
       if (answer !== undefined) return answer;
     }
@@ -105,7 +109,7 @@ export class Facts {
 
   /** To be called when a value has changed in bits that nothing reads. */
   forget(): void {
-    this.known.clear();
+    this.known.fill(undefined);
   }
 
   /** Whether a float, or each lane of `shape`, is never a signalling NaN. */
@@ -130,9 +134,10 @@ export class Facts {
 
   private guarded(value: Value, block: Block, along: Edge | undefined): Fact {
     let fact = this.defined(value);
-    const guards = this.guards.get(value.id);
+    const guards = this.guards[value.id];
     if (!guards) return fact;
-    for (const { edge, relation, other, mask } of guards) {
+    for (let at = 0; at < guards.length; at++) {
+      const { edge, relation, other, mask } = guards[at];
       if (edge !== along && !this.leadsTo(edge, block)) continue;
       const bound = this.defined(other);
       if (mask) {
@@ -145,7 +150,7 @@ export class Facts {
 
   /** What holds of a value wherever it is used. */
   private defined(value: Value): Fact {
-    let fact = this.known.get(value);
+    let fact = this.known[value.id];
     if (fact) return fact;
     const { block, type, op, args } = value;
     const width = shapeOfType(type);
@@ -157,7 +162,7 @@ export class Facts {
       if (answer !== undefined) fact = truthFact(width, answer);
       else fact = factOfOp(op, type, (position) => this.guarded(args[position], block, undefined));
     }
-    this.known.set(value, fact);
+    this.known[value.id] = fact;
     this.trail.push(value);
     return fact;
   }
@@ -184,10 +189,10 @@ export class Facts {
     for (let tries = 0; !isUnknown(entry); tries++) {
       if (tries === GUESSES_PER_LOOP) guess = all;
       const mark = this.trail.length;
-      this.known.set(phi, guess);
+      this.known[phi.id] = guess;
       const next = this.incoming(phi, backward);
       if (implies(next, guess)) return either(entry, next);
-      for (const learnt of this.trail.splice(mark)) this.known.delete(learnt);
+      for (const learnt of this.trail.splice(mark)) this.known[learnt.id] = undefined;
       guess = tries === 0 ? either(guess, next) : widen(guess, next);
     }
     return all;

@@ -4,7 +4,8 @@
  *   branch (x <u 10 & y), b1, b2   →   along the edge to b1: x <u 10, and y != 0
  */
 import { type Edge, type Func, Ir, type Value } from '../ir/ir.js';
-import type { Op } from '../wasm/ops.js';
+import { OP_IDS, OPS, type Op } from '../wasm/ops.js';
+import { isInteger } from './shapes.js';
 import { RELATIONS, type Relation } from './transfer.js';
 
 /** Along `edge`, the value stands in `relation` to `other`. With a `mask`, only those bits of it do. */
@@ -19,20 +20,22 @@ export interface Guard {
 const MAX_GUARDS_PER_VALUE = 48;
 const MAX_CONDITION_DEPTH = 4;
 
+const RELATIONS_BY_OP = new Array<Relation | undefined>(OP_IDS);
+for (const { id, shape, verb } of OPS) if (shape && isInteger(shape.type)) RELATIONS_BY_OP[id] = RELATIONS[verb];
+
 /** The relation that an integer comparison tests. */
 export function relationOf(op: Op): Relation | undefined {
-  const { shape, verb } = op;
-  return shape && !shape.isFloat && shape.lanes === 1 ? RELATIONS[verb] : undefined;
+  return RELATIONS_BY_OP[op.id];
 }
 
 /** The guards of each value, by its id. */
-export function findGuards(func: Func): Map<number, Guard[]> {
-  const guards = new Map<number, Guard[]>();
+export function findGuards(func: Func): (Guard[] | undefined)[] {
+  const guards = new Array<Guard[] | undefined>(func.valueCount);
 
   function record(value: Value, guard: Guard): void {
     if (value.isConstant) return;
-    const list = guards.get(value.id);
-    if (!list) guards.set(value.id, [guard]);
+    const list = guards[value.id];
+    if (!list) guards[value.id] = [guard];
     else if (list.length < MAX_GUARDS_PER_VALUE) list.push(guard);
   }
 

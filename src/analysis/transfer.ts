@@ -60,7 +60,9 @@ function arithmetic(verb: string, a: Fact, b: Fact, zeros: bigint, ones: bigint)
 /** A bit of a sum is known where both operands' bits are, and the least and greatest sums carry alike into it. */
 function sum(verb: 'add' | 'sub', a: Fact, b: Fact): Fact {
   if (isUnknown(a) || isUnknown(b)) return unknown(a.width);
-  const [bZeros, bOnes, carry] = verb === 'add' ? [b.zeros, b.ones, 0n] : [b.ones, b.zeros, 1n];
+  const bZeros = verb === 'add' ? b.zeros : b.ones;
+  const bOnes = verb === 'add' ? b.ones : b.zeros;
+  const carry = verb === 'add' ? 0n : 1n;
   const least = a.ones + bOnes + carry;
   const greatest = ~a.zeros + ~bZeros + carry;
   const known = (a.zeros | a.ones) & (bZeros | bOnes) & ~(least ^ greatest);

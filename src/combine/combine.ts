@@ -112,7 +112,7 @@ class Combiner {
   }
 
   private simplifyBranch(branch: Value, block: Block): boolean {
-    const [condition] = branch.args;
+    const condition = branch.args[0];
     if (condition.op !== O.i32Eqz) return this.simplifyCondition(branch, 0, block);
     block.succs.reverse();
     this.setOperand(branch, 0, condition.args[0], []);

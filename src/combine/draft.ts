@@ -33,7 +33,8 @@ export function isEffectfulDraft(node: Node): boolean {
 
 /** Drafts an op in its usual form: computed if it can be, and otherwise with a constant short and on the right. */
 export function draft(func: Func, what: Instr, type: ValType, args: readonly Node[]): Node {
-  const [a, b] = args;
+  const a = args[0];
+  const b = args[1];
   if (args.every((arg) => arg.isConstant)) {
     const operands = args.map((arg) => arg.instr.constant);
     const bits = evaluate(what, operands);
@@ -60,8 +61,8 @@ export function computedBits(node: Node, depth = 0): Bits | undefined {
   if (node.isConstant) return node.instr.constant;
   if (!node.op.shape || depth > MAX_CONSTANT_DEPTH || (depth > 0 && isInteger(node.type))) return undefined;
   const operands: Bits[] = [];
-  for (const arg of node.args) {
-    const bits = computedBits(arg, depth + 1);
+  for (let at = 0; at < node.args.length; at++) {
+    const bits = computedBits(node.args[at], depth + 1);
     if (bits === undefined) return undefined;
     operands.push(bits);
   }

@@ -64,17 +64,22 @@ function describe(term: Term, node: Node, match: Match): Match {
   return match;
 }
 
+function constantsAgree({ derived, conditions }: Instance): boolean {
+  for (let at = 0; at < derived.length; at++) {
+    if (constantOf(derived[at].value, constants) !== constants[derived[at].variable.slot]) return false;
+  }
+  for (let at = 0; at < conditions.length; at++) {
+    if (isConstantTerm(conditions[at]) && !constantOf(conditions[at], constants)) return false;
+  }
+  return true;
+}
+
 /** The match, if the pattern fits and the conditions on its constants hold. `used` is the result's demanded bits. */
 export function matchOf({ instance, pattern }: Spelling, node: Node, used: Bits | undefined): Match | undefined {
   boundSlots = 0;
   if ((instance.used && used === undefined) || !fits(pattern, node)) return undefined;
   if (instance.used) constants[instance.used.slot] = used;
-  for (const { variable, value } of instance.derived) {
-    if (constantOf(value, constants) !== constants[variable.slot]) return undefined;
-  }
-  for (const condition of instance.conditions) {
-    if (isConstantTerm(condition) && !constantOf(condition, constants)) return undefined;
-  }
+  if (!constantsAgree(instance)) return undefined;
   const slots = instance.variables.length;
   const match = {
     instance,

@@ -72,8 +72,9 @@ export class Planner {
     this.sought[depth] = node;
     let best = this.constant(node, block) ?? this.intoSelect(node, block, depth) ?? this.widened(node, block, depth);
     const used = this.usedBits(node);
-    for (const spelling of this.rules.candidates(node)) {
-      const match = matchOf(spelling, node, used);
+    const candidates = this.rules.candidates(node);
+    for (let at = 0; at < candidates.length; at++) {
+      const match = matchOf(candidates[at], node, used);
       if (!match || !mayGain(match) || !this.applies(match, block) || this.matchesLeft-- <= 0) continue;
       const { rule, arrow } = match.instance;
       const plan = this.start(node, rule.name);
@@ -213,9 +214,14 @@ export class Planner {
 
 /** Where a numeric op has a select or phi as an operand, if all its other operands are constants. Otherwise -1. */
 export function choicePosition({ op, args }: Node, choice: Node['op']): number {
-  const position = args.findIndex((arg) => arg.op === choice);
-  if (position === -1 || op.width > 0 || !op.shape) return -1;
-  return args.every((arg, at) => at === position || arg.isConstant) ? position : -1;
+  if (op.width > 0 || !op.shape) return -1;
+  let position = -1;
+  for (let at = 0; at < args.length; at++) {
+    if (args[at].isConstant) continue;
+    if (position !== -1 || args[at].op !== choice) return -1;
+    position = at;
+  }
+  return position;
 }
 
 function accessOf(covered: readonly Node[]): Value | undefined {

@@ -1,65 +1,92 @@
 /** Finds the few rules that could match an instruction, from its op and those of its operands. */
-import type { Op } from '../wasm/ops.js';
+import { OP_IDS, type Op } from '../wasm/ops.js';
 import { type Feature, V128 } from '../wasm/types.js';
 import type { CombineContext } from './context.js';
 import type { Node } from './draft.js';
 import { type Instance, instancesOf, type Rule } from './language/rule.js';
 import { combinations, rootSpellings, spellings } from './language/spellings.js';
-import { subterms } from './language/terms.js';
+import { type Application, subterms } from './language/terms.js';
 import type { Spelling } from './match.js';
 import { RULES } from './rules/index.js';
 import { rawSize } from './rules/raw-size.js';
 
+const NO_SPELLINGS: readonly Spelling[] = [];
+
+const rootOpsOf = (term: Application): Op[] => rootSpellings(term).map(({ op }) => op);
+
 /** A pattern whose root is fixed and whose operands may still be spelt in several ways. */
-interface Root extends Spelling {
+class Root {
   /** For each operand, the ops that it may have. Undefined if it is a variable or a constant. */
-  operandOps?: (Op[] | undefined)[];
-}
+  private readonly operandOps: (Op[] | undefined)[];
+  /** By the ops of those operands that are no variables or constants. */
+  private readonly known = new Map<number, Spelling[]>();
 
-interface Table {
-  readonly roots: Root[];
-  readonly byOperands: Map<number, Spelling[]>;
-}
-
-function spellingsOver(root: Root, operands: readonly Node[]): Spelling[] {
-  const { instance, pattern } = root;
-  root.operandOps ??= pattern.args.map((arg) =>
-    arg.kind === 'op' ? rootSpellings(arg).map(({ op }) => op) : undefined,
-  );
-  for (const [at, { op, isConstant }] of operands.entries()) {
-    const mayBeConstant = isConstant || op.signature?.results[0] === V128;
-    if (!(root.operandOps[at]?.includes(op) ?? (mayBeConstant || pattern.args[at].kind === 'value'))) return [];
+  constructor(private readonly root: Spelling) {
+    this.operandOps = root.pattern.args.map((arg) => (arg.kind === 'op' ? rootOpsOf(arg) : undefined));
   }
-  const choices = pattern.args.map((arg, at) =>
-    spellings(arg).filter((each) => each.kind !== 'op' || each.op === operands[at].op),
-  );
-  return combinations(pattern, choices).map((each) => ({ instance, pattern: each }));
+
+  /** Undefined if no spelling fits operands with these ops. */
+  spellingsOver(operands: readonly Node[]): Spelling[] | undefined {
+    const { instance, pattern } = this.root;
+    let key = 0;
+    for (let at = 0; at < operands.length; at++) {
+      const { op, isConstant } = operands[at];
+      const ops = this.operandOps[at];
+      if (ops) {
+        if (!ops.includes(op)) return undefined;
+        key = key * OP_IDS + op.id;
+      } else if (pattern.args[at].kind !== 'value' && !isConstant && op.signature?.results[0] !== V128)
+        return undefined;
+    }
+    let found = this.known.get(key);
+    if (!found) {
+      const choices = pattern.args.map((arg, at) => spellings(arg, operands[at].op));
+      found = combinations(pattern, choices).map((each) => ({ instance, pattern: each }));
+      this.known.set(key, found);
+    }
+    return found;
+  }
+}
+
+/** The rules for one op. */
+class Table {
+  readonly patterns: Spelling[] = [];
+  private roots: Root[] | undefined;
+  private readonly byOperands = new Map<number, Spelling[]>();
+
+  candidates(operands: readonly Node[]): Spelling[] {
+    let key = 0;
+    for (let at = 0; at < operands.length; at++) key = key * OP_IDS + operands[at].op.id;
+    return this.byOperands.get(key) ?? this.find(key, operands);
+  }
+
+  private find(key: number, operands: readonly Node[]): Spelling[] {
+    this.roots ??= this.patterns.map((each) => new Root(each));
+    const found: Spelling[] = [];
+    for (let at = 0; at < this.roots.length; at++) {
+      const some = this.roots[at].spellingsOver(operands);
+      if (some) found.push(...some);
+    }
+    this.byOperands.set(key, found);
+    return found;
+  }
 }
 
 /** The rules that one run may use. Their spellings are worked out as each mix of ops is first met. */
 export class RuleIndex {
-  private readonly tables: (Table | undefined)[] = [];
+  private readonly tables: (Table | undefined)[] = new Array(OP_IDS);
 
   constructor(instances: readonly Instance[]) {
     for (const instance of instances) {
       for (const pattern of rootSpellings(instance.pattern)) {
-        this.tables[pattern.op.id] ??= { roots: [], byOperands: new Map() };
-        this.tables[pattern.op.id]?.roots.push({ instance, pattern });
+        this.tables[pattern.op.id] ??= new Table();
+        this.tables[pattern.op.id]?.patterns.push({ instance, pattern });
       }
     }
   }
 
   candidates({ op, args }: Node): readonly Spelling[] {
-    const table = this.tables[op.id];
-    if (!table) return [];
-    let key = 0;
-    for (const arg of args) key = key * 1024 + arg.op.id;
-    let found = table.byOperands.get(key);
-    if (!found) {
-      found = table.roots.flatMap((root) => spellingsOver(root, args));
-      table.byOperands.set(key, found);
-    }
-    return found;
+    return this.tables[op.id]?.candidates(args) ?? NO_SPELLINGS;
   }
 }
 

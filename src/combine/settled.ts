@@ -1,4 +1,5 @@
 /** Remembers the instructions at which no rule gained, so that a later round passes over those that look the same. */
+import { SHAPES } from '../analysis/shapes.js';
 import type { Func, Value } from '../ir/ir.js';
 import { mix } from '../support/hash.js';
 
@@ -13,21 +14,23 @@ function neighbourhood({ id, op, args, users, block, effects }: Value, depth: nu
   return hash;
 }
 
-const settledIn = new WeakMap<Func, Map<Value, number>>();
+const settledIn = new WeakMap<Func, number[]>();
 
 export class Settled {
-  private readonly hashes: Map<Value, number>;
+  /** By value id. */
+  private readonly hashes: number[];
 
   constructor(func: Func) {
-    this.hashes = settledIn.get(func) ?? new Map();
+    this.hashes = settledIn.get(func) ?? new Array(func.valueCount);
     settledIn.set(func, this.hashes);
   }
 
   /** Notes how the value looks now, and says whether it looked so before. */
   isUnchanged(value: Value, demanded: bigint): boolean {
-    const hash = mix(neighbourhood(value, DEPTH), Number(BigInt.asIntN(31, demanded ^ (demanded >> 31n))));
-    if (this.hashes.get(value) === hash) return true;
-    this.hashes.set(value, hash);
+    const bits = demanded === SHAPES.i32.mask ? -2 : Number(BigInt.asIntN(31, demanded ^ (demanded >> 31n)));
+    const hash = mix(neighbourhood(value, DEPTH), bits);
+    if (this.hashes[value.id] === hash) return true;
+    this.hashes[value.id] = hash;
     return false;
   }
 }

@@ -10,7 +10,6 @@ import type { Goal, Settings } from '../options.js';
 import { mayRunUnfinished } from '../program/instantiation.js';
 import type { Program } from '../program/program.js';
 import { namesDataSegment } from '../program/references.js';
-import { compact } from '../program/renumber.js';
 import { sizeUnderSync } from '../support/compress.js';
 import { encodeBody } from '../wasm/encode-code.js';
 import { fitsInFunction } from '../wasm/host-limits.js';
@@ -149,7 +148,7 @@ export async function compressData(program: Program, context: DataContext): Prom
   }
   replaceSegments(editor, runs);
   const calls = runs.flatMap((run) => run.calls);
-  if (await addStart(editor, calls)) return compact(editor.snapshot());
+  if (await addStart(editor, calls)) return editor.compacted();
   fallBack("the code that restores the data would pass a host's limit", 1);
   return program;
 }

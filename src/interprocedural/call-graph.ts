@@ -1,9 +1,8 @@
 /** Who calls whom, and which functions can be called in some other way. */
-import { append } from '../support/collections.js';
 import type { Instr } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
+import type { BodyIndex } from './body-index.js';
 import type { Editor } from './editor.js';
-import { referencesIn } from './outside-references.js';
 
 export function isDirectCall({ op }: Instr): boolean {
   return op.isCall && op.space === 'func';
@@ -28,8 +27,9 @@ export class CallGraph {
   /** The functions that are exported, or that a table or a reference may hold. */
   readonly addressTaken = new Set<number>();
   readonly callsIndirectly = new Set<number>();
-  private readonly sites = new Map<number, CallSite[]>();
-  private readonly callees = new Map<number, number[]>();
+  /** By function, as it was when the graph was made. */
+  private readonly bodies: (BodyIndex | undefined)[];
+  private sites: (CallSite[] | undefined)[] | undefined;
 
   constructor(private readonly editor: Editor) {
     const { exports, globals, tables, elements, removed } = editor.program;
@@ -45,32 +45,34 @@ export class CallGraph {
         else scan(item);
       }
     }
-    for (const caller of editor.functions()) this.addCallsOf(caller);
-  }
-
-  private addCallsOf(caller: number): void {
-    const body = this.editor.body(caller);
-    const { code } = body;
-    for (const at of referencesIn(body)) {
-      const { op, index } = code[at];
-      if (op === O.refFunc) {
-        this.addressTaken.add(index);
-      } else if (op.space === 'func') {
-        append(this.sites, index, { caller, at });
-        append(this.callees, caller, index);
-      } else if (isIndirectCall(code[at])) {
-        this.callsIndirectly.add(caller);
-      }
+    this.bodies = new Array(editor.program.functions.length);
+    for (const caller of editor.functions()) {
+      const index = editor.index(caller);
+      this.bodies[caller] = index;
+      scan(index.others);
+      if (index.others.some(isIndirectCall)) this.callsIndirectly.add(caller);
     }
   }
 
+  private findSites(): (CallSite[] | undefined)[] {
+    const sites = new Array<CallSite[] | undefined>(this.bodies.length);
+    this.bodies.forEach((index, caller) => {
+      index?.callees.forEach((callee, call) => {
+        sites[callee] ??= [];
+        sites[callee].push({ caller, at: index.calls[call] });
+      });
+    });
+    return sites;
+  }
+
   sitesOf(callee: number): readonly CallSite[] {
-    return this.sites.get(callee) ?? [];
+    this.sites ??= this.findSites();
+    return this.sites[callee] ?? [];
   }
 
   /** One entry for each call. */
   calleesOf(caller: number): readonly number[] {
-    return this.callees.get(caller) ?? [];
+    return this.bodies[caller]?.callees ?? [];
   }
 
   /** Whether it has a body and all its calls are in sight, so that its signature is ours to change. */
@@ -80,7 +82,7 @@ export class CallGraph {
 
   /** The private functions that something calls. */
   privateFunctions(): number[] {
-    return this.editor.functions().filter((id) => this.isPrivate(id) && this.sites.has(id));
+    return this.editor.functions().filter((id) => this.isPrivate(id) && this.sitesOf(id).length > 0);
   }
 }
 

@@ -15,7 +15,6 @@ import { PAGE_BYTES } from '../wasm/module.js';
 import { O, op } from '../wasm/ops.js';
 import { I32, I64 } from '../wasm/types.js';
 import { type Editor, rewriteCode } from './editor.js';
-import { referencesIn } from './outside-references.js';
 import { Room } from './room.js';
 import { drops } from './stack-code.js';
 
@@ -131,7 +130,7 @@ function findCuts(editor: Editor): { cuts: Map<number, Cut>; copies: Copy[] } {
   const dropped = new Set<number>();
   for (const func of editor.functions()) {
     const body = editor.body(func);
-    for (const at of referencesIn(body).filter((each) => namesDataSegment(body.code[each]))) {
+    for (const at of editor.index(func).positions.filter((each) => namesDataSegment(body.code[each]))) {
       const { op, index, second } = body.code[at];
       if (op === DATA_DROP) dropped.add(index);
       else append(reads, op.space === 'data' ? index : second, copyAt(editor, func, at));

@@ -7,17 +7,12 @@
  */
 
 import { addressOf } from '../program/addresses.js';
-import { type Instr, plain, withFields } from '../wasm/instr.js';
+import { plain, withFields } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import { refType } from '../wasm/types.js';
 import type { Editor } from './editor.js';
-import { operandsAt } from './operands.js';
+import { isComputed, operandsAt } from './operands.js';
 import { callsThroughTable, constantTables } from './tables.js';
-
-/** The usual ways to come by an index, which spare tracing the stack. */
-function isComputed({ op }: Instr): boolean {
-  return op === O.localGet || (op.width > 0 && op.signature?.results.length === 1);
-}
 
 export function makeCallsDirect(editor: Editor): boolean {
   const tables = constantTables(editor);
@@ -26,8 +21,7 @@ export function makeCallsDirect(editor: Editor): boolean {
   for (const id of editor.functions()) {
     const isRewritten = editor.rewriteReferences(id, (each, at) => {
       const slots = callsThroughTable(each) ? tables.get(each.second) : undefined;
-      const index =
-        slots && !isComputed(editor.body(id).code[at - 1]) ? operandsAt(editor, id, at).at(-1)?.constant : undefined;
+      const index = slots && !isComputed(editor, id, at) ? operandsAt(editor, id, at).at(-1)?.constant : undefined;
       const slot = index && addressOf(index);
       if (slot === undefined) return undefined;
       const callee = slots?.get(slot);

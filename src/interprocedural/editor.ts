@@ -10,7 +10,8 @@ import {
 } from '../program/annotations.js';
 import { functionsNamed } from '../program/functions-named.js';
 import { definedFunctions, type Program, storedBody, withBodies } from '../program/program.js';
-import { type Redirect, redirectCode } from '../program/references.js';
+import { type Redirect, redirectCode, redirectInstr } from '../program/references.js';
+import { compact } from '../program/renumber.js';
 import { loadBody, storeBody } from '../program/stored-body.js';
 import { Claims } from '../verify/claims.js';
 import type { Allowance } from '../wasm/host-limits.js';
@@ -27,8 +28,9 @@ import {
   type Signature,
   VOID,
 } from '../wasm/types.js';
+import { typeIdentities } from '../wasm/validate/type-identity.js';
 import { TypeSystem } from '../wasm/validate/type-system.js';
-import { referencesIn } from './outside-references.js';
+import { BodyIndex } from './body-index.js';
 
 export const TRAPPING_BODY: Body = { locals: [], code: [plain(O.unreachable), plain(O.end)] };
 
@@ -38,6 +40,11 @@ function keyOf({ params, results }: Signature): string {
 
 const hasNewerReference = ({ params, results }: Signature): boolean =>
   [...params, ...results].some((type) => isRef(type) && type !== FUNCREF && type !== EXTERNREF);
+
+interface Decoded {
+  body: Body;
+  index: BodyIndex | undefined;
+}
 
 export interface EditContext {
   settings: Settings;
@@ -58,7 +65,7 @@ export class Editor {
   readonly ownFrames = new Map<number, number>();
   /** It sees the types that are added too. None of those is ever the type of a reference. */
   readonly types: TypeSystem;
-  /** The functions that the user wants in stack traces, by an option or an annotation. They are never inlined or merged. */
+  /** The functions that the user wants in stack traces, by an option or an annotation. They are never inlined, merged or copied. */
   readonly keepFrames: ReadonlySet<number>;
   /** What the current pass says that it did, for the checker, and each function that it gave the code of another. */
   claims = new Claims();
@@ -67,8 +74,10 @@ export class Editor {
   inlinedLarge = false;
   private readonly hasNewerTypes: boolean;
   private readonly hasNeverInlinedCall: boolean;
-  private readonly decoded = new Map<number, Body>();
+  /** By function. */
+  private readonly decoded: (Decoded | undefined)[];
   private readonly unstored = new Set<number>();
+  private identities: number[] = [];
   private readonly plainTypes = new Map<string, number>();
 
   constructor(program: Program, { settings, features, allowance }: EditContext) {
@@ -77,6 +86,7 @@ export class Editor {
     this.hasTypedReferences = features.has('function-references') || features.has('gc');
     this.hasNewerTypes = program.types.some((type) => type.kind !== 'func' || hasNewerReference(type));
     this.program = ownCopy({ ...program, types: [...program.types] });
+    this.decoded = new Array(program.functions.length);
     this.types = new TypeSystem(this.program.types);
     this.pending = new Set(definedFunctions(program));
     const neverInlined = [...program.annotations.functions].filter(([, { inline }]) => inline === NEVER_INLINE);
@@ -110,6 +120,12 @@ export class Editor {
     return functionType(this.program, id);
   }
 
+  /** By type: a number that is equal for equal types. */
+  typeIdentities(): readonly number[] {
+    if (this.identities.length !== this.program.types.length) this.identities = typeIdentities(this.program.types);
+    return this.identities;
+  }
+
   /** What `@binaryen.inline` asks of a direct call. "Never", on the call or on its callee, wins over "always". */
   inlineHint(call: Instr): 'never' | 'always' | undefined {
     const ofCall = callAnnotations(this.program, call).inline;
@@ -122,11 +138,18 @@ export class Editor {
 
   /** Bodies are never changed in place, so one may key a cache. */
   body(id: number): Body {
-    const known = this.decoded.get(id);
-    if (known) return known;
-    const body = loadBody(storedBody(this.program, id));
-    this.decoded.set(id, body);
-    return body;
+    return this.decode(id).body;
+  }
+
+  index(id: number): BodyIndex {
+    const decoded = this.decode(id);
+    decoded.index ??= new BodyIndex(decoded.body);
+    return decoded.index;
+  }
+
+  private decode(id: number): Decoded {
+    this.decoded[id] ??= { body: loadBody(storedBody(this.program, id)), index: undefined };
+    return this.decoded[id];
   }
 
   setBody(id: number, body: Body): void {
@@ -136,7 +159,7 @@ export class Editor {
 
   /** For a change that gives the function passes nothing new to do. */
   setBodyQuietly(id: number, body: Body): void {
-    this.decoded.set(id, body);
+    this.decoded[id] = { body, index: undefined };
     this.unstored.add(id);
   }
 
@@ -148,16 +171,10 @@ export class Editor {
     return code !== body.code;
   }
 
-  /** The instructions of a body that name something outside it. */
-  references(id: number): Instr[] {
-    const body = this.body(id);
-    return referencesIn(body).map((at) => body.code[at]);
-  }
-
-  /** A quicker `rewrite`, for a `replace` that is pure and takes only such instructions. */
+  /** A quicker `rewrite`, for a `replace` that is pure and takes only instructions that name something outside the body. */
   rewriteReferences(id: number, replace: (each: Instr, at: number) => readonly Instr[] | undefined): boolean {
     const body = this.body(id);
-    return referencesIn(body).some((at) => replace(body.code[at], at)) && this.rewrite(id, replace);
+    return this.index(id).positions.some((at) => replace(body.code[at], at)) && this.rewrite(id, replace);
   }
 
   private redirectAnnotations(redirect: Redirect): void {
@@ -176,9 +193,8 @@ export class Editor {
     let changed = false;
     for (const id of this.functions()) {
       const body = this.body(id);
-      const code = redirectCode(body.code, redirect);
-      if (code === body.code) continue;
-      this.setBodyQuietly(id, { ...body, code });
+      if (this.index(id).positions.every((at) => redirectInstr(body.code[at], redirect) === body.code[at])) continue;
+      this.setBodyQuietly(id, { ...body, code: redirectCode(body.code, redirect) });
       changed = true;
     }
     return changed;
@@ -245,9 +261,14 @@ export class Editor {
     return program;
   }
 
+  /** The program without its removed items, and so fit to encode. */
+  compacted(): Program {
+    return compact(this.snapshot(), (id) => this.body(id));
+  }
+
   /** Takes back all since a snapshot. */
   restore(program: Program): void {
-    this.decoded.clear();
+    this.decoded.fill(undefined);
     this.unstored.clear();
     this.program = ownCopy(program);
     this.pending.clear();
@@ -256,7 +277,7 @@ export class Editor {
 
   /** Goes on from the last snapshot, with the bodies that the function passes made of the pending functions. */
   resume(program: Program): void {
-    for (const id of this.pending) this.decoded.delete(id);
+    for (const id of this.pending) this.decoded[id] = undefined;
     this.pending.clear();
     this.program = ownCopy(program);
   }

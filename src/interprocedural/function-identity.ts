@@ -30,7 +30,7 @@ export function functionsSeenByHost(editor: Editor): Set<number> {
       else if (each.op.space === 'table') openTables.add(tableReadBy(each) ?? -1);
     }
   };
-  for (const id of editor.functions()) scan(editor.references(id));
+  for (const id of editor.functions()) scan(editor.index(id).others);
   for (const [id, { init }] of globals.entries()) if (!removed.global.has(id)) scan(init);
   for (const { init } of tables) scan(init);
   for (const { mode, table, items } of elements) {

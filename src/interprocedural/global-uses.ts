@@ -2,7 +2,6 @@
 import type { Instr } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import type { Editor } from './editor.js';
-import { referencesIn } from './outside-references.js';
 
 export interface GlobalUses {
   /** Defined here and not exported, so that every use is in sight. */
@@ -35,11 +34,10 @@ export function globalUses(editor: Editor): GlobalUses[] {
   ];
   for (const read of expressions.flatMap((code) => readBy(code))) read.otherReads++;
   for (const func of editor.functions()) {
-    const body = editor.body(func);
-    const { code } = body;
-    for (const at of referencesIn(body)) {
+    const { code } = editor.body(func);
+    for (const at of editor.index(func).globalAccesses) {
       if (code[at].op === O.globalGet) uses[code[at].index].readsInCode++;
-      else if (code[at].op === O.globalSet) uses[code[at].index].writes.push({ func, at });
+      else uses[code[at].index].writes.push({ func, at });
     }
   }
   return uses;

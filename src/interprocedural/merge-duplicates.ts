@@ -8,10 +8,10 @@
 import { functionAnnotations } from '../program/annotations.js';
 import { type Redirect, redirectCode, redirectDeclarations } from '../program/references.js';
 import { groupBy } from '../support/collections.js';
+import { mix } from '../support/hash.js';
 import { encodeBody } from '../wasm/encode-code.js';
 import { withFields } from '../wasm/instr.js';
-import { asMerged } from '../wasm/origin.js';
-import { typeIdentities } from '../wasm/validate/type-identity.js';
+import { codeStandingFor } from '../wasm/origin.js';
 import { CallGraph, isDirectCall, stronglyConnected } from './call-graph.js';
 import { type Editor, rewriteCode } from './editor.js';
 import { functionsSeenByHost } from './function-identity.js';
@@ -45,7 +45,7 @@ export function mergeDuplicates(editor: Editor): boolean {
   const { program } = editor;
   const graph = new CallGraph(editor);
   const duplicates = new Duplicates(functionsSeenByHost(editor));
-  const identities = typeIdentities(program.types);
+  const identities = editor.typeIdentities();
   // What is promised of one function must not come to hold for the calls of another.
   const typeOf = (id: number): string => {
     const { removableIfUnused, idempotent } = functionAnnotations(program, id);
@@ -54,20 +54,21 @@ export function mergeDuplicates(editor: Editor): boolean {
   // Callees come first, so that callers which differ only in duplicate callees are found in the same sweep.
   const order = stronglyConnected(editor.functions(), (id) => graph.calleesOf(id)).flat();
   const defined = order.filter((id) => editor.hasBody(id) && !editor.keepFrames.has(id));
-  const outline = (id: number): string => `${typeOf(id)} ${editor.body(id).code.length}`;
-  const alike = groupBy(defined, outline);
+  const hashOf = (id: number): number => mix(editor.index(id).hash, identities[program.functions[id]]);
+  const alike = groupBy(defined, hashOf);
   const itself = program.functions.length;
-  for (const id of defined.filter((each) => alike.get(outline(each))?.length !== 1)) {
+  for (const id of defined.filter((each) => alike.get(hashOf(each))?.length !== 1)) {
     const { locals, code } = editor.body(id);
     const normal = rewriteCode(redirectCode(code, duplicates.toFirst), (each) =>
       isDirectCall(each) && each.index === id ? [withFields(each, { index: itself })] : undefined,
     );
     duplicates.add(id, `${typeOf(id)} ${Buffer.from(encodeBody({ locals, code: normal })).toString('latin1')}`);
   }
-  if (!editor.remove('func', [...duplicates.replaced])) return false;
-  for (const id of new Set([...duplicates.replaced].map((each) => duplicates.toSurvivor('func', each)))) {
-    editor.setBodyQuietly(id, { ...editor.body(id), code: editor.body(id).code.map(asMerged) });
+  for (const [id, replaced] of groupBy(duplicates.replaced, (each) => duplicates.toSurvivor('func', each))) {
+    const copies = [id, ...replaced].map((each) => editor.body(each).code);
+    editor.setBodyQuietly(id, { ...editor.body(id), code: codeStandingFor(copies) });
   }
+  if (!editor.remove('func', [...duplicates.replaced])) return false;
   for (const id of duplicates.replaced) editor.claims.merged.set(id, duplicates.toSurvivor('func', id));
   editor.redirectBodies(duplicates.toSurvivor);
   editor.program = redirectDeclarations(editor.program, duplicates.toSurvivor);

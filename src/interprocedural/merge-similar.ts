@@ -9,13 +9,13 @@ import { groupBy } from '../support/collections.js';
 import { encodeBody, instrSize } from '../wasm/encode-code.js';
 import { constInstr, type Instr, indexed, instr, plain, sameInstr, withFields } from '../wasm/instr.js';
 import { isNumberConstant, O } from '../wasm/ops.js';
-import { asMerged } from '../wasm/origin.js';
+import { codeStandingFor } from '../wasm/origin.js';
 import { I32, refType, type Signature, type ValType, VOID } from '../wasm/types.js';
 import { CallGraph, isDirectCall } from './call-graph.js';
 import { type Editor, rewriteCode } from './editor.js';
 import { declarationOf } from './remove-unreachable.js';
 import { Room } from './room.js';
-import { hasTailCall, mapLocals } from './stack-code.js';
+import { mapLocals } from './stack-code.js';
 
 const MAX_PARAMETERS = 24;
 const CALL_BYTES = 3;
@@ -119,16 +119,18 @@ function callFor(editor: Editor, column: Column): Partial<Instr> | undefined {
   return { index: editor.addFunction(type, { locals: [], code: dispatcherCode(editor, column) }) };
 }
 
-function addShared(editor: Editor, model: number, columns: readonly Column[]): number {
+function addShared(editor: Editor, members: readonly number[], columns: readonly Column[]): number {
+  const [model] = members;
   const { params } = editor.signature(model);
-  const { locals, code } = editor.body(model);
+  const { locals } = editor.body(model);
+  const code = codeStandingFor(members.map((id) => editor.body(id).code));
   const replacements = new Map<number, Instr[]>();
   columns.forEach((column, place) => {
     const [read, call] = [indexed(O.localGet, params.length + place), callFor(editor, column)];
     for (const at of column.positions) replacements.set(at, call ? [read, withFields(code[at], call)] : [read]);
   });
   const shifted = mapLocals(code, (local) => (local < params.length ? local : local + columns.length));
-  const body = { locals, code: rewriteCode(shifted, (_, at) => replacements.get(at)).map(asMerged) };
+  const body = { locals, code: rewriteCode(shifted, (_, at) => replacements.get(at)) };
   return editor.addFunction(editor.typeFor(sharedSignature(editor, model, columns)), body);
 }
 
@@ -181,8 +183,8 @@ function merge(merging: Merging, members: number[]): boolean {
   if (gain <= 0 || !takeRoom(merging, model, columns)) return false;
   for (const callee of referencedIn(columns)) referenced.add(callee);
   // A chain of tail calls must not gain a frame with each turn.
-  const call = hasTailCall(editor.body(model)) ? O.returnCall : O.call;
-  const shared = addShared(editor, model, columns);
+  const call = editor.index(model).hasTailCall ? O.returnCall : O.call;
+  const shared = addShared(editor, members, columns);
   for (const { id, args, isDirect } of plans) {
     editor.setBody(id, { locals: [], code: [...reads(params.length), ...args, instr(call, shared), plain(O.end)] });
     editor.claims.signatures.push({ before: id, after: shared, params: [...params.keys(), ...args] });

@@ -1,7 +1,6 @@
 /** The passes across functions, in order. */
 
 import { isForSpeed, type Settings } from '../options.js';
-import { compact } from '../program/renumber.js';
 import type { Driver, Inspector, Pass } from '../support/driver.js';
 import { printModule } from '../wasm/print-module.js';
 import { validateModule } from '../wasm/validate/validate-module.js';
@@ -89,8 +88,8 @@ export function lastPassesFor({ level, goal, outline }: Pick<Settings, 'level' |
 }
 
 const INSPECTOR: Inspector<Editor> = {
-  print: (editor) => printModule(compact(editor.snapshot())),
-  verify: (editor) => validateModule(compact(editor.snapshot())),
+  print: (editor) => printModule(editor.compacted()),
+  verify: (editor) => validateModule(editor.compacted()),
 };
 
 /** Says whether any of the passes changed something. */

@@ -2,12 +2,16 @@
 import { type Body, type Instr, sameInstr } from '../wasm/instr.js';
 import type { Declarations } from '../wasm/module.js';
 import { isNumberConstant, O } from '../wasm/ops.js';
+import { signatureOf } from '../wasm/signature.js';
 import type { ValType } from '../wasm/types.js';
 import { Checker } from '../wasm/validate/checker.js';
 import { UNKNOWN } from '../wasm/validate/type-system.js';
 import { checkInstr } from '../wasm/validate/validate-code.js';
 import { isDirectCall, isIndirectCall, isTailCall } from './call-graph.js';
 import { type Editor, TRAPPING_BODY } from './editor.js';
+
+/** How many instructions `isComputed` reads at most. */
+const LOOK_BACK = 64;
 
 export interface Operand {
   /** `UNKNOWN` in unreachable code. */
@@ -55,10 +59,6 @@ class Tracer extends Checker {
   override push(type: ValType): void {
     this.producers[this.height] = this.at;
     super.push(type);
-  }
-
-  override pushAll(types: readonly ValType[]): void {
-    for (const type of types) this.push(type);
   }
 
   override popAny(): ValType {
@@ -139,4 +139,21 @@ export function operandsIn(editor: Editor, id: number): Operands {
 
 export function operandsAt(editor: Editor, id: number, at: number): Operand[] {
   return operandsIn(editor, id).taken.get(at) as Operand[];
+}
+
+/**
+ * Whether the operand `depth` places below the top of the stack before `at` is plainly no constant. It looks back only
+ * through straight code, and spares most bodies the run of `operandsIn`.
+ */
+export function isComputed(editor: Editor, id: number, at: number, depth = 0): boolean {
+  const { code } = editor.body(id);
+  for (let from = at - 1, above = depth; from >= Math.max(0, at - LOOK_BACK); from--) {
+    const each = code[from];
+    const signature = each.op.ends ? undefined : signatureOf(each, editor.program);
+    if (!signature) return false;
+    if (above < signature.results.length)
+      return !isConstant(each.op === O.localTee ? code[from - 1] : each, editor.program);
+    above += signature.params.length - signature.results.length;
+  }
+  return false;
 }

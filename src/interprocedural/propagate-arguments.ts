@@ -7,16 +7,17 @@ import { type Instr, indexed } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import { CallGraph } from './call-graph.js';
 import type { Editor } from './editor.js';
-import { commonConstant, operandsAt } from './operands.js';
+import { commonConstant, isComputed, operandsAt } from './operands.js';
 import { argumentReads } from './stack-code.js';
 
 export function propagateArguments(editor: Editor): boolean {
   const graph = new CallGraph(editor);
   const found = new Map<number, Map<number, Instr>>();
   for (const id of graph.privateFunctions()) {
-    const calls = graph.sitesOf(id).map(({ caller, at }) => operandsAt(editor, caller, at));
-    const constants = editor.signature(id).params.flatMap((_, param): [number, Instr][] => {
-      const constant = commonConstant(calls.map((operands) => operands[param]));
+    const sites = graph.sitesOf(id);
+    const constants = editor.signature(id).params.flatMap((_, param, { length }): [number, Instr][] => {
+      if (sites.some(({ caller, at }) => isComputed(editor, caller, at, length - 1 - param))) return [];
+      const constant = commonConstant(sites.map(({ caller, at }) => operandsAt(editor, caller, at)[param]));
       return constant && argumentReads(editor, id)?.[param].reads.length ? [[param, constant]] : [];
     });
     if (constants.length > 0) found.set(id, new Map(constants));

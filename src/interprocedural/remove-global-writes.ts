@@ -8,7 +8,7 @@ import { plain, sameInstr } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import type { Editor } from './editor.js';
 import { globalUses } from './global-uses.js';
-import { operandsAt } from './operands.js';
+import { isComputed, operandsAt } from './operands.js';
 
 export function removeGlobalWrites(editor: Editor): boolean {
   const { globals } = editor.program;
@@ -18,6 +18,7 @@ export function removeGlobalWrites(editor: Editor): boolean {
     const { mutable, init } = globals[id];
     if (!isPrivate || !mutable) return;
     const keepsInitialValue = ({ func, at }: (typeof writes)[number]): boolean => {
+      if (isComputed(editor, func, at)) return false;
       const [{ constant }] = operandsAt(editor, func, at);
       return init?.length === 2 && constant !== undefined && sameInstr(constant, init[0]);
     };

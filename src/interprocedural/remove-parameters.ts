@@ -11,7 +11,7 @@ import type { ValType } from '../wasm/types.js';
 import { CallGraph, isDirectCall } from './call-graph.js';
 import { type Editor, rewriteCode } from './editor.js';
 import { Room } from './room.js';
-import { argumentReads, mapLocals } from './stack-code.js';
+import { argumentReads, mapLocals, readsAllArguments } from './stack-code.js';
 
 /** By function: whether each of its parameters stays. */
 type Kept = Map<number, boolean[]>;
@@ -107,6 +107,7 @@ export function removeParameters(editor: Editor): boolean {
   const kept: Kept = new Map();
   const locals = new NewLocals(editor);
   for (const id of graph.privateFunctions()) {
+    if (readsAllArguments(editor, id)) continue;
     const stays = argumentReads(editor, id)?.map(({ reads }) => reads.length > 0);
     const callers = graph.sitesOf(id).map(({ caller }) => caller);
     if (stays?.includes(false) && locals.take(id, stays, callers)) kept.set(id, stays);

@@ -7,12 +7,13 @@
 import { instrSize } from '../wasm/encode-code.js';
 import { constInstr, type Instr, plain, zeroBits } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
+import { signatureOf } from '../wasm/signature.js';
 import { isNullable } from '../wasm/types.js';
-import { CallGraph } from './call-graph.js';
+import { CallGraph, type CallSite } from './call-graph.js';
 import type { Editor } from './editor.js';
-import { commonConstant, operandsIn } from './operands.js';
+import { commonConstant, isComputed, operandsIn } from './operands.js';
 import { Room } from './room.js';
-import { asBlock, drops, hasTailCall } from './stack-code.js';
+import { asBlock, drops } from './stack-code.js';
 
 interface Replacement {
   /** What follows each call in the place of the results. Undefined if the `drop` there goes instead. */
@@ -25,17 +26,24 @@ function replacementFor(editor: Editor, graph: CallGraph, id: number): Replaceme
   const { results } = editor.signature(id);
   const sites = graph.sitesOf(id);
   const isTailCalled = sites.some(({ caller, at }) => editor.body(caller).code[at].op.ends);
-  if (results.length === 0 || isTailCalled || hasTailCall(editor.body(id))) return undefined;
-  const uses = sites.filter(({ caller, at }) => operandsIn(editor, caller).usedCalls.has(at)).length;
-  if (uses === 0) {
+  if (results.length === 0 || isTailCalled || editor.index(id).hasTailCall) return undefined;
+  const isUsed = ({ caller, at }: CallSite): boolean => operandsIn(editor, caller).usedCalls.has(at);
+  const isUsedAtOnce = ({ caller, at }: CallSite): boolean => {
+    const next = editor.body(caller).code[at + 1];
+    if (next.op === O.if || next.op === O.brIf) return true;
+    return next.op !== O.drop && Boolean(signatureOf(next, editor.program)?.params.length);
+  };
+  if (!sites.some(isUsedAtOnce) && !sites.some(isUsed)) {
     if (results.every(isNullable))
       return { code: results.map((type) => constInstr(type, zeroBits(type))), result: 'unused' };
     const isDropped = sites.every(({ caller, at }) => editor.body(caller).code[at + 1].op === O.drop);
     return isDropped && results.length === 1 ? { code: undefined, result: 'unused' } : undefined;
   }
+  if (results.length > 1 || isComputed(editor, id, editor.body(id).code.length - 1)) return undefined;
   const { returned } = operandsIn(editor, id);
-  const constant = results.length === 1 && returned ? commonConstant(returned.flat()) : undefined;
-  if (!constant || !returned) return undefined;
+  const constant = returned && commonConstant(returned.flat());
+  if (!constant) return undefined;
+  const uses = sites.filter(isUsed).length;
   // Each exit loses the constant, and each other call its `drop`.
   const growth = (uses - returned.length) * instrSize(constant) - (sites.length - uses);
   return growth <= 2 * uses ? { code: [constant], result: constant } : undefined;

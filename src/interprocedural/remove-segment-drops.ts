@@ -18,7 +18,7 @@ export function removeSegmentDrops(editor: Editor): boolean {
   const read = new Set<string | undefined>();
   const droppers = new Set<number>();
   for (const id of editor.functions()) {
-    for (const each of editor.references(id)) {
+    for (const each of editor.index(id).others) {
       if (!each.op.feature) continue;
       if (DROPS.includes(each.op)) droppers.add(id);
       else read.add(segmentOf(each));

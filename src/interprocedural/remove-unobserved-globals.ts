@@ -11,7 +11,6 @@ import { signatureOf } from '../wasm/signature.js';
 import { VOID } from '../wasm/types.js';
 import type { Editor } from './editor.js';
 import { globalUses } from './global-uses.js';
-import { referencesIn } from './outside-references.js';
 import { isPure } from './pure-functions.js';
 
 /** How many instructions are looked at, on either side of a read. */
@@ -77,7 +76,7 @@ export function removeUnobservedGlobals(editor: Editor): boolean {
   for (const id of editor.functions()) {
     if (unobserved.size === 0) return false;
     const body = editor.body(id);
-    for (const at of referencesIn(body)) {
+    for (const at of editor.index(id).positions) {
       const { op, index } = body.code[at];
       if (op === O.globalGet && unobserved.has(index) && !feedsOnlyItself(editor, id, at)) unobserved.delete(index);
     }

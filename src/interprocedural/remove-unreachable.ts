@@ -14,7 +14,6 @@ import type { Instr } from '../wasm/instr.js';
 import { type ElementSegment, ITEM_SPACES, type ItemSpace } from '../wasm/module.js';
 import { O } from '../wasm/ops.js';
 import { Heap, refType } from '../wasm/types.js';
-import { typeIdentities } from '../wasm/validate/type-identity.js';
 import { type Editor, TRAPPING_BODY } from './editor.js';
 import { isTrapping } from './stack-code.js';
 import { callsThroughTable, sharedWithHost, tableReadBy } from './tables.js';
@@ -40,7 +39,6 @@ class Reachability {
   private readonly tables: TableState[];
   private readonly segments = { table: new Map<number, number[]>(), memory: new Map<number, number[]>() };
   private readonly program: Program;
-  private identities: number[] | undefined;
 
   constructor(private readonly editor: Editor) {
     this.program = editor.program;
@@ -114,9 +112,12 @@ class Reachability {
 
   private visitFunction(id: number): void {
     if (!this.editor.hasBody(id)) return;
-    const code = this.editor.references(id);
-    this.scan(code);
-    for (const each of code) {
+    const body = this.editor.body(id);
+    const { callees, globalAccesses, others } = this.editor.index(id);
+    for (const callee of callees) this.reach('func', callee);
+    for (const at of globalAccesses) this.reach('global', body.code[at].index);
+    this.scan(others);
+    for (const each of others) {
       const readTable = each.op.space === 'table' ? tableReadBy(each) : undefined;
       if (readTable !== undefined) this.open(this.tables[readTable]);
       else if (each.op === O.refFunc) this.referenced.add(each.index);
@@ -138,8 +139,7 @@ class Reachability {
   }
 
   private identityOf(type: number): number {
-    this.identities ??= typeIdentities(this.program.types);
-    return this.identities[type];
+    return this.editor.typeIdentities()[type];
   }
 
   private hold({ isOpen, calledTypes, waiting }: TableState, func: number): void {
@@ -220,6 +220,6 @@ export function removeUnreachable(editor: Editor): boolean {
     const dead = [...editor.program[field].keys()].filter((id) => !live[space].has(id));
     changed = editor.remove(space, dead) || changed;
   }
-  editor.program.hasDataCount &&= editor.functions().some((id) => editor.references(id).some(namesDataSegment));
+  editor.program.hasDataCount &&= editor.functions().some((id) => editor.index(id).others.some(namesDataSegment));
   return changed;
 }

@@ -80,6 +80,7 @@ export function specialize(editor: Editor): boolean {
   const copyFor = (callee: number, constants: [param: number, value: Instr][]): number | undefined => {
     const key = `${callee} ${constants.map(([param, value]) => `${param}=${encodeBody({ locals: [], code: [value] })}`)}`;
     const original = bodies.get(callee);
+    if (editor.keepFrames.has(callee)) return undefined;
     if (!original || copies.has(key) || original.body.code.length > budget) return copies.get(key);
     const { body, reads } = original;
     const allParameters = editor.signature(callee).params.length;

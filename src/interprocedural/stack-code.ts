@@ -2,7 +2,6 @@
 import { findWebs } from '../stack/flow/webs.js';
 import { type Body, type Instr, indexed, instr, plain } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
-import { isTailCall } from './call-graph.js';
 import type { Editor } from './editor.js';
 
 export function isTrapping({ code }: Body): boolean {
@@ -21,16 +20,29 @@ export function asBlock(editor: Editor, id: number): Instr[] {
   return code;
 }
 
-export function hasTailCall({ code }: Body): boolean {
-  return code.some(isTailCall);
-}
-
-export function mapLocals(code: readonly Instr[], indexOf: (local: number) => number): Instr[] {
-  return code.map((each) => (each.op.space === 'local' ? indexed(each.op, indexOf(each.index)) : each));
+export function mapLocals(code: readonly Instr[], placeOf: (local: number) => number): Instr[] {
+  return code.map((each) => (each.op.space === 'local' ? indexed(each.op, placeOf(each.index)) : each));
 }
 
 export function drops(count: number): Instr[] {
   return new Array<Instr>(count).fill(plain(O.drop));
+}
+
+/** Whether the first access to each parameter is a read, which spares most functions the search of `argumentReads`. */
+export function readsAllArguments(editor: Editor, id: number): boolean {
+  const { code } = editor.body(id);
+  const isRead = editor.signature(id).params.map(() => false);
+  let unread = isRead.length;
+  for (let at = 0; unread > 0 && at < code.length; at++) {
+    const { op, index } = code[at];
+    // What follows may be dead code.
+    if (op.ends && code[at + 1].op !== O.end && code[at + 1].op !== O.else) return false;
+    if (op.space !== 'local' || index >= isRead.length || isRead[index]) continue;
+    if (op !== O.localGet) return false;
+    isRead[index] = true;
+    unread--;
+  }
+  return unread === 0;
 }
 
 export interface ArgumentReads {

@@ -37,7 +37,7 @@ export function constantTables(editor: Editor): Map<number, Map<number, number>>
   const tables = new Map<number, Map<number, number>>();
   for (const [id, { init }] of program.tables.entries()) if (!init && !shared.has(id)) tables.set(id, new Map());
   for (const id of tables.size > 0 ? editor.functions() : []) {
-    for (const each of editor.references(id)) if (each.op.feature) tables.delete(tableWrittenBy(each) ?? -1);
+    for (const each of editor.index(id).others) if (each.op.feature) tables.delete(tableWrittenBy(each) ?? -1);
   }
   const settled = settledElementCount(program);
   for (const [id, { mode, table, offset, items }] of program.elements.entries()) {

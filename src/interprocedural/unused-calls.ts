@@ -5,16 +5,14 @@ import { signatureOf } from '../wasm/signature.js';
 import type { Signature } from '../wasm/types.js';
 import { isIndirectCall } from './call-graph.js';
 import type { Editor } from './editor.js';
-import { referencesIn } from './outside-references.js';
 import { drops } from './stack-code.js';
 
 const callSignature = (editor: Editor, call: Instr): Signature => signatureOf(call, editor.program) as Signature;
 
 /** The positions of such calls in a function, among those that `isWanted`. A tail call is never one. */
 export function unusedCalls(editor: Editor, id: number, isWanted: (call: Instr) => boolean): number[] {
-  const body = editor.body(id);
-  const { code } = body;
-  return referencesIn(body).filter((at) => {
+  const { code } = editor.body(id);
+  return editor.index(id).positions.filter((at) => {
     const each = code[at];
     const isCall = each.op === O.call || (isIndirectCall(each) && !each.op.ends);
     if (!isCall || !isWanted(each)) return false;

@@ -302,12 +302,12 @@ export class Func {
 
   /** Changes what an instruction or terminator does, in place. */
   rewrite(value: Value, what: Instr, args: readonly Value[]): void {
-    const kept = [...args];
+    const kept = args.slice();
     value.clearArgs();
     value.instr = what.origin ? what : withOrigin(what, value.instr.origin);
     value.op = what.op;
     value.effects = effectsOf(what, this.module);
-    for (const arg of kept) value.addArg(arg);
+    for (let at = 0; at < kept.length; at++) value.addArg(kept[at]);
   }
 
   private nullType(heap: HeapType): ValType {

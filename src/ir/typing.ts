@@ -22,7 +22,7 @@ import { type Block, type Func, Ir, type Value } from './ir.js';
 export function resultType(func: Func, what: Instr, args: readonly Pick<Value, 'type'>[]): ValType {
   if (what.op === O.select) return func.types.join(args[0].type, args[1].type);
   if (what.op === O.refFunc && !func.features.has('function-references')) return FUNCREF;
-  const [type] = (signatureOf(what, func.module) as Signature).results;
+  const type = (signatureOf(what, func.module) as Signature).results[0];
   return type === VARYING ? passedOnType(what, args[0].type) : type;
 }
 

@@ -14,22 +14,25 @@ export function removeDeadCode(func: Func, trapsNeverHappen = false): void {
   const live = ints(func.valueCount);
   const candidates: Value[] = [];
   const work: Value[] = [];
-  for (const block of func.blocks) {
-    for (const phi of block.phis) candidates.push(phi);
-    for (let value: Value | undefined = block.first; value; value = value.next) {
-      if (!isObservable(value.effects & ~ignored)) candidates.push(value);
-      else {
-        live[value.id] = 1;
-        work.push(value);
-      }
-    }
-  }
-  for (let value = work.pop(); value; value = work.pop()) {
-    for (const arg of value.args) {
-      if (live[arg.id]) continue;
-      live[arg.id] = 1;
-      work.push(arg);
+  for (const { phis, first } of func.blocks) {
+    for (let at = 0; at < phis.length; at++) candidates.push(phis[at]);
+    for (let value: Value | undefined = first; value; value = value.next) {
+      if (isObservable(value.effects & ~ignored)) markLive(value, live, work);
+      else candidates.push(value);
     }
   }
   removeAll(candidates.filter((value) => !live[value.id]));
+}
+
+/** Marks a value and all that it depends on. `work` is empty before and after. */
+function markLive(root: Value, live: Int32Array, work: Value[]): void {
+  live[root.id] = 1;
+  for (let value: Value | undefined = root; value; value = work.pop()) {
+    const { args } = value;
+    for (let at = 0; at < args.length; at++) {
+      if (live[args[at].id]) continue;
+      live[args[at].id] = 1;
+      work.push(args[at]);
+    }
+  }
 }

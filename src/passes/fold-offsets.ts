@@ -27,7 +27,8 @@ class Reach {
 
   /** Blocks must be asked about in preorder. */
   at(address: Value, block: Block): number {
-    const proofs = this.proofs.get(address) ?? [];
+    const proofs = this.proofs.get(address);
+    if (!proofs) return 0;
     while (proofs.length > 0 && !this.dominators.dominates(proofs[proofs.length - 1].block, block)) proofs.pop();
     return proofs.at(-1)?.bytes ?? 0;
   }
@@ -37,12 +38,17 @@ class Reach {
   }
 }
 
-function splitSum(address: Value): [base: Value, addend: number] | undefined {
+interface Sum {
+  base: Value;
+  addend: number;
+}
+
+function splitSum(address: Value): Sum | undefined {
   if (address.op !== O.i32Add && address.op !== O.i32Sub) return undefined;
-  const [left, right] = address.args;
+  const right = address.args[1];
   if (!right.isConstant) return undefined;
   const addend = right.instr.constant as number;
-  return [left, (address.op === O.i32Add ? addend : -addend) >>> 0];
+  return { base: address.args[0], addend: (address.op === O.i32Add ? addend : -addend) >>> 0 };
 }
 
 /** With `lowMemoryUnused`, no access is to the lowest addresses, which is where a small addend could wrap to. */
@@ -57,12 +63,13 @@ export function foldOffsets(func: Func, lowMemoryUnused = false): boolean {
   for (const block of dominators.preorder) {
     for (let access = block.first; access.next; access = access.next) {
       if (!isPlainAccess(access, func.module) || access.instr.index !== 0) continue;
-      const [address] = access.args;
+      const address = access.args[0];
       const end = offsetOf(access) + access.op.width;
       if (end <= reach.at(address, block) && !isStore(access)) access.effects &= ~Effect.traps;
       reach.prove(address, block, end);
-      const [base, addend] = splitSum(address) ?? [];
-      if (!base || addend === undefined) continue;
+      const sum = splitSum(address);
+      if (!sum) continue;
+      const { base, addend } = sum;
       const known = reach.at(base, block);
       const isPromised = lowMemoryUnused && addend + offsetOf(access) < LOW_MEMORY_BYTES;
       const isShown = known > 0 && memoryLimit - known + addend < ADDRESS_SPACE && addend + end <= ADDRESS_SPACE;
@@ -76,7 +83,7 @@ export function foldOffsets(func: Func, lowMemoryUnused = false): boolean {
   for (const [address, accesses] of foldable) {
     // A sum that has to be kept in a local anyway makes the shorter address.
     if (address.users.length - accesses.length > 1) continue;
-    const [base, addend] = splitSum(address) as [Value, number];
+    const { base, addend } = splitSum(address) as Sum;
     const longer = accesses.filter((access) => offsetOf(access) < 0x80 && offsetOf(access) + addend >= 0x80).length;
     if (longer > MAX_LONGER_OFFSETS) continue;
     for (const access of accesses) {

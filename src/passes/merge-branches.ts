@@ -19,7 +19,7 @@ const isTakenOnZero = (edge: Edge): boolean => edge === edge.from.succs[1];
 
 /** The value that a block's branch compares with a constant bound, if it does. */
 function boundedBy({ terminator }: Block): Value | undefined {
-  const [condition] = terminator.args;
+  const condition = terminator.args[0];
   if (terminator.op !== Ir.branch || relationOf(condition.op)?.isSigned === undefined) return undefined;
   return condition.users.length === 1 && condition.args[1].isConstant ? condition.args[0] : undefined;
 }
@@ -54,12 +54,13 @@ function merge(func: Func, onward: Edge): Block | undefined {
 
 /** Returns whether anything changed. */
 export function mergeBranches(func: Func): boolean {
-  const removed = new Set<Block | undefined>();
+  const removed = new Set<Block>();
   for (const block of reversePostorder(func)) {
     if (removed.has(block) || !boundedBy(block)) continue;
-    removed.add(merge(func, block.succs[0]) ?? merge(func, block.succs[1]));
+    const merged = merge(func, block.succs[0]) ?? merge(func, block.succs[1]);
+    if (merged) removed.add(merged);
   }
-  const count = func.blocks.length;
+  if (removed.size === 0) return false;
   func.blocks = func.blocks.filter((block) => !removed.has(block));
-  return func.blocks.length < count;
+  return true;
 }

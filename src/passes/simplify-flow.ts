@@ -62,7 +62,7 @@ function decideBranch(func: Func, block: Block): boolean {
 /** Sends the predecessors of a block that only jumps on straight to its target. */
 function skipEmptyBlock(block: Block): boolean {
   if (block.first.op !== Ir.jump || block.handler || block.preds.length === 0) return false;
-  const [onward] = block.succs;
+  const onward = block.succs[0];
   if (onward.to === block) return false;
   const args = edgeArgs(onward);
   const readsOnEdge = (phi: Value): number => args.filter((arg) => arg === phi).length;
@@ -77,7 +77,7 @@ function skipEmptyBlock(block: Block): boolean {
 /** A `return` or `unreachable` takes fewer bytes than a jump to one. */
 function copyExit(func: Func, block: Block): boolean {
   if (block.terminator.op !== Ir.jump) return false;
-  const [edge] = block.succs;
+  const edge = block.succs[0];
   const exit = edge.to.first;
   if (exit.op !== O.return && exit.op !== O.unreachable) return false;
   const args = exit.args.map((arg) => translate(arg, edge));

@@ -8,7 +8,7 @@ import { assertValid } from '../ir/verify.js';
 import { isForSpeed, type Part, type Settings, uses } from '../options.js';
 import type { Driver, Inspector, Pass } from '../support/driver.js';
 import type { Allowance } from '../wasm/host-limits.js';
-import { F32, F64, I64, type ValType } from '../wasm/types.js';
+import { F32, F64, type Feature, I64, type ValType } from '../wasm/types.js';
 import { removeDeadCode } from './dead-code.js';
 import { foldOffsets } from './fold-offsets.js';
 import { foldStores } from './fold-stores.js';
@@ -36,6 +36,7 @@ export interface SsaUnit extends Pick<Settings, 'goal' | 'fastMath' | 'trapsNeve
   func: Func;
   budget: Budget;
   forSpeed: boolean;
+  features: ReadonlySet<Feature>;
   barredTypes: ValType[];
   /** Counts each rule that fires, by name. */
   fired: Record<string, number>;
@@ -73,7 +74,7 @@ const PASSES = [
   pass('passes', 'fold-offsets', ({ func, lowMemoryUnused }) => foldOffsets(func, lowMemoryUnused)),
   pass('passes', 'forward-loads', ({ func, goal }) => forwardLoads(func, goal)),
   pass('folds', 'merge-branches', ({ func }) => mergeBranches(func)),
-  pass('folds', 'combine', ({ func, ...context }) => combine(func, { ...context, features: func.features })),
+  pass('folds', 'combine', (unit) => combine(unit.func, unit)),
   pass('passes', 'form-switches', ({ func }) => formSwitches(func)),
   pass('folds', 'merge-arms', ({ func, forSpeed }) => mergeArms(func, forSpeed)),
   pass('folds', 'if-to-select', ({ func }) => ifToSelect(func)),
@@ -104,6 +105,7 @@ export function optimizeSsa(
   const unit = {
     func,
     budget,
+    features: func.features,
     fired: {},
     goal,
     fastMath,

@@ -39,7 +39,10 @@ export function programOf(module: Module, file: Uint8Array): Program {
 
 /** The ids of the functions that have a body and are not removed. */
 export function definedFunctions(program: Program): number[] {
-  return [...program.functions.keys()].slice(firstBodyIndex(program)).filter((id) => !program.removed.func.has(id));
+  const ids: number[] = [];
+  for (let id = firstBodyIndex(program); id < program.functions.length; id++)
+    if (!program.removed.func.has(id)) ids.push(id);
+  return ids;
 }
 
 export function storedBody(program: Program, id: number): StoredBody {

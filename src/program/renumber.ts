@@ -3,9 +3,9 @@ import type { Body } from '../wasm/instr.js';
 import { mapBodyTypes, moveTypes } from '../wasm/map-types.js';
 import { firstBodyIndex, ITEM_SPACES, type ItemSpace } from '../wasm/module.js';
 import { NameKind, withNames } from '../wasm/names.js';
-import { bySpace, type Program, withAllBodies } from './program.js';
+import { bySpace, type Program, storedBody, withBodies } from './program.js';
 import { type Redirect, redirectCode, redirectDeclarations } from './references.js';
-import { loadBody, storeBody } from './stored-body.js';
+import { loadBody, type StoredBody, storeBody } from './stored-body.js';
 
 /** The new index of each item, by its id, or -1 if it goes. A space that is left out stays as it is. */
 export type Renumbering = Partial<Record<ItemSpace | 'type', Int32Array>>;
@@ -91,19 +91,26 @@ export function renumberDeclarations(program: Program, moved: Renumbering): Prog
   });
 }
 
-export function renumber(program: Program, moved: Renumbering): Program {
+/** `bodyOf` gives a function's body by its id, for a caller that has them decoded already. */
+export function renumber(
+  program: Program,
+  moved: Renumbering,
+  bodyOf = (id: number): Body => loadBody(storedBody(program, id)),
+): Program {
   const renumbered = renumberDeclarations(program, moved);
-  const stored = renumbered.bodies.map((bytes, at) => {
-    const earlier = { bytes, origins: renumbered.origins[at] };
-    const body = loadBody(earlier);
+  const changes: [number, StoredBody][] = [];
+  for (let id = firstBodyIndex(program); id < program.functions.length; id++) {
+    const index = moved.func?.[id] ?? id;
+    if (index < 0) continue;
+    const body = bodyOf(id);
     const result = renumberBody(body, moved);
-    return result === body ? earlier : storeBody(result);
-  });
-  return withAllBodies(renumbered, stored);
+    if (result !== body) changes.push([index, storeBody(result)]);
+  }
+  return withBodies(renumbered, changes);
 }
 
 /** The program without its removed items, and so fit to encode. The rest keep their order. */
-export function compact(program: Program): Program {
+export function compact(program: Program, bodyOf?: (id: number) => Body): Program {
   if (Object.values(program.removed).every(({ size }) => size === 0)) return program;
   const moved = bySpace((space) => {
     let count = 0;
@@ -111,5 +118,5 @@ export function compact(program: Program): Program {
       program.removed[space].has(id) ? -1 : count++,
     );
   });
-  return renumber(program, moved);
+  return renumber(program, moved, bodyOf);
 }

@@ -87,7 +87,7 @@ export function writeInstr(writer: Writer, { op, index, second, lane, constant, 
 }
 
 export function writeExpression(writer: Writer, code: readonly Instr[]): void {
-  for (const each of code) writeInstr(writer, each);
+  for (let at = 0; at < code.length; at++) writeInstr(writer, code[at]);
 }
 
 function writeLocals(writer: Writer, locals: readonly ValType[]): void {

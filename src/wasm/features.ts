@@ -1,36 +1,15 @@
 /** Finds the proposals that a module uses from what it holds, since most modules have no `target_features` section. */
-import { readInstr, readLocals } from './decode-code.js';
+import { addInstrFeatures, addTypeFeatures, summaryOf } from './body-summary.js';
 import type { Instr } from './instr.js';
 import { importCount, type Module } from './module.js';
 import { O } from './ops.js';
-import { Reader } from './reader.js';
-import { type Feature, FUNCREF, Heap, heapOf, I64, isNullable, isRef, refType, V128, type ValType } from './types.js';
-
-function addType(found: Set<Feature>, type: ValType): void {
-  if (type === V128) found.add('simd');
-  if (!isRef(type)) return;
-  const heap = heapOf(type);
-  found.add('reference-types');
-  if (heap >= 0 || !isNullable(type)) found.add('function-references');
-  if (heap === Heap.exn || heap === Heap.noexn) found.add('exnref');
-  else if (heap < 0 && heap !== Heap.func && heap !== Heap.extern) found.add('gc');
-}
-
-function addInstr(found: Set<Feature>, { op, index, second, list }: Instr): void {
-  if (op.feature) found.add(op.feature);
-  if (op.opens) {
-    if (index < 0) found.add('multivalue');
-    else addType(found, index);
-  } else if (op.immediate === 'heaptype') addType(found, refType(index, true));
-  else if (op === O.selectTyped) addType(found, list[0]);
-  else if (op.secondSpace === 'table' && second !== 0) found.add('reference-types');
-}
+import { type Feature, FUNCREF, I64 } from './types.js';
 
 function addTypeDefs(found: Set<Feature>, { types }: Module): void {
   for (const { kind, final, supertypes, groupSize, params, results, fields } of types) {
     if (kind !== 'func' || !final || supertypes.length > 0 || groupSize > 1) found.add('gc');
     if (results.length > 1) found.add('multivalue');
-    for (const type of [...params, ...results, ...fields.map((field) => field.type)]) addType(found, type);
+    for (const type of [...params, ...results, ...fields.map((field) => field.type)]) addTypeFeatures(found, type);
   }
 }
 
@@ -44,10 +23,10 @@ function addDeclarations(found: Set<Feature>, module: Module): void {
     if (shared) found.add('threads');
   }
   for (const { elementType, init } of tables) {
-    if (elementType !== FUNCREF) addType(found, elementType);
+    if (elementType !== FUNCREF) addTypeFeatures(found, elementType);
     if (init) found.add('function-references');
   }
-  for (const { type } of globals) addType(found, type);
+  for (const { type } of globals) addTypeFeatures(found, type);
   for (const { kind, index } of [...module.imports, ...module.exports]) {
     if (kind === 'global' && globals[index].mutable) found.add('mutable-globals');
   }
@@ -58,7 +37,7 @@ function addSegments(found: Set<Feature>, { hasDataCount, data, elements }: Modu
   for (const { mode } of [...data, ...elements]) {
     if (mode !== 'active') found.add(mode === 'passive' ? 'bulk-memory' : 'reference-types');
   }
-  for (const { usesExpressions, type } of elements) if (usesExpressions) addType(found, type);
+  for (const { usesExpressions, type } of elements) if (usesExpressions) addTypeFeatures(found, type);
 }
 
 function addConstantExpressions(found: Set<Feature>, module: Module): void {
@@ -69,7 +48,7 @@ function addConstantExpressions(found: Set<Feature>, module: Module): void {
     ...module.elements.flatMap(({ items, usesExpressions }) => (usesExpressions ? (items as Instr[][]) : [])),
   ];
   for (const instr of expressions.flatMap((code) => code ?? [])) {
-    addInstr(found, instr);
+    addInstrFeatures(found, instr);
     if (instr.op === O.globalGet && instr.index >= importedGlobals) found.add('gc');
     // The only constant instructions of WebAssembly 1.0's own set that take operands are add, sub and mul.
     if (!instr.op.feature && instr.op.signature?.params.length) found.add('extended-const');
@@ -83,11 +62,7 @@ export function featuresOf(module: Module): Set<Feature> {
   addDeclarations(found, module);
   addSegments(found, module);
   addConstantExpressions(found, module);
-  for (const body of module.bodies) {
-    const reader = new Reader(body);
-    for (const type of readLocals(reader)) addType(found, type);
-    while (!reader.done) addInstr(found, readInstr(reader));
-  }
+  for (const body of module.bodies) for (const feature of summaryOf(body).features) found.add(feature);
   return found;
 }
 

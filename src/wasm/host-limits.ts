@@ -1,9 +1,9 @@
 /** Limits past which some host refuses a module. The output keeps each one that the input keeps. */
-import { readInstr, readLocals } from './decode-code.js';
+import { hasFloat, summaryOf } from './body-summary.js';
+import { readLocals } from './decode-code.js';
 import { firstBodyIndex, functionType, type Module } from './module.js';
-import { O, OPS, type Op } from './ops.js';
 import { Reader } from './reader.js';
-import { F32, F64, I64, type ValType } from './types.js';
+import { I64, type ValType } from './types.js';
 
 const COSMWASM = 'cosmwasm-vm, `WasmLimits` in config.rs';
 const ICP = 'the Internet Computer, config/src/embedders.rs and wasm_utils/validation.rs';
@@ -57,30 +57,6 @@ function byMeasure(make: (measure: Measure) => number): Record<Measure, number> 
 
 export const UNLIMITED: Allowance = byMeasure(() => Infinity);
 
-const hasFloat = (types: readonly ValType[]): boolean => types.includes(F32) || types.includes(F64);
-const typesOf = ({ signature }: Op): ValType[] => (signature ? [...signature.params, ...signature.results] : []);
-/** Vector instructions on floats are left out: no host takes vectors and refuses floats. */
-const USES_FLOAT = OPS.map((op) => hasFloat(typesOf(op)));
-const USES_LONG = OPS.map((op) => typesOf(op).includes(I64));
-
-export type BodyCounts = Record<'locals' | 'instructions' | 'blocks' | 'tableTargets' | 'floats' | 'longs', number>;
-
-export function countBody(body: Uint8Array): BodyCounts {
-  const reader = new Reader(body);
-  const declared = readLocals(reader);
-  const [floats, longs] = [Number(hasFloat(declared)), Number(declared.includes(I64))];
-  const counts = { locals: declared.length, instructions: 0, blocks: 0, tableTargets: 0, floats, longs };
-  while (!reader.done) {
-    const { op, list } = readInstr(reader);
-    counts.instructions++;
-    if (op.opens) counts.blocks++;
-    if (USES_FLOAT[op.id]) counts.floats++;
-    if (USES_LONG[op.id]) counts.longs++;
-    if (op === O.brTable) counts.tableTargets = Math.max(counts.tableTargets, list.length);
-  }
-  return counts;
-}
-
 function measure(module: Module): Record<Measure, number> {
   const found = {
     ...byMeasure(() => 0),
@@ -108,7 +84,7 @@ function measure(module: Module): Record<Measure, number> {
   countTypes([...module.memories, ...module.tables].map(({ addressType }) => addressType));
   const first = firstBodyIndex(module);
   module.bodies.forEach((body, at) => {
-    const counts = countBody(body);
+    const counts = summaryOf(body);
     const params = functionType(module, first + at).params.length;
     raise('declaredLocals', counts.locals);
     raise('frame', counts.locals + params);
@@ -146,6 +122,8 @@ export function localsAllowed({ declaredLocals, frame }: Allowance, paramCount: 
   return Math.min(declaredLocals, frame - paramCount);
 }
 
+export const countBody = summaryOf;
+
 export function localCount(body: Uint8Array): number {
   return readLocals(new Reader(body)).length;
 }
@@ -158,6 +136,6 @@ export function fitsInFunction(allowance: Allowance, body: Uint8Array, paramCoun
   if (body.length > allowance.functionBytes || localCount(body) > localsAllowed(allowance, paramCount)) return false;
   // Most bodies are too short to hold that many of anything, and need not be read.
   if (body.length <= Math.min(allowance.instructions, LEAST_BLOCK_BYTES * allowance.blocks)) return true;
-  const counts = countBody(body);
+  const counts = summaryOf(body);
   return (['instructions', 'blocks', 'tableTargets'] as const).every((each) => counts[each] <= allowance[each]);
 }

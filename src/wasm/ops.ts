@@ -206,6 +206,9 @@ function relate(each: Op): void {
 OP_GROUPS.forEach(defineGroup);
 all.forEach(relate);
 
+/** Every id is below this, those of the IR's own ops too. */
+export const OP_IDS = 1024;
+
 /** Every instruction of the binary format. */
 export const OPS: readonly Op[] = [...all];
 

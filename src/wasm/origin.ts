@@ -43,6 +43,11 @@ export function standingFor(copies: readonly Instr[]): Instr {
   return copies.every(({ origin }) => origin === first.origin) ? first : asMerged(first);
 }
 
+/** `standingFor`, for each instruction of code that is the same in all `copies` but for its immediates. */
+export function codeStandingFor(copies: readonly (readonly Instr[])[]): Instr[] {
+  return copies[0].map((each, at) => (each.origin === 0 ? each : standingFor(copies.map((code) => code[at]))));
+}
+
 export function isMerged(origin: number): boolean {
   return (origin & MERGED) !== 0;
 }

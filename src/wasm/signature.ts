@@ -3,13 +3,14 @@ import { Effect, type Effects } from './effects.js';
 import { accessedField, gcSignature } from './gc.js';
 import type { Instr } from './instr.js';
 import { type Declarations, functionType } from './module.js';
-import { ADDRESS, O, VARYING } from './ops.js';
+import { ADDRESS, O, OP_IDS, VARYING } from './ops.js';
 import { type BlockType, Heap, I32, I64, refType, type Signature, unpacked, type ValType, VOID } from './types.js';
 
 const EMPTY: Signature = { params: [], results: [] };
 const GIVES_ONE: Signature = { params: [], results: [VARYING] };
 const PASSES_ONE: Signature = { params: [VARYING], results: [VARYING] };
 const TAKES_ONE: Signature = { params: [VARYING], results: [] };
+const SELECTS: Signature = { params: [VARYING, VARYING, I32], results: [VARYING] };
 
 export function blockSignature(type: BlockType, module: Declarations): Signature {
   if (type === VOID) return EMPTY;
@@ -25,7 +26,7 @@ function copySignature(to: ValType, from: ValType): Signature {
   return { params: [to, from, to === I64 && from === I64 ? I64 : I32], results: [] };
 }
 
-const addressed32: Signature[] = [];
+const addressed32 = new Array<Signature>(OP_IDS);
 
 /**
  * What an instruction takes from the stack and leaves there. `VARYING` stands where locals or operands decide a type.
@@ -38,6 +39,7 @@ export function signatureOf(each: Instr, module: Declarations): Signature | unde
     if (op === O.localTee) return PASSES_ONE;
     if (op === O.localSet || op === O.drop) return TAKES_ONE;
     if (op === O.call) return functionType(module, index);
+    if (op === O.select) return SELECTS;
     return op.opens || op === O.end || op.space === 'label' ? undefined : rareSignature(each, module);
   }
   if (op.feature === 'gc') return gcSignature(each, module);
@@ -63,11 +65,8 @@ function rareSignature({ op, index, second, list }: Instr, module: Declarations)
       return call(types[index], tables[second].addressType);
     case O.callRef:
       return call(types[index], refType(index, true));
-    case O.select:
-    case O.selectTyped: {
-      const [type = VARYING] = list;
-      return { params: [type, type, I32], results: [type] };
-    }
+    case O.selectTyped:
+      return { params: [list[0], list[0], I32], results: [list[0]] };
     case O.globalGet:
       return { params: [], results: [module.globals[index].type] };
     case O.globalSet:

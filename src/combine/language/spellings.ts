@@ -56,15 +56,27 @@ export function rootSpellings(term: Application): Application[] {
 /** Each way to apply the op of `term` to one choice for each operand. */
 export function combinations({ op, type, immediate }: Application, choices: readonly Term[][]): Application[] {
   let lists: Term[][] = [[]];
-  for (const options of choices) lists = lists.flatMap((chosen) => options.map((option) => [...chosen, option]));
+  for (const options of choices) {
+    const longer: Term[][] = [];
+    for (const chosen of lists) for (const option of options) longer.push([...chosen, option]);
+    lists = longer;
+  }
   return lists.map((args) => apply(op, type, args, immediate));
 }
 
-const known = new WeakMap<Term, Term[]>();
+const known = new WeakMap<Term, Application[]>();
 
-export function spellings(term: Term): Term[] {
+/** All the ways to write a term, or only those with `rootOp` at their root. */
+export function spellings(term: Term, rootOp?: Op): Term[] {
   if (term.kind !== 'op') return [term];
-  const found = known.get(term) ?? rootSpellings(term).flatMap((root) => combinations(root, root.args.map(spellings)));
-  known.set(term, found);
-  return found;
+  let found = known.get(term);
+  if (!found) {
+    found = [];
+    for (const root of rootSpellings(term)) {
+      const choices = root.args.map((arg) => spellings(arg));
+      found.push(...combinations(root, choices));
+    }
+    known.set(term, found);
+  }
+  return rootOp ? found.filter(({ op }) => op === rootOp) : found;
 }

@@ -79,8 +79,8 @@ export function constantOf(term: Term, constants: readonly (Bits | undefined)[])
   if (term.kind === 'literal') return term.bits;
   if (term.kind !== 'op') return constants[term.slot];
   const operands: Bits[] = [];
-  for (const arg of term.args) {
-    const bits = constantOf(arg, constants);
+  for (let at = 0; at < term.args.length; at++) {
+    const bits = constantOf(term.args[at], constants);
     if (bits === undefined) return undefined;
     operands.push(bits);
   }

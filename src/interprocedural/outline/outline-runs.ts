@@ -9,7 +9,7 @@ import { append, groupBy } from '../../support/collections.js';
 import { type Instr, instr, withOrigin } from '../../wasm/instr.js';
 import { firstBodyIndex } from '../../wasm/module.js';
 import { O } from '../../wasm/ops.js';
-import { asMerged } from '../../wasm/origin.js';
+import { codeStandingFor } from '../../wasm/origin.js';
 import { CallGraph } from '../call-graph.js';
 import { type Editor, rewriteCode } from '../editor.js';
 import { Room } from '../room.js';
@@ -123,7 +123,7 @@ function outline(
   if (!room.takeFunction(shared.signature, shared.body.locals.length)) return;
   const id = editor.addFunction(editor.typeFor(shared.signature), {
     ...shared.body,
-    code: shared.body.code.map(asMerged),
+    code: codeStandingFor(equal.map((run) => run.asFunction().body.code)),
   });
   for (const run of equal) {
     const { steps, start, end } = run;

@@ -1,6 +1,5 @@
 /** `--outline`: trades run time for raw bytes, by sharing code between functions. */
 import type { Program } from '../../program/program.js';
-import { compact } from '../../program/renumber.js';
 import type { Pass } from '../../support/driver.js';
 import { type EditContext, Editor } from '../editor.js';
 import { MERGE_SIMILAR, REMOVE_UNREACHABLE, type RunPasses } from '../module-passes.js';
@@ -17,5 +16,5 @@ export function outline(program: Program, context: EditContext, runPasses: RunPa
   const editor = new Editor(program, context);
   runPasses([MERGE_SIMILAR, REMOVE_UNREACHABLE], editor);
   for (let round = 0; round < ROUNDS[settings.effort] && runPasses([OUTLINE_RUNS], editor); ) round++;
-  return compact(editor.snapshot());
+  return editor.compacted();
 }

@@ -75,9 +75,10 @@ export class Code {
     if (this.undo) this.saved -= change * sizeOf(node.instr);
     if (node.op === O.localGet) this.locals[node.instr.index].reads += change;
     else if (node.op.space === 'local') this.locals[node.instr.index].writes += change;
-    for (const target of node.targets) {
-      if (change > 0) target.branches.add(node);
-      else target.branches.delete(node);
+    for (let at = 0; at < node.targets.length; at++) {
+      const { branches } = node.targets[at];
+      if (change > 0) branches.add(node);
+      else branches.delete(node);
     }
   }
 

@@ -64,7 +64,7 @@ export class Checker {
   }
 
   pushAll(types: readonly ValType[]): void {
-    for (const type of types) this.operands.push(type);
+    for (let at = 0; at < types.length; at++) this.push(types[at]);
   }
 
   popAny(): ValType {
@@ -105,7 +105,8 @@ export class Checker {
   }
 
   open(op: Op, signature: Signature, operands: readonly ValType[]): void {
-    const [operandCount, assignedCount] = [this.operands.length, this.assigned.length];
+    const operandCount = this.operands.length;
+    const assignedCount = this.assigned.length;
     this.frames.push({ op, signature, operandCount, assignedCount, unreachable: false });
     this.pushAll(operands);
   }

@@ -1,6 +1,7 @@
 /** Validates function bodies and constant expressions, one instruction at a time and without recursion. */
 
 import { InputError } from '../../support/errors.js';
+import { BodySummary, rememberSummary } from '../body-summary.js';
 import { readInstr, readLocals } from '../decode-code.js';
 import type { Instr } from '../instr.js';
 import { LIMITS } from '../limits.js';
@@ -61,16 +62,20 @@ export function validateFunction(context: Context, index: number, body: Uint8Arr
   let current: Instr | undefined;
   try {
     const signature = functionType(context.module, index);
-    const locals = signature.params.concat(readLocals(reader));
+    const declared = readLocals(reader);
+    const summary = new BodySummary(declared);
+    const locals = signature.params.concat(declared);
     for (const type of locals) context.types.checkValType(type);
     const checker = new Checker(context, signature, locals);
     while (checker.frames.length > 0) {
       current = readInstr(reader);
       checkInstr(checker, current);
+      summary.add(current);
       current = undefined;
       checkLimit(checker.frames.length, LIMITS.nesting, 'nested blocks');
     }
     if (!reader.done) reader.fail('a function goes on after its end');
+    rememberSummary(body, summary);
   } catch (error) {
     if (error instanceof InputError)
       error.message += `, ${current ? `at ${current.op.name} ` : ''}in function ${index}`;
