@@ -15,12 +15,12 @@ import { BUILT_IN } from './built-in.js';
 import { Conditions } from './conditions.js';
 import type { CombineContext } from './context.js';
 import { costOf } from './cost.js';
-import { Draft, fixedBits, isEffectfulDraft, type Node, withOperand } from './draft.js';
 import { swappedOp } from './language/spellings.js';
 import { Meta } from './language/terms.js';
 import { narrowPhis } from './narrow-phis.js';
 import { choicePosition, type Plan, Planner } from './planner.js';
 import { Settled } from './settled.js';
+import { fixedBits, isTentativeWithEffects, type Node, Tentative, withOperand } from './tentative.js';
 
 /** Rewrites at equal cost could go round in a circle, so their number is capped. */
 const REWRITES_PER_VALUE = 8;
@@ -28,7 +28,7 @@ const REWRITES_PER_VALUE = 8;
 const PATTERN_DEPTH = 3;
 const TEST = plain(Meta.test);
 
-/** Patterns expect `!x` for `x == 0` and `x >=s 0` for `x >s -1`, so these go before their users. */
+/** Patterns expect `!x` for `x == 0` and `x >=s 0` for `x >s -1`, so such tests are rewritten before their users. */
 function isZeroOrSignTest({ op, args }: Value): boolean {
   if (!op.negated || !args[1].isConstant) return false;
   return Number(args[1].instr.constant) === (op.swapped === op ? 0 : -1);
@@ -130,7 +130,7 @@ class Combiner {
       return true;
     }
     if (user.op === Ir.branch && this.settled.isUnchanged(user, 0n)) return false;
-    const plan = this.planner.plan(new Draft(TEST, I32, [condition]), block);
+    const plan = this.planner.plan(new Tentative(TEST, I32, [condition]), block);
     if (plan) this.setOperand(user, position, this.realize({ ...plan, node: plan.node.args[0] }, user), plan.absorbed);
     return plan !== undefined;
   }
@@ -147,10 +147,10 @@ class Combiner {
     let gain = ownCost;
     for (const [slot, input] of phi.args.entries()) {
       const moved = withOperand(this.func, value, position, input);
-      const isOpen = !moved.isConstant && !isEffectfulDraft(moved) && input !== value;
+      const isOpen = !moved.isConstant && !isTentativeWithEffects(moved) && input !== value;
       const plan = isOpen ? this.planner.plan(moved, block.preds[slot].from) : undefined;
       const result = plan?.node ?? moved;
-      if (result instanceof Draft) return false;
+      if (result instanceof Tentative) return false;
       gain += plan ? plan.gain - ownCost : costOf(input) - costOf(result);
       inputs.push(result);
     }
@@ -186,18 +186,18 @@ class Combiner {
     if (depth > 1 && value.users.length <= 2) for (const user of value.users) this.revisit(user, depth - 1);
   }
 
-  private count(steps: readonly string[]): void {
-    for (const step of steps) this.context.fired[step] = (this.context.fired[step] ?? 0) + 1;
+  private count(rules: readonly string[]): void {
+    for (const rule of rules) this.context.fired[rule] = (this.context.fired[rule] ?? 0) + 1;
   }
 
-  /** Puts the drafts of a plan into the function, just before `anchor`. */
+  /** Puts the tentative nodes of a plan into the function, just before `anchor`. */
   private realize(plan: Plan, anchor: Value): Value {
     const made = new Map<Node, Value>();
     const place = (node: Node, before: Value): Value => {
-      if (!(node instanceof Draft)) return node;
+      if (!(node instanceof Tentative)) return node;
       let value = made.get(node);
       if (!value) {
-        const spot = node.origin ?? before;
+        const spot = node.replaces ?? before;
         const args = node.args.map((arg) => place(arg, spot));
         value = this.func.insert(spot, node.instr, node.type, args);
         made.set(node, value);
@@ -206,7 +206,7 @@ class Combiner {
       return value;
     };
     const result = place(plan.node, anchor);
-    this.count(plan.steps);
+    this.count(plan.rules);
     this.work.push(...made.values());
     return result;
   }

@@ -6,9 +6,9 @@ import { cannotWrap, compare, RELATIONS } from '../analysis/transfer.js';
 import { type Block, type Func, Value } from '../ir/ir.js';
 import { Effect } from '../wasm/effects.js';
 import { PAGE_BYTES } from '../wasm/module.js';
-import { Draft, type Node } from './draft.js';
 import { type Application, constantOf, isConstantTerm, Meta, type Term } from './language/terms.js';
 import type { Match } from './match.js';
+import { type Node, Tentative } from './tentative.js';
 
 export class Conditions {
   constructor(
@@ -65,7 +65,7 @@ export class Conditions {
   }
 
   private isQuiet(node: Node, shape: Shape): boolean {
-    return !(node instanceof Draft) && this.facts.isQuiet(node, shape.lanes > 1 ? shape : undefined);
+    return !(node instanceof Tentative) && this.facts.isQuiet(node, shape.lanes > 1 ? shape : undefined);
   }
 
   private termFact(term: Term, match: Match, block: Block): Fact {

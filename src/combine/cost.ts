@@ -8,9 +8,9 @@ import { LOCAL_BYTES } from '../ir/sizes.js';
 import type { Goal } from '../options.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { signedSize } from '../wasm/writer.js';
-import { Draft, type Node } from './draft.js';
 import { type Application, constantOf, Meta, type Term } from './language/terms.js';
 import type { Match } from './match.js';
+import { type Node, Tentative } from './tentative.js';
 
 const BYTE = 8;
 /** A `local.get`, `local.set` or `local.tee`. */
@@ -37,7 +37,7 @@ export function mayGain({ instance, covered, constants, order }: Match): boolean
   if (instance.arrow !== '=>' || !instance.isLinear || covered[0].op.width > 0 || instance.shape.lanes > 1) return true;
   let gain = order.length * LOCAL_ACCESS;
   for (const node of covered) {
-    if (node !== covered[0] && !(node instanceof Draft) && node.users.length > 1) return true;
+    if (node !== covered[0] && !(node instanceof Tentative) && node.users.length > 1) return true;
     gain += costOf(node);
     for (const arg of node.args) if (arg.isConstant) gain += costOf(arg);
   }
@@ -64,7 +64,7 @@ function holding(node: Node, uses: number, inLocal: boolean): number {
 }
 
 function isInLocal(node: Node): boolean {
-  return !(node instanceof Draft) && (!node.block || node.op === Ir.phi || livesInLocal(node));
+  return !(node instanceof Tentative) && (!node.block || node.op === Ir.phi || livesInLocal(node));
 }
 
 /**
@@ -91,7 +91,7 @@ export function gainOf(old: Node, replacement: Node, goal: Goal, canDrop: (value
     const before = changes.get(node);
     const after = (before ?? 0) + uses;
     changes.set(node, after);
-    if (node instanceof Draft) {
+    if (node instanceof Tentative) {
       if (before === undefined) account(node, Math.sign(uses));
     } else if (uses < 0 && node.users.length + after === 0 && dropped.size < MAX_RELEASED && canDrop(node)) {
       dropped.add(node);
@@ -99,7 +99,7 @@ export function gainOf(old: Node, replacement: Node, goal: Goal, canDrop: (value
     }
   }
 
-  const oldUses = old instanceof Draft ? 1 : Math.max(old.users.length, 1);
+  const oldUses = old instanceof Tentative ? 1 : Math.max(old.users.length, 1);
   const oldInLocal = isInLocal(old);
   use(replacement, oldUses);
   account(old, -1);
@@ -109,8 +109,8 @@ export function gainOf(old: Node, replacement: Node, goal: Goal, canDrop: (value
   for (const [node, change] of changes) {
     const inLocal = isInLocal(node);
     const endsInLocal = inLocal || (node === replacement && oldInLocal);
-    if (node instanceof Draft) {
-      if (change > 0 && node.origin && !dropped.has(node.origin)) return -Infinity;
+    if (node instanceof Tentative) {
+      if (change > 0 && node.replaces && !dropped.has(node.replaces)) return -Infinity;
       if (change > 0) gain -= holding(node, change, endsInLocal);
       continue;
     }

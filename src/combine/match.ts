@@ -1,9 +1,9 @@
 /** Fits a pattern to an instruction. */
 import type { Bits } from '../wasm/instr.js';
-import { fixedBits, type Node } from './draft.js';
 import type { Instance } from './language/rule.js';
 import { negate } from './language/spellings.js';
 import { type Application, constantOf, isConstantTerm, type Term } from './language/terms.js';
+import { fixedBits, type Node } from './tentative.js';
 
 export interface Spelling {
   readonly instance: Instance;

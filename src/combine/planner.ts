@@ -16,11 +16,11 @@ import { BUILT_IN } from './built-in.js';
 import type { Conditions } from './conditions.js';
 import type { CombineContext } from './context.js';
 import { gainOf, mayGain } from './cost.js';
-import { computedBits, Draft, draft, isEffectfulDraft, type Node, withOperand } from './draft.js';
 import { swappedOp } from './language/spellings.js';
 import { type Application, apply, constantOf, isConstantTerm, subterms, type Term } from './language/terms.js';
 import { type Match, matchOf } from './match.js';
 import { type RuleIndex, rulesFor } from './rule-index.js';
+import { computedBits, isTentativeWithEffects, type Node, Tentative, tentative, withOperand } from './tentative.js';
 import { trapCanMove } from './traps.js';
 import { isExtension, widenTree } from './widen-tree.js';
 
@@ -28,7 +28,7 @@ export interface Plan {
   node: Node;
   gain: number;
   /** The names of the rules that led to it. */
-  steps: string[];
+  rules: string[];
   /** Instructions with effects that the replacement does in their stead. */
   absorbed: Value[];
   /** The replacement differs in bits that nothing reads. */
@@ -37,7 +37,7 @@ export interface Plan {
 
 const MAX_LOOKAHEAD = 8;
 const MATCHES_PER_ROOT = 96;
-/** Facts seldom make these constant, and they are the most common. */
+/** Known bits and ranges seldom show these ops to be constant, and they are the most common, so they are not asked. */
 const SELDOM_CONSTANT = new Set(['add', 'sub', 'xor']);
 
 export class Planner {
@@ -85,7 +85,7 @@ export class Planner {
       plan.isPartial = match.instance.used !== undefined;
       for (const inner of match.covered) {
         // The replacement cannot stand in for an instruction that it is made of.
-        if (inner === node || inner instanceof Draft || inner.effects === 0 || reused.includes(inner)) continue;
+        if (inner === node || inner instanceof Tentative || inner.effects === 0 || reused.includes(inner)) continue;
         if (inner.op.width > 0 || (node instanceof Value && trapCanMove(inner, node))) plan.absorbed.push(inner);
       }
       this.price(node, plan);
@@ -94,8 +94,8 @@ export class Planner {
     return best;
   }
 
-  private start(node: Node, step: string): Plan {
-    return { node, gain: 0, steps: [step], absorbed: [], isPartial: false };
+  private start(node: Node, rule: string): Plan {
+    return { node, gain: 0, rules: [rule], absorbed: [], isPartial: false };
   }
 
   private price(old: Node, plan: Plan): Plan {
@@ -136,9 +136,14 @@ export class Planner {
     if ((isShared && !(a.isConstant && b.isConstant)) || this.matchesLeft-- <= 0) return undefined;
     const plan = this.start(node, BUILT_IN.intoChoice);
     const arms = [a, b].map((arm) => withOperand(this.func, node, position, arm));
-    if (arms.some(isEffectfulDraft)) return undefined;
+    if (arms.some(isTentativeWithEffects)) return undefined;
     const simplified = arms.map((arm) => this.simplified(arm, plan, block, depth));
-    plan.node = this.simplified(new Draft(plain(O.select), node.type, [...simplified, condition]), plan, block, depth);
+    plan.node = this.simplified(
+      new Tentative(plain(O.select), node.type, [...simplified, condition]),
+      plan,
+      block,
+      depth,
+    );
     return this.price(node, plan).gain > 0 ? plan : undefined;
   }
 
@@ -149,7 +154,7 @@ export class Planner {
     const plan = this.start(wide, BUILT_IN.widenTree);
     plan.isPartial = node instanceof Value && this.demanded.of(node) <= SHAPES.i32.mask;
     if (!plan.isPartial) {
-      const extended = new Draft(node.instr, node.type, [new Draft(plain(O.i32Wrap), I32, [wide])]);
+      const extended = new Tentative(node.instr, node.type, [new Tentative(plain(O.i32Wrap), I32, [wide])]);
       plan.node = this.simplified(extended, plan, block, depth);
     }
     return this.price(node, plan).gain > 0 ? plan : undefined;
@@ -157,7 +162,7 @@ export class Planner {
 
   /** Undefined if every bit is read. */
   private usedBits(node: Node): Bits | undefined {
-    if (node instanceof Draft || !isInteger(node.type)) return undefined;
+    if (node instanceof Tentative || !isInteger(node.type)) return undefined;
     const used = this.demanded.of(node);
     return used === shapeOfType(node.type).mask ? undefined : constantBits(node.type, used);
   }
@@ -171,7 +176,7 @@ export class Planner {
 
   /** Undefined if one of its constants cannot be computed. What it takes over as it is goes into `reused`. */
   private build(match: Match, plan: Plan, reused: Node[], block: Block, depth: number): Node | undefined {
-    const made: { draft: Node; result: Node }[] = match.covered.slice(1).map((node) => ({ draft: node, result: node }));
+    const made: { built: Node; result: Node }[] = match.covered.slice(1).map((node) => ({ built: node, result: node }));
     const build = (term: Term): Node | undefined => {
       if (term.kind === 'value') return match.values[term.slot];
       if (isConstantTerm(term)) {
@@ -183,30 +188,30 @@ export class Planner {
       const bits = immediate ? constantOf(immediate, match.constants) : 0;
       if (bits === undefined || args.some((arg) => !arg)) return undefined;
       if (op.width > 0) {
-        const origin = accessOf(match.covered) as Value;
-        const alignment = Math.min(origin.instr.second, Math.log2(op.width));
-        return new Draft(instr(op, origin.instr.index, alignment, (bits as number) >>> 0), type, args, origin);
+        const access = accessOf(match.covered) as Value;
+        const alignment = Math.min(access.instr.second, Math.log2(op.width));
+        return new Tentative(instr(op, access.instr.index, alignment, (bits as number) >>> 0), type, args, access);
       }
-      const node = draft(this.func, withImmediate(op, bits), type, args);
-      const earlier = made.find((each) => isSame(each.draft, node));
+      const node = tentative(this.func, withImmediate(op, bits), type, args);
+      const earlier = made.find((each) => isSame(each.built, node));
       if (earlier) {
         reused.push(earlier.result);
         return earlier.result;
       }
       const result = this.simplified(node, plan, block, depth);
-      made.push({ draft: node, result });
+      made.push({ built: node, result });
       return result;
     };
     return build(match.instance.replacement);
   }
 
   private simplified(node: Node, plan: Plan, block: Block, depth: number): Node {
-    if (!(node instanceof Draft) || depth >= MAX_LOOKAHEAD || node.args.some(isEffectfulDraft)) return node;
+    if (!(node instanceof Tentative) || depth >= MAX_LOOKAHEAD || node.args.some(isTentativeWithEffects)) return node;
     // Rules that undo each other would go round until the lookahead ends.
     for (let outer = 0; outer <= depth; outer++) if (isSameTree(node, this.sought[outer])) return node;
     const inner = this.best(node, block, depth + 1);
     if (!inner) return node;
-    plan.steps.push(...inner.steps);
+    plan.rules.push(...inner.rules);
     plan.absorbed.push(...inner.absorbed);
     return this.simplified(inner.node, plan, block, depth + 1);
   }
@@ -226,7 +231,7 @@ export function choicePosition({ op, args }: Node, choice: Node['op']): number {
 
 function accessOf(covered: readonly Node[]): Value | undefined {
   const access = covered.find((node) => node.op.width > 0);
-  return access instanceof Draft ? access.origin : access;
+  return access instanceof Tentative ? access.replaces : access;
 }
 
 function isSame(a: Node, b: Node): boolean {
@@ -236,7 +241,8 @@ function isSame(a: Node, b: Node): boolean {
 
 function isSameTree(a: Node, b: Node): boolean {
   if (a === b) return true;
-  if (a.op !== b.op || !(a instanceof Draft || b instanceof Draft) || !sameInstr(a.instr, b.instr)) return false;
+  if (a.op !== b.op || !(a instanceof Tentative || b instanceof Tentative) || !sameInstr(a.instr, b.instr))
+    return false;
   for (let at = 0; at < a.args.length; at++) if (!isSameTree(a.args[at], b.args[at])) return false;
   return true;
 }

@@ -2,13 +2,13 @@
 import { OP_IDS, type Op } from '../wasm/ops.js';
 import { type Feature, V128 } from '../wasm/types.js';
 import type { CombineContext } from './context.js';
-import type { Node } from './draft.js';
 import { type Instance, instancesOf, type Rule } from './language/rule.js';
 import { combinations, rootSpellings, spellings } from './language/spellings.js';
 import { type Application, subterms } from './language/terms.js';
 import type { Spelling } from './match.js';
 import { RULES } from './rules/index.js';
 import { rawSize } from './rules/raw-size.js';
+import type { Node } from './tentative.js';
 
 const NO_SPELLINGS: readonly Spelling[] = [];
 

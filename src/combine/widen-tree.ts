@@ -8,7 +8,7 @@ import type { Func } from '../ir/ir.js';
 import { plain } from '../wasm/instr.js';
 import { O, type Op } from '../wasm/ops.js';
 import { I64 } from '../wasm/types.js';
-import { Draft, draft, type Node } from './draft.js';
+import { type Node, Tentative, tentative } from './tentative.js';
 
 const MAX_DEPTH = 6;
 /** The ops whose low half depends only on the low halves of their operands. */
@@ -20,7 +20,7 @@ export const isExtension = (what: Op): boolean => what === O.i64ExtendU || what 
 function widened(func: Func, node: Node, depth: number): Node | undefined {
   const { op: what, args } = node;
   if (what === O.i32Wrap) return args[0];
-  if (depth === MAX_DEPTH || node instanceof Draft || node.users.length > 1) return undefined;
+  if (depth === MAX_DEPTH || node instanceof Tentative || node.users.length > 1) return undefined;
   if (what !== O.select && !CARRY_UPWARDS.has(what.verb)) return undefined;
   const { verb } = what;
   // The two widths take a count modulo different numbers.
@@ -28,11 +28,11 @@ function widened(func: Func, node: Node, depth: number): Node | undefined {
   const wide = args.slice(0, 2).map((arg) => widened(func, arg, depth + 1));
   if (!wide[0] && !wide[1]) return undefined;
   const operands = wide.map(
-    (each, at) => each ?? draft(func, plain(args[at].isConstant ? O.i64ExtendS : O.i64ExtendU), I64, [args[at]]),
+    (each, at) => each ?? tentative(func, plain(args[at].isConstant ? O.i64ExtendS : O.i64ExtendU), I64, [args[at]]),
   );
   return what === O.select
-    ? new Draft(node.instr, I64, [...operands, args[2]])
-    : draft(func, plain(what.atOtherWidth as Op), I64, operands);
+    ? new Tentative(node.instr, I64, [...operands, args[2]])
+    : tentative(func, plain(what.atOtherWidth as Op), I64, operands);
 }
 
 /** An i64 whose low half is the operand of the extension. */

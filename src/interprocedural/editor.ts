@@ -55,7 +55,7 @@ export interface EditContext {
 export class Editor {
   readonly settings: Settings;
   readonly allowance: Allowance;
-  /** Without them, the type that validation gives to `ref.func` cannot be written in a signature. */
+  /** Without typed references, the type that validation gives to `ref.func` cannot be written in a signature. */
   readonly hasTypedReferences: boolean;
   /** Passes may replace its fields and change its lists. Its `bodies` lag behind `body` until `snapshot`. */
   program: Program;
@@ -63,12 +63,13 @@ export class Editor {
   readonly pending: Set<number>;
   /** For the inliner, by function: how many locals it had before anything was inlined into it. */
   readonly ownFrames = new Map<number, number>();
-  /** It sees the types that are added too. None of those is ever the type of a reference. */
+  /** Subtyping, also among the types that passes add. No reference ever has an added type. */
   readonly types: TypeSystem;
   /** The functions that the user wants in stack traces, by an option or an annotation. They are never inlined, merged or copied. */
   readonly keepFrames: ReadonlySet<number>;
-  /** What the current pass says that it did, for the checker, and each function that it gave the code of another. */
+  /** What the current pass says that it did, for the checker. */
   claims = new Claims();
+  /** Each function into which the current pass has copied the code of another. */
   copied: [to: number, from: number][] = [];
   /** Whether the inliner has taken a callee that it would have left without the setting `inlineLarge`. */
   inlinedLarge = false;

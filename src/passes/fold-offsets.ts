@@ -20,7 +20,7 @@ const LOW_MEMORY_BYTES = 1024;
 const MAX_LONGER_OFFSETS = 4;
 
 /** For each address, how many bytes from it are known to be in bounds in the code that each access dominates. */
-class Reach {
+class ProvenBounds {
   private readonly proofs = new Map<Value, { block: Block; bytes: number }[]>();
 
   constructor(private readonly dominators: Dominators) {}
@@ -54,7 +54,7 @@ function splitSum(address: Value): Sum | undefined {
 /** With `lowMemoryUnused`, no access is to the lowest addresses, which is where a small addend could wrap to. */
 export function foldOffsets(func: Func, lowMemoryUnused = false): boolean {
   const dominators = new Dominators(func);
-  const reach = new Reach(dominators);
+  const bounds = new ProvenBounds(dominators);
   const memoryLimit = Math.min(
     Number(func.module.memories[0]?.max ?? Number.POSITIVE_INFINITY) * PAGE_BYTES,
     ADDRESS_SPACE,
@@ -65,16 +65,16 @@ export function foldOffsets(func: Func, lowMemoryUnused = false): boolean {
       if (!isPlainAccess(access, func.module) || access.instr.index !== 0) continue;
       const address = access.args[0];
       const end = offsetOf(access) + access.op.width;
-      if (end <= reach.at(address, block) && !isStore(access)) access.effects &= ~Effect.traps;
-      reach.prove(address, block, end);
+      if (end <= bounds.at(address, block) && !isStore(access)) access.effects &= ~Effect.traps;
+      bounds.prove(address, block, end);
       const sum = splitSum(address);
       if (!sum) continue;
       const { base, addend } = sum;
-      const known = reach.at(base, block);
+      const known = bounds.at(base, block);
       const isPromised = lowMemoryUnused && addend + offsetOf(access) < LOW_MEMORY_BYTES;
       const isShown = known > 0 && memoryLimit - known + addend < ADDRESS_SPACE && addend + end <= ADDRESS_SPACE;
       if (!isPromised && !isShown) continue;
-      reach.prove(base, block, addend + end);
+      bounds.prove(base, block, addend + end);
       append(foldable, address, access);
     }
   }

@@ -17,7 +17,7 @@ function writeCatches(writer: Writer, clauses: readonly number[]): void {
   }
 }
 
-/** It has no closure, since V8 would allocate for one on every call. */
+/** No closure is used here, since V8 would then allocate a context on every call. */
 export function writeInstr(writer: Writer, { op, index, second, lane, constant, list }: Instr): void {
   if (op.prefix === 0) {
     writer.byte(op.code);

@@ -14,7 +14,7 @@ import { CallGraph } from '../call-graph.js';
 import { type Editor, rewriteCode } from '../editor.js';
 import { Room } from '../room.js';
 import { Run, runAt, type Site, sameFunction } from './run.js';
-import { type Steps, stepsOf } from './steps.js';
+import { type ScannedBody, scanBody } from './scanned-body.js';
 
 const MAX_LENGTH = 120;
 /** A function's type index, length, count of locals and `end`. */
@@ -73,10 +73,10 @@ function candidateOf(runs: readonly Run[]): Candidate {
 }
 
 /** Grows a run from each instruction, and drops it once it is like no other. */
-function findCandidates(all: readonly Steps[], indices: ShortIndices): Candidate[] {
+function findCandidates(all: readonly ScannedBody[], indices: ShortIndices): Candidate[] {
   const candidates: Candidate[] = [];
-  const places = all.flatMap((steps) => steps.code.map((_, start) => ({ steps, start })));
-  for (const alike of groupBy(places, ({ steps, start }) => steps.hashes[start]).values()) {
+  const places = all.flatMap((scanned) => scanned.code.map((_, start) => ({ scanned, start })));
+  for (const alike of groupBy(places, ({ scanned, start }) => scanned.hashes[start]).values()) {
     const groups = [alike.map((site) => new Run(site))];
     for (let group = groups.pop(); group; group = groups.pop()) {
       for (const runs of groupBy(
@@ -100,9 +100,9 @@ function withFreeSites(candidate: Candidate): Candidate {
   const { length } = candidate;
   let last: Site | undefined;
   const sites = candidate.sites.filter((site) => {
-    const { steps, start } = site;
-    if (last?.steps === steps && start < last.start + length) return false;
-    for (let at = start; at < start + length; at++) if (steps.barred[at]) return false;
+    const { scanned, start } = site;
+    if (last?.scanned === scanned && start < last.start + length) return false;
+    for (let at = start; at < start + length; at++) if (scanned.barred[at]) return false;
     last = site;
     return true;
   });
@@ -113,7 +113,7 @@ function outline(
   editor: Editor,
   room: Room,
   { sites, length }: Candidate,
-  edits: Map<Steps, Map<number, Instr[]>>,
+  edits: Map<ScannedBody, Map<number, Instr[]>>,
 ): void {
   const runs = sites.map((site) => runAt(site, length));
   const shared = runs[0].asFunction();
@@ -126,23 +126,24 @@ function outline(
     code: codeStandingFor(equal.map((run) => run.asFunction().body.code)),
   });
   for (const run of equal) {
-    const { steps, start, end } = run;
-    const origin = steps.code.slice(start, end).find((each) => each.origin !== 0 && each.op.effects !== 0)?.origin ?? 0;
-    const replacements = edits.get(steps) ?? new Map<number, Instr[]>();
-    edits.set(steps, replacements);
+    const { scanned, start, end } = run;
+    const origin =
+      scanned.code.slice(start, end).find((each) => each.origin !== 0 && each.op.effects !== 0)?.origin ?? 0;
+    const replacements = edits.get(scanned) ?? new Map<number, Instr[]>();
+    edits.set(scanned, replacements);
     for (let at = start; at < end; at++) replacements.set(at, []);
     replacements.set(start, run.replacement(withOrigin(instr(O.call, id), origin)));
-    steps.barred.fill(1, start, end);
+    scanned.barred.fill(1, start, end);
   }
 }
 
 export function outlineRuns(editor: Editor): boolean {
   const indices = new ShortIndices(editor);
-  const all = editor.functions().flatMap((id) => stepsOf(editor, id) ?? []);
+  const all = editor.functions().flatMap((id) => scanBody(editor, id) ?? []);
   // A gain only falls as sites are taken, so a queue of buckets by gain is worked from the top.
   const queue = groupBy(findCandidates(all, indices), (candidate) => indices.gainOf(candidate));
   const room = new Room(editor);
-  const edits = new Map<Steps, Map<number, Instr[]>>();
+  const edits = new Map<ScannedBody, Map<number, Instr[]>>();
   for (let gain = [...queue.keys()].reduce((a, b) => Math.max(a, b), 0); gain > 0; gain--) {
     for (const candidate of queue.get(gain) ?? []) {
       const left = withFreeSites(candidate);

@@ -3,17 +3,17 @@ import { mix } from '../../support/hash.js';
 import { type Body, type Instr, indexed, plain, sameInstr } from '../../wasm/instr.js';
 import { O } from '../../wasm/ops.js';
 import type { Signature, ValType } from '../../wasm/types.js';
-import type { Steps } from './steps.js';
+import type { ScannedBody } from './scanned-body.js';
 
 const MAX_WEBS = 24;
 
 export interface Site {
-  steps: Steps;
+  scanned: ScannedBody;
   start: number;
 }
 
 export class Run {
-  readonly steps: Steps;
+  readonly scanned: ScannedBody;
   readonly start: number;
   end: number;
   bytes = 0;
@@ -33,21 +33,21 @@ export class Run {
   private floor: number;
 
   constructor(readonly site: Site) {
-    const { steps, start } = site;
-    this.steps = steps;
+    const { scanned, start } = site;
+    this.scanned = scanned;
     this.start = start;
     this.end = start;
-    this.floor = start > 0 ? steps.heights[start - 1] : 0;
+    this.floor = start > 0 ? scanned.heights[start - 1] : 0;
   }
 
   /** Takes in the next instruction. False if no run from this start can have it. */
   grow(): boolean {
-    const { steps, end: at } = this;
-    const { op, index } = steps.code[at];
+    const { scanned, end: at } = this;
+    const { op, index } = scanned.code[at];
     const closes = op === O.end || op === O.else;
     const leaves = op.space === 'label' ? index >= this.depth : (closes || op.ends) && this.depth === 0;
-    if (steps.barred[at] || leaves || (op.space === 'local' && !this.access(at))) return false;
-    for (const type of this.depth === 0 ? steps.taken[at] : []) {
+    if (scanned.barred[at] || leaves || (op.space === 'local' && !this.access(at))) return false;
+    for (const type of this.depth === 0 ? scanned.taken[at] : []) {
       if (this.outputs-- > 0) continue;
       this.outputs = 0;
       this.floor--;
@@ -55,15 +55,15 @@ export class Run {
       this.hash = mix(this.hash, type);
     }
     this.depth += op.opens ? 1 : op === O.end ? -1 : 0;
-    if (this.depth === 0) this.outputs = steps.heights[at] - this.floor;
-    this.hash = mix(this.hash, steps.hashes[at]);
-    this.bytes += steps.sizes[at];
+    if (this.depth === 0) this.outputs = scanned.heights[at] - this.floor;
+    this.hash = mix(this.hash, scanned.hashes[at]);
+    this.bytes += scanned.sizes[at];
     this.end++;
     return true;
   }
 
   private access(at: number): boolean {
-    const { code, webAt } = this.steps;
+    const { code, webAt } = this.scanned;
     const isWrite = code[at].op !== O.localGet;
     let place = this.webs.indexOf(webAt[at]);
     if (place < 0) {
@@ -77,7 +77,7 @@ export class Run {
 
   /** The place of the written web that other code may read, and that the function must give back. */
   get ending(): number | 'no web' | 'unfit' {
-    const { webFirsts, webLasts, hasHandlers } = this.steps;
+    const { webFirsts, webLasts, hasHandlers } = this.scanned;
     if (this.depth > 0 || this.outputs > 1) return 'unfit';
     let ending: number | 'no web' = 'no web';
     for (let place = 0; this.written >>> place !== 0; place++) {
@@ -102,7 +102,7 @@ export class Run {
 
   /** What stands in its place, around `call`. */
   replacement(call: Instr): Instr[] {
-    const { code, webAt } = this.steps;
+    const { code, webAt } = this.scanned;
     const { ending } = this;
     const localOf = (web: number): number => code[webAt.indexOf(web, this.start)].index;
     const store = typeof ending === 'number' ? [indexed(O.localSet, localOf(this.webs[ending]))] : [];
@@ -110,7 +110,7 @@ export class Run {
   }
 
   asFunction(): { signature: Signature; body: Body } {
-    const { code, webAt, webTypes, topAfter } = this.steps;
+    const { code, webAt, webTypes, topAfter } = this.scanned;
     const { passedWebs, inputs, ending } = this;
     const given = typeof ending === 'number' ? [this.webs[ending]] : [];
     const ownWebs = this.webs.filter((web) => !passedWebs.includes(web));

@@ -1,4 +1,4 @@
-/** A replacement is drafted and priced before any of it enters the function. */
+/** A replacement is built of tentative nodes, and priced, before any of it enters the function. */
 import { evaluate } from '../analysis/evaluate.js';
 import { isInteger } from '../analysis/shapes.js';
 import type { Func, Value } from '../ir/ir.js';
@@ -7,12 +7,12 @@ import { V128, type ValType } from '../wasm/types.js';
 import { signedSize } from '../wasm/writer.js';
 import { negate, oppositeSum, swappedOp } from './language/spellings.js';
 
-export type Node = Value | Draft;
+export type Node = Value | Tentative;
 
-export class Draft {
+export class Tentative {
   readonly op: Instr['op'];
   readonly isConstant = false;
-  /** Whether this instruction or a draft below it has an effect, and so may not be dropped. */
+  /** Whether this instruction or a tentative one below it has an effect, and so may not be dropped. */
   readonly hasEffects: boolean;
 
   constructor(
@@ -20,37 +20,37 @@ export class Draft {
     readonly type: ValType,
     readonly args: readonly Node[],
     /** For a load or store: the access whose place it takes. */
-    readonly origin?: Value,
+    readonly replaces?: Value,
   ) {
     this.op = instr.op;
-    this.hasEffects = instr.op.effects !== 0 || args.some(isEffectfulDraft);
+    this.hasEffects = instr.op.effects !== 0 || args.some(isTentativeWithEffects);
   }
 }
 
-export function isEffectfulDraft(node: Node): boolean {
-  return node instanceof Draft && node.hasEffects;
+export function isTentativeWithEffects(node: Node): boolean {
+  return node instanceof Tentative && node.hasEffects;
 }
 
-/** Drafts an op in its usual form: computed if it can be, and otherwise with a constant short and on the right. */
-export function draft(func: Func, what: Instr, type: ValType, args: readonly Node[]): Node {
+/** A tentative node for an op in its usual form: computed if it can be, and otherwise with a constant short and on the right. */
+export function tentative(func: Func, what: Instr, type: ValType, args: readonly Node[]): Node {
   const a = args[0];
   const b = args[1];
   if (args.every((arg) => arg.isConstant)) {
     const operands = args.map((arg) => arg.instr.constant);
     const bits = evaluate(what, operands);
-    return bits === undefined ? new Draft(what, type, args) : func.constant(type, bits);
+    return bits === undefined ? new Tentative(what, type, args) : func.constant(type, bits);
   }
   const swapped = a.isConstant && swappedOp(what.op);
-  if (swapped) return draft(func, plain(swapped), type, [b, a]);
+  if (swapped) return tentative(func, plain(swapped), type, [b, a]);
   const opposite = b?.isConstant && oppositeSum(what.op);
   if (opposite) {
     const negated = negate(b.instr.constant);
     const saved = signedSize(b.instr.constant) - signedSize(negated);
     if (saved > 0 || (saved === 0 && negated > 0)) {
-      return new Draft(plain(opposite), type, [a, func.constant(type, negated)]);
+      return new Tentative(plain(opposite), type, [a, func.constant(type, negated)]);
     }
   }
-  return new Draft(what, type, args);
+  return new Tentative(what, type, args);
 }
 
 /** Keeps the work for each instruction small. Deeper trees fold from below, once a part is longer than its result. */
@@ -76,5 +76,5 @@ export function fixedBits(node: Node): Bits | undefined {
 
 export function withOperand(func: Func, node: Node, position: number, operand: Node): Node {
   const args: readonly Node[] = node.args;
-  return draft(func, node.instr, node.type, args.with(position, operand));
+  return tentative(func, node.instr, node.type, args.with(position, operand));
 }

@@ -10,7 +10,7 @@ import { UNKNOWN } from '../../wasm/validate/type-system.js';
 import type { Editor } from '../editor.js';
 import { traceStack } from '../operands.js';
 
-export interface Steps {
+export interface ScannedBody {
   id: number;
   code: Instr[];
   hasHandlers: boolean;
@@ -55,7 +55,7 @@ function hashOf({ op, index, second, lane, constant, list }: Instr): number {
 }
 
 /** Undefined if the body is past the budget for analysing its locals. */
-export function stepsOf(editor: Editor, id: number): Steps | undefined {
+export function scanBody(editor: Editor, id: number): ScannedBody | undefined {
   const body = editor.body(id);
   const { code } = body;
   const webs = findWebs(body, editor.signature(id));
