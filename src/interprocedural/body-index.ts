@@ -23,14 +23,14 @@ export class BodyIndex {
   readonly globalAccesses: number[] = [];
   readonly others: Instr[] = [];
   hasTailCall = false;
-  /** Equal for bodies that differ only in the indices that they name. */
+  /** Equal for bodies that differ only in their immediates. */
   hash = 0;
 
   constructor({ code }: Body) {
     let memory = -1;
     for (let at = 0; at < code.length; at++) {
-      const { op, index, constant } = code[at];
-      this.hash = mix(this.hash, op === O.i32Const ? (constant as number) : op.id) >> 1;
+      const { op, index } = code[at];
+      this.hash = mix(this.hash, op.id);
       if (!REFERS[op.id] || (op.width > 0 && index === memory)) continue;
       if (op.width > 0) memory = index;
       this.positions.push(at);

@@ -17,7 +17,8 @@ export function propagateArguments(editor: Editor): boolean {
     const sites = graph.sitesOf(id);
     const constants = editor.signature(id).params.flatMap((_, param, { length }): [number, Instr][] => {
       if (sites.some(({ caller, at }) => isComputed(editor, caller, at, length - 1 - param))) return [];
-      const constant = commonConstant(sites.map(({ caller, at }) => operandsAt(editor, caller, at)[param]));
+      const calls = sites.map(({ caller, at }) => operandsAt(editor, caller, at));
+      const constant = commonConstant(calls.map((operands) => operands[param]));
       return constant && argumentReads(editor, id)?.[param].reads.length ? [[param, constant]] : [];
     });
     if (constants.length > 0) found.set(id, new Map(constants));

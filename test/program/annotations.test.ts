@@ -67,15 +67,18 @@ test('each annotation follows its function past removed imports and functions', 
   }
 });
 
-test('of two merged functions, the one that stays has the duties of both and no promise of one alone', async () => {
+test('a merged function has the duties of both, and functions with different promises stay apart', async () => {
   const code = `(param i32) ${times(9, () => '(call $log (local.get 0))')}`;
-  const twins = [`(@binaryen.js.called) (func $a ${code})`, `(@binaryen.idempotent) (func $b ${code})`];
-  for (const order of [twins, twins.toReversed()]) {
-    const program = await optimized(`(module ${LOG} (table 2 funcref) (elem (i32.const 0) $a $b) ${order.join(' ')}
+  const inTable = (functions: string[]) =>
+    optimized(`(module ${LOG} (table 2 funcref) (elem (i32.const 0) $a $b) ${functions.join(' ')}
       (func (export "f") (param i32) (call_indirect (param i32) (local.get 0) (local.get 0))))`);
+  const twins = [`(@binaryen.js.called) (func $a ${code})`, `(func $b ${code})`];
+  for (const order of [twins, twins.toReversed()]) {
+    const program = await inTable(order);
     assert.equal(program.bodies.length, 2);
     assert.deepEqual([...program.annotations.functions], [[program.elements[0].items[0], { jsCalled: true }]]);
   }
+  assert.equal((await inTable([twins[0], `(@binaryen.idempotent) ${twins[1]}`])).bodies.length, 3);
 });
 
 test('annotations stay on a call that is inlined', async () => {

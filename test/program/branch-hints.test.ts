@@ -150,3 +150,17 @@ test('a hinted test of a reference stays an if or a br_if', async () => {
   assert.deepEqual(await branchesAfter(undefined), []);
   assert.notEqual((await branchesAfter(false))[0].hint, undefined);
 });
+
+test('merged functions keep a hint only if they agree on it', async () => {
+  const hintsOfMerged = async (first: boolean, second: boolean) => {
+    const twin = (name: string, isLikely: boolean): string =>
+      `(func ${name} call $roll ${hint(isLikely)} if (call $log (i32.const 1)) end)`;
+    const { bytes } = await optimize(
+      await wat(`(module ${IMPORTS} (table 2 funcref) (elem (i32.const 0) $a $b) ${twin('$a', first)} ${twin('$b', second)}
+        (func (export "f") (call_indirect (call $roll))))`),
+    );
+    return branchesOf(bytes).map(({ hint }) => hint);
+  };
+  assert.deepEqual(await hintsOfMerged(true, true), [1]);
+  assert.deepEqual(await hintsOfMerged(true, false), [undefined]);
+});
