@@ -149,6 +149,7 @@ describe('inlining', () => {
       ${entry(`(call $sort ${N} (i32.const 0)) (call $sort ${N} (i32.const 1))`)}`;
     assert.equal((await optimized(fields, { level: 'O3' })).count('call_indirect'), 0);
     assert.equal((await optimized(fields)).count('call_indirect'), 1);
+    assert.equal((await optimized(fields, { level: 'O3', noInline: ['sort'] })).count('call_indirect'), 1);
   });
 });
 
