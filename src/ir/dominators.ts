@@ -4,19 +4,21 @@ import type { Block, Edge, Func } from './ir.js';
 /** The reachable blocks, each before its successors except along back edges. */
 export function reversePostorder(func: Func): Block[] {
   const order: Block[] = [];
-  const edgesLeft = ints(func.blockCount).fill(-1);
-  const stack = [func.entry];
-  edgesLeft[func.entry.id] = func.entry.succs.length;
-  while (stack.length > 0) {
-    const block = stack[stack.length - 1];
-    if (edgesLeft[block.id] === 0) {
-      order.push(stack.pop() as Block);
+  // By block id: one more than the successors that are left to visit, or 0 until the block is reached.
+  const left = ints(func.blockCount);
+  const stack: Block[] = [];
+  left[func.entry.id] = func.entry.succs.length + 1;
+  for (let block: Block | undefined = func.entry; block; ) {
+    if (left[block.id] === 1) {
+      order.push(block);
+      block = stack.pop();
       continue;
     }
-    const { to } = block.succs[--edgesLeft[block.id]];
-    if (edgesLeft[to.id] !== -1) continue;
-    edgesLeft[to.id] = to.succs.length;
-    stack.push(to);
+    const to: Block = block.succs[--left[block.id] - 1].to;
+    if (left[to.id] !== 0) continue;
+    left[to.id] = to.succs.length + 1;
+    stack.push(block);
+    block = to;
   }
   return order.reverse();
 }

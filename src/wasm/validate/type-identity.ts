@@ -15,25 +15,20 @@ export function typeIdentities(types: readonly TypeDef[], known = new Map<string
     const start = identities.length;
     const group = types.slice(start, start + types[start].groupSize);
     const nameOf = (index: number): string | number => (index < start ? identities[index] : `+${index - start}`);
-    const key = (type: ValType): string => valTypeKey(type, nameOf);
-    const shape = JSON.stringify(
-      group.map(({ kind, final, supertypes, params, results, fields }) => [
-        kind,
-        final,
-        supertypes.map(nameOf),
-        params.map(key),
-        results.map(key),
-        fields.map(({ type, mutable }) => [key(type), mutable]),
-      ]),
-    );
-    const groupNumber = numberFor(known, shape);
-    for (const place of group.keys()) identities.push(numberFor(known, `${groupNumber}.${place}`));
+    const list = (each: readonly ValType[]): string =>
+      each.some(isRef) ? each.map((type) => valTypeKey(type, nameOf)).join() : each.join();
+    const textOf = ({ kind, final, supertypes, params, results, fields }: TypeDef): string => {
+      const fieldKeys = fields.map(({ type, mutable }) => `${valTypeKey(type, nameOf)} ${mutable}`);
+      return `${kind} ${final} ${supertypes.map(nameOf)}:${list(params)}>${list(results)}:${fieldKeys}`;
+    };
+    // The first type of a group has the number of the group.
+    const groupNumber = numberFor(known, group.map(textOf).join(';'));
+    identities.push(groupNumber);
+    for (let place = 1; place < group.length; place++) identities.push(numberFor(known, `${groupNumber}.${place}`));
   }
   return identities;
 }
 
 function numberFor(known: Map<string, number>, key: string): number {
-  const number = known.get(key) ?? known.size;
-  known.set(key, number);
-  return number;
+  return known.get(key) ?? known.set(key, known.size).size - 1;
 }
