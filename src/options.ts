@@ -40,14 +40,21 @@ export interface DebugOptions {
   symbolMap?: boolean;
 }
 
-export interface OptimizeOptions extends DebugOptions {
+export interface ExportOptions {
+  /** The function exports to keep, as names, globs or `@file`. The others are dropped, with the code behind them. */
+  keepExports?: string | readonly string[];
+  /** Files or folders of built JavaScript. The function exports that it cannot reach are dropped. */
+  usedBy?: string | readonly string[];
+}
+
+export interface OptimizeOptions extends DebugOptions, ExportOptions {
   /** Default: `brotli`. */
   goal?: Goal;
   /** Default: `normal`. */
   effort?: Effort;
   /** Allow float folds that change rounding, signed zeros, infinities or NaNs. */
   fastMath?: boolean;
-  /** Allow folds that drop or move a trap. */
+  /** Allow folds that drop or move a trap, and remove paths that can only trap. */
   trapsNeverHappen?: boolean;
   /** Remove the `name` and `producers` sections. */
   strip?: boolean;
@@ -86,9 +93,11 @@ export interface InlineLimits {
 
 /** Everything that decides the code. It is plain data, so it can key a cache and be sent to a worker. */
 export interface Settings
-  extends Required<Omit<OptimizeOptions, 'jobs' | 'signal' | 'onProgress' | keyof DebugOptions>> {
+  extends Required<Omit<OptimizeOptions, 'jobs' | 'signal' | 'onProgress' | keyof DebugOptions | keyof ExportOptions>> {
   /** Chooses the module passes, and whether they work for size alone or also for speed. */
   level: Level;
+  /** The function exports to remove, as `src/exports` works them out from `keepExports` and `usedBy`. */
+  dropExports: string[];
   /** Custom sections to remove by name, beside those that `strip` removes. */
   stripSections: string[];
   /** Whether the name of the module as a whole stays when its other names go. */
@@ -140,6 +149,17 @@ export interface InternalOptions extends OptimizeOptions, Partial<Settings> {
   needsSizes?: boolean;
 }
 
+function textsOf(option: string, given: unknown): string[] | undefined {
+  if (given === undefined) return undefined;
+  const texts = [given].flat();
+  if (texts.every((each) => typeof each === 'string')) return texts;
+  throw new InputError(`${option} must be a string or an array of strings`);
+}
+
+export function dropsExports({ keepExports, usedBy }: ExportOptions): boolean {
+  return keepExports !== undefined || usedBy !== undefined;
+}
+
 /** Drops all that is not documented, so that no caller comes to depend on an internal option. */
 export function publicOptions(options: OptimizeOptions): OptimizeOptions {
   const { goal, effort, fastMath, trapsNeverHappen, strip, keepDebugInfo, timings, jobs, signal, onProgress } = options;
@@ -155,6 +175,8 @@ export function publicOptions(options: OptimizeOptions): OptimizeOptions {
     outline: options.outline,
     verify: options.verify,
     onlyVerified: options.onlyVerified,
+    keepExports: textsOf('keepExports', options.keepExports),
+    usedBy: textsOf('usedBy', options.usedBy),
     timings,
     jobs,
     signal,
@@ -200,6 +222,7 @@ export function settingsFrom(options: InternalOptions = {}): Settings {
     verify: Boolean(options.verify || options.onlyVerified),
     onlyVerified: options.onlyVerified ?? false,
     level: oneOf('level', options.level ?? 'Oz', LEVELS),
+    dropExports: options.dropExports ?? [],
     stripSections: options.stripSections ?? [],
     keepModuleName: options.keepModuleName ?? false,
     noInline: options.noInline ?? [],

@@ -3,11 +3,13 @@ import type { Effort, Goal, Sizes } from './options.js';
 export type { Sizes };
 
 /**
- * `requested` is the real wasm-opt, for flags that we do not own, and `strip` is removed custom sections. `module` (the
+ * `requested` is the real wasm-opt, for flags that we do not own, and `strip` is removed custom sections.
+ * `drop-exports` is the exports that were not kept, and all that only they led to. `module` (the
  * passes across functions), `functions` (lift, fold, lower), `outline`, `pack` and `compress-data` are wasmfold's own
  * work. `debug` is the line tables and the link that were asked for.
  */
-export type StageName = 'requested' | 'strip' | 'module' | 'functions' | 'outline' | 'pack' | 'compress-data' | 'debug';
+export type StageName =
+  'requested' | 'strip' | 'drop-exports' | 'module' | 'functions' | 'outline' | 'pack' | 'compress-data' | 'debug';
 
 export interface StageReport {
   name: StageName;
@@ -70,6 +72,8 @@ export interface Report {
   rules: Record<string, number>;
   /** Custom sections that were removed, with their raw sizes. */
   removedSections: { name: string; bytes: number }[];
+  /** The function exports that were removed. Absent if there is none. */
+  droppedExports?: string[];
   /** `passed`, or why the independent parser could not compare the imports and exports. */
   interfaceCheck: string;
   fallbacks: Fallback[];

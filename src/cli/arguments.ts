@@ -7,6 +7,8 @@ export interface Flag {
   short?: string;
   /** For a flag that takes a value: what to call it in the help, or the words to choose from. */
   value?: string | readonly string[];
+  /** It may be given more than once, and gives a list. */
+  repeats?: true;
 }
 
 interface Command<Flags> {
@@ -16,7 +18,13 @@ interface Command<Flags> {
   flags: Flags;
 }
 
-type ValueOf<F> = F extends { value: readonly (infer Choice)[] } ? Choice : F extends { value: string } ? string : true;
+type ValueOf<F> = F extends { repeats: true }
+  ? string[]
+  : F extends { value: readonly (infer Choice)[] }
+    ? Choice
+    : F extends { value: string }
+      ? string
+      : true;
 export type Values<Flags> = { [Name in keyof Flags]?: ValueOf<Flags[Name]> };
 
 export const HELP_FLAG = { short: 'h', help: 'show this help' };
@@ -33,9 +41,9 @@ function parseStrictly(
   args: string[],
   flags: [string, Flag][],
 ): { values: Record<string, unknown>; positionals: string[] } {
-  const options = flags.map(([name, { short, value }]) => [
+  const options = flags.map(([name, { short, value, repeats = false }]) => [
     name,
-    { type: value ? 'string' : 'boolean', ...(short && { short }) },
+    { type: value ? 'string' : 'boolean', multiple: repeats, ...(short && { short }) },
   ]);
   try {
     return parseArgs({ args, options: Object.fromEntries(options), allowPositionals: true });

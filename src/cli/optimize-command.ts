@@ -5,6 +5,7 @@ import type { OptimizeResult, Report, Sizes } from '../result.js';
 import { InputError } from '../support/errors.js';
 import { readManifest } from '../support/manifest.js';
 import { countFrom, HELP_FLAG, parseCommand, type Values } from './arguments.js';
+import { type ExportChooser, exportChooserFor } from './choose-exports.js';
 import { inputName, readInput, STANDARD_STREAM, writeOutput } from './files.js';
 import { isBatch, type Job, planJobs } from './jobs.js';
 import { checkMapFiles, MAP_FLAGS, readInputMap, writeMapFiles } from './map-files.js';
@@ -37,13 +38,23 @@ Usage:
     effort: { value: EFFORTS, help: 'how hard to try (default: normal)' },
     strip: { help: 'remove the name and producers sections' },
     'keep-debug-info': { help: 'leave a module with DWARF or a source map alone' },
+    'keep-exports': {
+      value: 'LIST|@FILE',
+      repeats: true as const,
+      help: 'keep these function exports, by name or glob, and drop the others',
+    },
+    'used-by': {
+      value: 'PATH',
+      repeats: true as const,
+      help: 'keep the exports that this built JavaScript, or folder of it, can reach',
+    },
     ...MAP_FLAGS,
     'compress-data': { help: 'store data in its smallest form, and restore it at the start' },
     outline: { help: 'move repeated code into functions; costs run time' },
     verify: { help: 'check each function from the input to the final bytes' },
     'only-verified': { help: 'as --verify, and leave out each change that is not shown equal' },
     'fast-math': { help: 'allow float folds that can change results' },
-    'traps-never-happen': { help: 'allow folds that drop or move a trap' },
+    'traps-never-happen': { help: 'allow folds that drop or move a trap, and remove paths that can only trap' },
     jobs: { short: 'j', value: 'COUNT', help: 'the most threads to use (default: one a core, as memory allows)' },
     'no-cache': { help: 'neither read nor write the cache' },
     json: { help: 'print the whole report as JSON' },
@@ -80,6 +91,8 @@ function optionsFrom(flags: Flags, line: WasmOptLine, standsIn: boolean): Intern
     goal: flags.goal,
     effort: flags.effort,
     strip: flags.strip,
+    keepExports: flags['keep-exports'],
+    usedBy: flags['used-by'],
     keepDebugInfo: flags['keep-debug-info'],
     outputSourceMap: flags['output-source-map'] !== undefined,
     outputSourceMapUrl: flags['output-source-map-url'],
@@ -115,9 +128,10 @@ interface Invocation {
   options: InternalOptions;
   line: WasmOptLine;
   standsIn: boolean;
+  exportsToDrop: ExportChooser;
 }
 
-async function runJob(job: Job, { flags, options, line, standsIn }: Invocation): Promise<FileReport> {
+async function runJob(job: Job, { flags, options, line, standsIn, exportsToDrop }: Invocation): Promise<FileReport> {
   const name = inputName(job.input);
   if (job.output === STANDARD_STREAM && process.stdout.isTTY) {
     throw new InputError('standard output is a terminal; redirect it, or add -o FILE');
@@ -129,11 +143,20 @@ async function runJob(job: Job, { flags, options, line, standsIn }: Invocation):
     const forInput = standsIn
       ? (await import('./wasm-opt/implied-debug.js')).withImpliedDebugOptions(input, options, warn)
       : options;
-    const optimizeFrom = (start: { bytes: Uint8Array; sourceMap?: string }, beforeWasmOpt?: Sizes) =>
-      withProgress(name, (onProgress) => {
-        const all = { ...forInput, inputSourceMap: start.sourceMap, beforeWasmOpt, onProgress };
+    const optimizeFrom = async (start: { bytes: Uint8Array; sourceMap?: string }, beforeWasmOpt?: Sizes) => {
+      const choice = await exportsToDrop(job, start.bytes);
+      for (const text of choice.warnings) if (!warnings.includes(text)) warn(text);
+      return withProgress(name, (onProgress) => {
+        const all = {
+          ...forInput,
+          dropExports: choice.dropped,
+          inputSourceMap: start.sourceMap,
+          beforeWasmOpt,
+          onProgress,
+        };
         return optimizeBytes(start.bytes, all, !flags['no-cache']);
       });
+    };
     const afterWasmOpt = async () => {
       const { runWasmOptFirst } = await import('./wasm-opt/run-first.js');
       const stdout = job.output === STANDARD_STREAM || flags.json ? process.stderr : process.stdout;
@@ -180,6 +203,7 @@ export async function optimize(args: string[], standsIn: boolean): Promise<void>
   const options = optionsFrom(flags, line, standsIn);
   const jobs = planJobs(paths, { output: flags.output, inPlace: flags['in-place'] });
   checkMapFiles(flags, jobs);
+  const exportsToDrop = await exportChooserFor(jobs, options);
   // Those who call wasm-opt parse its standard output.
   const isOutputTaken =
     jobs[0].output === STANDARD_STREAM || flags.symbolmap === STANDARD_STREAM || (standsIn && !flags.json);
@@ -187,7 +211,7 @@ export async function optimize(args: string[], standsIn: boolean): Promise<void>
 
   const reports: FileReport[] = [];
   for (const job of jobs) {
-    const report = await runJob(job, { flags, options, line, standsIn }).catch(fail);
+    const report = await runJob(job, { flags, options, line, standsIn, exportsToDrop }).catch(fail);
     if (!report) continue;
     reports.push(report);
     if (report.ir && !flags.json) out.write(irListing(report.ir));

@@ -11,12 +11,19 @@ import { Driver } from '../support/driver.js';
 import { checkedPasses, withNumberingChecked } from '../verify/glue/check-module.js';
 import { sizeWithoutCustomSections } from '../wasm/encode-module.js';
 import { type Context, type Retry, type Stage, withoutModulePasses } from './context.js';
+import { dropExports } from './drop-exports.js';
 import { FunctionPasses } from './function-passes.js';
 import { strip } from './strip.js';
 
 /** After the last of them, `accept.ts` checks the result against the input. */
 export const STAGES: readonly Stage[] = [
   { name: 'strip', run: strip },
+  {
+    name: 'drop-exports',
+    run: dropExports,
+    when: (settings) => settings.dropExports.length > 0,
+    narrowsInterface: true,
+  },
   { name: 'module', run: alternatePasses, when: (settings) => uses(settings, 'module') },
   { name: 'functions', run: functionPassesAlone, when: (settings) => !uses(settings, 'module') },
   { name: 'outline', run: checkAndOutline, when: (settings) => settings.outline },

@@ -1,12 +1,23 @@
 /** The few lines that an optimization prints. */
 
 import type { FunctionCounts, Report, StageName, Verified } from '../result.js';
-import { grouped, percentChange, percentRoundedDown, plural, printable, signed, slowestFirst, sum } from './text.js';
+import {
+  grouped,
+  percentChange,
+  percentRoundedDown,
+  plural,
+  printable,
+  shortened,
+  signed,
+  slowestFirst,
+  sum,
+} from './text.js';
 import { SIZES } from './view.js';
 
 export const STAGE_LABELS: Readonly<Record<StageName, string>> = {
   requested: 'requested passes',
   strip: 'stripped sections',
+  'drop-exports': 'dropped exports',
   module: 'wasmfold module',
   functions: 'wasmfold functions',
   outline: 'wasmfold outline',
@@ -24,14 +35,24 @@ function sizeLines({ before, after, goal }: Report): string[][] {
   });
 }
 
-function stageLines({ stages, removedSections, goal }: Report): string[][] {
+const MAX_NAMES_SHOWN = 8;
+
+/** `--json` has them all. */
+function firstOf(names: readonly string[]): string {
+  const shown = names.slice(0, MAX_NAMES_SHOWN).map((name) => shortened(name, 40));
+  const more = names.length - shown.length;
+  return `${shown.join(', ')}${more > 0 ? ` and ${grouped(more)} more` : ''}`;
+}
+
+function stageLines({ stages, removedSections, droppedExports = [], goal }: Report): string[][] {
   const width = Math.max(...stages.map(({ saved }) => signed(-saved).length));
   const removed = [...new Set(removedSections.map(({ name }) => name))].join(', ');
   return stages
     .filter(({ name, saved }) => saved !== 0 || STAGE_LABELS[name].startsWith('wasmfold'))
     .map(({ name, saved, savedForGoal }) => {
       const forGoal = savedForGoal && goal !== 'raw' ? `  (${signed(-savedForGoal)} after ${goal})` : '';
-      const detail = name === 'strip' && removed ? `  (${removed})` : forGoal;
+      const listed = name === 'strip' ? removed : name === 'drop-exports' ? firstOf(droppedExports) : '';
+      const detail = listed ? `  (${listed})` : forGoal;
       return [STAGE_LABELS[name], `${signed(-saved).padStart(width)} raw bytes${detail}`];
     });
 }
