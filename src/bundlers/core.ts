@@ -3,13 +3,20 @@
 import { relative, resolve, sep } from 'node:path';
 import { createFilter } from '@rollup/pluginutils';
 import { hash, optimizeCached } from '../cache/cache.js';
-import { type OptimizeOptions, publicOptions, type Settings, settingsFrom } from '../options.js';
+import {
+  dropsExports,
+  type InternalOptions,
+  type OptimizeOptions,
+  publicOptions,
+  type Settings,
+  settingsFrom,
+} from '../options.js';
 import { hasWasmMagic } from '../program/find-modules.js';
 import { parseBudget } from '../report/size-budget.js';
-import { grouped, percentChange, printable, slowestFirst } from '../report/text.js';
+import { grouped, percentChange, plural, printable, slowestFirst } from '../report/text.js';
 import type { Report } from '../result.js';
 import { sizeUnder } from '../support/compress.js';
-import { messageOf } from '../support/errors.js';
+import { InputError, messageOf } from '../support/errors.js';
 import type { HeldHashes } from './held-hashes.js';
 import type { Patterns, PluginOptions } from './options.js';
 import { type MapFiles, namedAfter, planSourceMap, type SourceMapSetting } from './source-maps.js';
@@ -30,9 +37,17 @@ interface Messages {
   errors: string[];
 }
 
-interface Outcome extends Messages {
-  bytes: Uint8Array;
+interface Outcome extends Messages, Omit<MetModule, 'name'> {
   maps?: MapFiles;
+}
+
+/** A module as the bundler was given it. */
+export interface MetModule {
+  name: string;
+  bytes: Uint8Array;
+  /** Whether the optimizer could read it. */
+  isOptimized?: boolean;
+  cached?: boolean;
 }
 
 /** Each run uses all cores and much memory, so they take turns. */
@@ -44,6 +59,9 @@ export class Core {
   readonly settings: Settings;
   /** What the bundler does for JavaScript. */
   sourceMaps: SourceMapSetting | undefined;
+  readonly shaking: Pick<PluginOptions, 'treeShake' | 'keepExports' | 'usedBy'>;
+  /** Whether modules wait until the output is complete, when it is known which of their exports can go. */
+  defers: boolean;
   readonly #options: OptimizeOptions;
   readonly #asksToCompressData: boolean;
   readonly #budget: number | undefined;
@@ -53,7 +71,13 @@ export class Core {
   readonly #files = new Map<string, { inputHash: string; input: Uint8Array; outcome: Promise<Outcome> }>();
   /** Their maps, by the hash of the bytes that were handed back. */
   readonly #maps = new Map<string, MapFiles>();
+  /** The modules that wait, by name. They stay, since one build may have several outputs. */
+  readonly #deferred = new Map<string, Uint8Array>();
+  /** Those that were met since the last report. */
+  readonly #newlyDeferred = new Set<string>();
+  readonly #notes = new Set<string>();
   readonly #warnings = new Set<string>();
+  readonly #errors = new Set<string>();
   /** Hashes of the bytes that were handed back. Any other wasm in the output went around the plugin. */
   readonly #handled = new Set<string>();
 
@@ -62,6 +86,10 @@ export class Core {
     // A bundle's host is a JavaScript engine, and each of those runs a start function.
     const { outputSourceMap, compressData = true } = options;
     this.#options = { ...publicOptions(options), outputSourceMap, compressData };
+    const { treeShake } = options;
+    if (!['boolean', 'undefined'].includes(typeof treeShake)) throw new InputError('treeShake must be true or false');
+    this.shaking = { treeShake, keepExports: this.#options.keepExports, usedBy: this.#options.usedBy };
+    this.defers = treeShake === true || dropsExports(options);
     this.#asksToCompressData = Boolean(options.compressData);
     this.settings = settingsFrom(this.#options);
     this.#budget = options.budget === undefined ? undefined : parseBudget(options.budget);
@@ -79,9 +107,35 @@ export class Core {
 
   /** The bytes to ship for the file at `path`. They are `input` if it is left out or cannot be optimized. */
   async optimize(path: string, input: Uint8Array): Promise<Uint8Array> {
-    const bytes = this.selects(path) ? (await this.#outcomeOf(this.nameOf(path), input)).bytes : input;
+    const [name, isSelected] = [this.nameOf(path), this.selects(path)];
+    if (isSelected && this.defers) {
+      this.#deferred.set(name, input);
+      this.#newlyDeferred.add(name);
+    }
+    const bytes = isSelected && !this.defers ? (await this.#outcomeOf(name, input)).bytes : input;
     this.#handled.add(hash(bytes));
     return bytes;
+  }
+
+  /** For a module that has waited. */
+  async optimizeDropping(name: string, input: Uint8Array, dropExports: string[]): Promise<Uint8Array> {
+    const { bytes } = await this.#outcomeOf(name, input, dropExports);
+    this.#handled.add(hash(bytes));
+    return bytes;
+  }
+
+  /** In an order that does not depend on which came first. */
+  async modules(): Promise<MetModule[]> {
+    const modules = this.defers
+      ? [...this.#deferred].map(([name, bytes]) => ({ name, bytes }))
+      : await Promise.all([...this.#files].map(async ([name, { outcome }]) => ({ name, ...(await outcome) })));
+    return modules.sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  /** A module that waits is not in the output. The bundler may have shaken it out whole, so this is no warning. */
+  reportAbsent(name: string): void {
+    if (this.#newlyDeferred.has(name))
+      this.note(name, 'not optimized: its bytes are not in this output, as a file or as base64');
   }
 
   /** As `optimize`, for a file that the bundler only copies. Another shipped file may hold its hash, to check it by. */
@@ -105,6 +159,7 @@ export class Core {
   giveUp(path: string, input: Uint8Array, cause: string): void {
     const [name, inputHash] = [this.nameOf(path), hash(input)];
     this.#handled.add(inputHash);
+    this.#deferred.delete(name);
     this.#files.set(name, { inputHash, input, outcome: this.#unchanged(name, input, cause) });
   }
 
@@ -149,6 +204,14 @@ export class Core {
     if (this.selects(path)) this.warn(path, 'not optimized: it reached the output by a route that wasmfold cannot see');
   }
 
+  note(path: string, text: string): void {
+    this.#notes.add(line(this.nameOf(path), text));
+  }
+
+  fail(path: string, text: string): void {
+    this.#errors.add(line(this.nameOf(path), text));
+  }
+
   warn(path: string, text: string): void {
     this.#warnings.add(line(this.nameOf(path), text));
   }
@@ -156,36 +219,37 @@ export class Core {
   /** All there is to say since the last call, in an order that does not depend on which file came first. */
   async takeMessages(): Promise<Messages> {
     const pending = [...this.#files.values()].map(({ outcome }) => outcome);
-    const warnings = [...this.#warnings];
-    this.#files.clear();
-    this.#warnings.clear();
+    const [notes, warnings, errors] = [this.#notes, this.#warnings, this.#errors].map((lines) => [...lines]);
+    for (const each of [this.#files, this.#newlyDeferred, this.#notes, this.#warnings, this.#errors]) each.clear();
     const outcomes = await Promise.all(pending);
     return {
-      info: outcomes.flatMap((outcome) => outcome.info).sort(),
+      info: [...outcomes.flatMap((outcome) => outcome.info).sort(), ...notes.sort()],
       warnings: [...warnings, ...outcomes.flatMap((outcome) => outcome.warnings)].sort(),
-      errors: outcomes.flatMap((outcome) => outcome.errors).sort(),
+      errors: [...errors, ...outcomes.flatMap((outcome) => outcome.errors)].sort(),
     };
   }
 
-  #outcomeOf(name: string, input: Uint8Array): Promise<Outcome> {
-    const inputHash = hash(input);
+  #outcomeOf(name: string, input: Uint8Array, dropExports: string[] = []): Promise<Outcome> {
+    const inputHash = hash(input, ...dropExports.map((each) => JSON.stringify(each)));
     const known = this.#files.get(name);
     if (known?.inputHash === inputHash) return known.outcome;
-    const outcome = lastRun.then(() => this.#run(name, input));
+    const outcome = lastRun.then(() => this.#run(name, input, { ...this.#options, dropExports }));
     lastRun = Promise.allSettled([outcome]);
     this.#files.set(name, { inputHash, input, outcome });
     return outcome;
   }
 
-  async #run(name: string, input: Uint8Array): Promise<Outcome> {
+  async #run(name: string, input: Uint8Array, options: InternalOptions): Promise<Outcome> {
     try {
-      const plan = planSourceMap(resolve(this.root, name), input, this.#options, this.sourceMaps);
+      const plan = planSourceMap(resolve(this.root, name), input, options, this.sourceMaps);
       const { bytes, report, cached, ...texts } = await optimizeCached(input, plan.options);
       const maps = plan.filesOf(texts);
       if (maps) this.#maps.set(hash(bytes), maps);
       return {
         bytes,
         maps,
+        cached,
+        isOptimized: report.unknownProposal === undefined,
         info: [describe(report, cached, this.#asksToCompressData), ...describeTimings(report)].map((text) =>
           line(name, text),
         ),
@@ -228,7 +292,7 @@ function line(name: string, text: string): string {
 
 /** `raw 1,000 → 900 (-10.0%), brotli 400 → 380 (-5.0%)`, and then any notes. */
 function describe(
-  { before, after, goal, stages, fallbacks }: Report,
+  { before, after, goal, stages, fallbacks, droppedExports = [] }: Report,
   cached: boolean,
   asksToCompressData: boolean,
 ): string {
@@ -237,10 +301,12 @@ function describe(
     return `${size} ${grouped(before[size])} → ${grouped(after[size])} (${change})`;
   });
   const stripped = stages.find(({ name }) => name === 'strip')?.saved;
+  const dropped = stages.find(({ name }) => name === 'drop-exports')?.saved;
   // Most modules have no data that would gain, which is news only to someone who asked.
   const told = fallbacks.filter(({ stage }) => asksToCompressData || stage !== 'compress-data');
   const notes = [
     stripped && `${grouped(stripped)} raw bytes of that were stripped sections`,
+    dropped && `${grouped(dropped)} raw bytes of that were ${plural(droppedExports.length, 'dropped export')}`,
     // The output is right after a fall-back, so it is no warning: some builds fail on those.
     ...told.map(({ stage, reason, count }) => `fell back in ${stage}: ${reason} (${grouped(count)})`),
     cached && 'cached',

@@ -1,10 +1,11 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { dirname, extname, join, relative, resolve } from 'node:path';
+import { extname, join, relative, resolve } from 'node:path';
 import { normalizePath } from '@rollup/pluginutils';
 import type { BuildOptions, BuildResult, Plugin, PluginBuild } from 'esbuild';
 import { hash } from '../cache/cache.js';
 import { replaceFile } from '../support/files.js';
 import { Core, isDevelopmentEnvironment, isWasm, NAME, WASM_FILE } from './core.js';
+import { finishBuild, outputFolder, outputsOf } from './esbuild-output.js';
 import { HeldHashes } from './held-hashes.js';
 import type { PluginOptions } from './options.js';
 
@@ -13,21 +14,13 @@ function wasmfold(options: PluginOptions = {}): Plugin {
   return { name: NAME, setup: (build) => attach(build, new Core(options)) };
 }
 
-/** By absolute path. esbuild has written its files by now, unless it is to hand them back. */
-function outputsOf(core: Core, { metafile, outputFiles }: BuildResult): [path: string, contents: Uint8Array][] {
-  if (outputFiles) return outputFiles.map(({ path, contents }) => [path, contents]);
-  const paths = Object.keys(metafile?.outputs ?? {}).map((name) => resolve(core.root, name));
-  // With no output path, the bundle goes to standard output.
-  return paths.filter((path) => existsSync(path)).map((path) => [path, readFileSync(path)]);
-}
-
 async function emitMaps(
   core: Core,
-  { outdir, outfile }: BuildOptions,
+  options: BuildOptions,
   outputs: ReturnType<typeof outputsOf>,
   { outputFiles }: BuildResult,
 ): Promise<void> {
-  const folder = resolve(core.root, outdir ?? dirname(outfile ?? '.'));
+  const folder = outputFolder(core, options);
   const assets = outputs
     .filter(([path]) => WASM_FILE.test(path))
     .map(([path, contents]) => [normalizePath(relative(folder, path)), contents] as const);
@@ -47,28 +40,38 @@ function attach(build: PluginBuild, core: Core): void {
   // It lists the wasm that other plugins load.
   build.initialOptions.metafile = true;
   const loaded = new Set<string>();
+  const { outdir, outfile, write = true } = build.initialOptions;
+  const cannotDefer = core.defers && write && outdir === undefined && outfile === undefined;
+  if (cannotDefer) core.defers = false;
 
   build.onLoad({ filter: /\.wasm$/i, namespace: 'file' }, async ({ path, with: attributes }) => {
     // With no loader, the file is meant for another plugin.
     const isBytes = attributes.type === 'bytes';
     if (!isBytes && !loader?.[extname(path)]) return undefined;
     loaded.add(core.nameOf(path));
+    if (cannotDefer)
+      core.warn(path, 'keeps all its exports: the bundle goes to standard output, where it cannot be changed');
     const contents = await core.optimize(path, readFileSync(path));
     return { contents, loader: isBytes ? 'binary' : 'default', watchFiles: [path] };
   });
 
   build.onEnd(async (result) => {
     const { metafile } = result;
+    for (const input of Object.keys(metafile?.inputs ?? {})) {
+      // An input is written `namespace:path?query with { … }`.
+      const [, name] = /^(?:[\w-]{2,}:)?(.*\.wasm)(?:[?#].*| with \{.*)?$/i.exec(input) ?? [];
+      if (!name || loaded.has(core.nameOf(name))) continue;
+      // What another plugin loaded can still be replaced in the output.
+      const path = resolve(core.root, name);
+      if (core.defers && existsSync(path)) await core.optimize(path, readFileSync(path));
+      else core.missed(path);
+    }
     if (metafile && result.errors.length === 0) {
+      await finishBuild(core, build.initialOptions, result);
       const outputs = outputsOf(core, result);
       for (const [path, contents] of outputs) if (!WASM_FILE.test(path) && isWasm(path, contents)) core.missed(path);
       await core.warnOfStaleHashes(new HeldHashes(() => outputs.map(([path, text]) => [core.nameOf(path), text])));
       await emitMaps(core, build.initialOptions, outputs, result);
-    }
-    for (const input of Object.keys(metafile?.inputs ?? {})) {
-      // An input is written `namespace:path?query with { … }`.
-      const [, path] = /^(?:[\w-]{2,}:)?(.*\.wasm)(?:[?#].*| with \{.*)?$/i.exec(input) ?? [];
-      if (path && !loaded.has(core.nameOf(path))) core.missed(path);
     }
     const { info, warnings, errors } = await core.takeMessages();
     // esbuild takes only warnings and errors from a plugin, so these lines go where its own log goes.

@@ -8,6 +8,11 @@ export interface PluginOptions extends OptimizeOptions {
   outputSourceMap?: boolean;
   /** Store data in its smallest form where that pays, and restore it when the module starts. Default: true. */
   compressData?: boolean;
+  /**
+   * Drop the function exports that the bundled JavaScript cannot reach. Without it, a build only hints at what that would
+   * save, and with `false` not even that.
+   */
+  treeShake?: boolean;
   /** The wasm files to optimize. Default: all. */
   include?: Patterns;
   /** The wasm files to leave alone. */

@@ -7,6 +7,7 @@ import { messageOf } from '../support/errors.js';
 import { type Core, isWasm, WASM_FILE } from './core.js';
 import { HeldHashes, type ShippedFile } from './held-hashes.js';
 import { type Copies, splitQuery } from './optimized-copies.js';
+import { finishBundle, type Surroundings } from './rollup-output.js';
 import type { SourceMapSetting } from './source-maps.js';
 
 /** Resolving twice is slow, so only what may lead to wasm is looked at: `x.wasm`, `package/wasm`, `alias?url`. */
@@ -60,10 +61,10 @@ export function sourceMapSetting({
 export function reportHooks(
   core: Core,
   isActive: () => boolean,
-  /** The modules that reach the output outside of the bundle, by their names there. */
-  copied: ReadonlyMap<string, Uint8Array> = new Map(),
-  /** The text that reaches it so. */
-  copiedText: () => Iterable<ShippedFile> = () => [],
+  { copied, copiedText, workers }: Omit<Surroundings, 'folder' | 'startTime'> = {
+    copied: new Map(),
+    copiedText: () => [],
+  },
 ): Pick<Plugin, 'buildStart' | 'generateBundle' | 'writeBundle'> {
   let startTime = 0;
 
@@ -79,7 +80,6 @@ export function reportHooks(
     output: NormalizedOutputOptions,
     bundle: OutputBundle,
   ): Promise<void> {
-    if (output.sourcemap) await core.addHiddenSourceMaps(!output.sourcemapExcludeSources);
     const assets = Object.values(bundle).flatMap((file) =>
       file.type === 'asset' && isWasm(file.fileName, file.source) ? [[file.fileName, file.source] as const] : [],
     );
@@ -116,6 +116,14 @@ export function reportHooks(
       order: 'post',
       async handler(output, bundle) {
         if (!isActive()) return;
+        if (output.sourcemap) await core.addHiddenSourceMaps(!output.sourcemapExcludeSources);
+        await finishBundle(core, this, output, bundle, {
+          folder: outputFolder(output),
+          startTime,
+          copied,
+          copiedText,
+          workers,
+        });
         await emitMaps(this, output, bundle);
         checkBundle(outputFolder(output), bundle);
         await core.warnOfStaleHashes(new HeldHashes(() => [...filesOfBundle(bundle), ...copiedText()]));

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
+import { dirname, join, posix, relative, resolve } from 'node:path';
 import { normalizePath } from '@rollup/pluginutils';
 import type { PluginContext, Plugin as RollupPlugin } from 'rollup';
 import type { Plugin, ResolvedConfig } from 'vite';
@@ -24,6 +24,16 @@ function wasmfold(options: PluginOptions = {}): Plugin[] {
 
   const publicText = (): ShippedFile[] =>
     config.build.copyPublicDir && existsSync(config.publicDir) ? textFilesIn(config.publicDir) : [];
+
+  function workers(): { patterns: string[]; isModule: boolean } {
+    const [output] = [config.worker.rollupOptions?.output].flat();
+    const given = [output?.entryFileNames, output?.chunkFileNames, output?.assetFileNames];
+    const byDefault = posix.join(config.build.assetsDir, '[name]-[hash].[ext]');
+    return {
+      patterns: [...given.filter((each) => typeof each === 'string'), byDefault],
+      isModule: config.worker.format === 'es',
+    };
+  }
 
   /** Finds the file as Vite will: beside the importer, or else as an import. */
   async function copyForUrl(context: PluginContext, url: string, importer: string): Promise<string | undefined> {
@@ -110,7 +120,7 @@ function wasmfold(options: PluginOptions = {}): Plugin[] {
       core.sourceMaps = sourceMapSetting({ sourcemap: resolved.build.sourcemap, ...output });
       copies.folder = resolved.cacheDir;
     },
-    ...(reportHooks(core, () => true, publicModules, publicText) as Partial<Plugin>),
+    ...(reportHooks(core, () => true, { copied: publicModules, copiedText: publicText, workers }) as Partial<Plugin>),
   };
 
   const apply: Plugin['apply'] = (_config, { command, mode }) =>

@@ -6,6 +6,7 @@ import { Core, isWasm, NAME } from './core.js';
 import { HeldHashes } from './held-hashes.js';
 import type { PluginOptions } from './options.js';
 import type { SourceMapSetting } from './source-maps.js';
+import { finishAssets } from './webpack-output.js';
 
 const LOADER = fileURLToPath(new URL('./webpack-loader.cjs', import.meta.url));
 
@@ -25,6 +26,8 @@ function attach(compiler: Compiler, core: Core): void {
   if (compiler.options.mode === 'development') return;
   const { Compilation, sources, WebpackError } = compiler.webpack;
   core.root = compiler.context;
+  const cannotDefer = core.defers && Boolean(compiler.options.experiments?.syncWebAssembly);
+  if (cannotDefer) core.defers = false;
   compiler.options.module.rules.push({
     test: /\.wasm$/i,
     enforce: 'pre',
@@ -46,6 +49,14 @@ function attach(compiler: Compiler, core: Core): void {
         const bytes = await core.optimizeCopy(info.sourceFilename ?? name, source.buffer(), shipped);
         compilation.updateAsset(name, new sources.RawSource(Buffer.from(bytes)));
       }
+    });
+
+    // By now the code is minified and the pages are made.
+    const beforeHashes = { name: NAME, stage: Compilation.PROCESS_ASSETS_STAGE_OPTIMIZE_HASH - 1 };
+    compilation.hooks.processAssets.tapPromise(beforeHashes, async () => {
+      if (!cannotDefer) return finishAssets(core, compilation);
+      for (const { name } of await core.modules())
+        core.warn(name, 'keeps all its exports: webpack edits modules under syncWebAssembly');
     });
 
     compilation.hooks.processAssets.tapPromise(

@@ -1,20 +1,18 @@
 /** Apps that use a real wasm-bindgen package, built with the plugin and run in headless Chromium. */
 
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import { cpSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
-import { extname, join } from 'node:path';
+import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { customSectionsOf } from '#src/debug/layout.js';
 import { build, wasmIn } from '../support/bundlers.js';
 import { launchChromium } from '../support/chromium.js';
 import { CHECKOUT } from '../support/projects.js';
 import { folderWith } from '../support/scratch.js';
+import { answersOf } from '../support/site.js';
 import { blamedLine, FAR, lineFinder, offsetsIn, symbolicated, tracesOf, trapProgram } from '../support/traps.js';
 
 const PACKAGE = 'node_modules/@jsquash/png';
-const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.wasm': 'application/wasm' };
 const SIDE = 16;
 const pixels = Array.from({ length: SIDE * SIDE * 4 }, (_, index) => (index * index) % 251);
 
@@ -34,24 +32,6 @@ const APP = {
 const browser = await launchChromium();
 after(() => browser.close());
 
-async function answersOf(files: Record<string, Buffer>) {
-  const main = Object.keys(files).find((name) => /main.*\.js$/.test(name));
-  const site = { ...files, 'index.html': `<script type="module" src="/${main}"></script>` };
-  const server = createServer(({ url }, response) => {
-    const content = site[url.slice(1)];
-    response.writeHead(content ? 200 : 404, { 'content-type': TYPES[extname(url)] ?? 'text/plain' }).end(content);
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const page = await browser.newPage();
-  try {
-    await page.goto(`http://127.0.0.1:${server.address().port}/index.html`);
-    return await page.evaluate('window.answers');
-  } finally {
-    await page.close();
-    server.close();
-  }
-}
-
 for (const bundler of ['vite', 'webpack']) {
   test(`a ${bundler} app encodes and decodes a PNG, in the page and in a worker`, async () => {
     const root = folderWith(APP);
@@ -64,12 +44,12 @@ for (const bundler of ['vite', 'webpack']) {
       [true],
     );
     assert.deepEqual([info.length, warnings], [1, []]);
-    const answers = await answersOf(files);
+    const answers = await answersOf(browser, files);
     assert.deepEqual(
       answers.map((answer) => answer.pixels),
       [pixels, pixels],
     );
-    assert.deepEqual(answers, await answersOf((await build(bundler, root, null)).files));
+    assert.deepEqual(answers, await answersOf(browser, (await build(bundler, root, null)).files));
   });
 }
 
@@ -93,7 +73,7 @@ for (const [bundler, config] of [
       config,
     );
     assert.deepEqual(warnings, []);
-    for (const [at, trace] of (await answersOf(files)).entries()) {
+    for (const [at, trace] of (await answersOf(browser, files)).entries()) {
       const [url] = /http:\S+?\.wasm/.exec(trace);
       const fileAt = (place) => files[new URL(place, url).pathname.slice(1)];
       const link = Buffer.from(customSectionsOf(fileAt(url)).get('sourceMappingURL').subarray(1)).toString();

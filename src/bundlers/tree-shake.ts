@@ -1,0 +1,114 @@
+/**
+ * Which exports an app uses is known only once the bundler has shaken its JavaScript. So the modules pass through the
+ * bundler as they are, and are optimized and replaced when the rest of the output is complete.
+ */
+import { posix } from 'node:path';
+import { type Candidate, chooseExports } from '../exports/choose.js';
+import { isCode, kindByName, readScripts } from '../exports/files.js';
+import type { Script } from '../exports/js/script.js';
+import { readKeepList } from '../exports/keep-list.js';
+import { plural } from '../report/text.js';
+import { shareBehind } from '../report/unused-share.js';
+import { InputError } from '../support/errors.js';
+import { type Core, isWasm, type MetModule } from './core.js';
+import { bytesOf, type OutputFile, withoutQuery } from './output-files.js';
+import { type Changes, type Naming, replaceModules } from './replace-modules.js';
+
+const WORTH_A_HINT = 0.05;
+/** Past this much JavaScript, the search for a hint would be felt in a build that only reads the cache. */
+const MAX_CHARACTERS_FOR_CACHED_HINT = 1_000_000;
+
+function scriptsOf(files: readonly OutputFile[]): Script[] {
+  return files
+    .map((file) => ({ ...file, name: withoutQuery(file.name) }))
+    .filter(({ name, kind }) => kind !== undefined || isCode(name))
+    .map(({ name, content, kind = kindByName(name), isPublic }) => ({
+      name,
+      text: bytesOf(content).toString(),
+      kind,
+      isPublic,
+    }));
+}
+
+function marksOf({ name, hashes }: OutputFile): string[] {
+  const base = posix.basename(withoutQuery(name));
+  return [base, encodeURI(base), ...hashes];
+}
+
+/** The modules that are in the output, as files or inlined, and after them the other wasm files. */
+function locate(
+  modules: readonly MetModule[],
+  files: readonly OutputFile[],
+  scripts: readonly Script[],
+): { found: MetModule[]; candidates: Candidate[] } {
+  const others = new Set(files.filter(({ name, content }) => isWasm(name, content)));
+  const assets = [...others];
+  const located = modules.flatMap((module) => {
+    const own = assets.filter(({ content }) => bytesOf(content).equals(module.bytes));
+    for (const each of own) others.delete(each);
+    const base64 = bytesOf(module.bytes).toString('base64');
+    const marks = [...own.flatMap(marksOf), ...(scripts.some(({ text }) => text.includes(base64)) ? [base64] : [])];
+    return marks.length > 0 ? [{ module, marks }] : [];
+  });
+  const candidates = [
+    ...located.map(({ module, marks }) => ({ bytes: module.bytes, marks, mustBeNamed: true })),
+    ...[...others].map((file) => ({ bytes: bytesOf(file.content), marks: marksOf(file), isBystander: true })),
+  ];
+  return { found: located.map(({ module }) => module), candidates };
+}
+
+async function shake(core: Core, files: readonly OutputFile[], naming: Naming): Promise<Changes | undefined> {
+  const { treeShake, keepExports, usedBy } = core.shaking;
+  const bundled = scriptsOf(files);
+  const modules = await core.modules();
+  const { found, candidates } = locate(modules, files, bundled);
+  for (const { name } of modules.filter((each) => !found.includes(each))) core.reportAbsent(name);
+  if (found.length === 0) return undefined;
+  const choices = await (async () => {
+    const keepList = keepExports === undefined ? undefined : readKeepList(keepExports, core.root);
+    const named = usedBy === undefined ? undefined : readScripts([usedBy].flat(), core.root);
+    const scripts = treeShake || named ? [...bundled, ...(named ?? [])] : undefined;
+    return chooseExports(candidates, { keepList, scripts, listOption: 'keepExports' });
+  })().catch((error) => {
+    if (!(error instanceof InputError)) throw error;
+    core.fail(found[0].name, error.message);
+  });
+  if (!choices) return undefined;
+  const replacements = found.map(async ({ name, bytes }, at) => {
+    for (const text of choices[at].warnings) core.warn(name, text);
+    return { before: bytes, after: await core.optimizeDropping(name, bytes, choices[at].dropped) };
+  });
+  return replaceModules(files, await Promise.all(replacements), naming);
+}
+
+async function hint(core: Core, files: readonly OutputFile[]): Promise<void> {
+  const modules = (await core.modules()).filter(({ isOptimized }) => isOptimized);
+  if (modules.length === 0) return;
+  const scripts = scriptsOf(files);
+  const isLarge = scripts.reduce((sum, { text }) => sum + text.length, 0) > MAX_CHARACTERS_FOR_CACHED_HINT;
+  if (isLarge && modules.every(({ cached }) => cached)) return;
+  if (!scripts.some(({ text }) => text.includes('WebAssembly'))) return;
+  const { found, candidates } = locate(modules, files, scripts);
+  const choices = await chooseExports(candidates, { scripts, listOption: 'keepExports' });
+  for (const [at, { name, bytes }] of found.entries()) {
+    const { dropped } = choices[at];
+    const share = dropped.length > 0 ? shareBehind(bytes, dropped) : 0;
+    if (share <= WORTH_A_HINT) continue;
+    core.note(
+      name,
+      `hint: treeShake: true would drop ${plural(dropped.length, 'unused export')}, and save about ${Math.round(100 * share)}%`,
+    );
+  }
+}
+
+/** For when the output is complete. Gives the changes that the plugin must make to it, if there are any. */
+export async function finishOutput(
+  core: Core,
+  filesOf: () => OutputFile[],
+  naming: Naming = {},
+): Promise<Changes | undefined> {
+  if ((await core.modules()).length === 0) return undefined;
+  if (core.defers) return shake(core, filesOf(), naming);
+  if (core.shaking.treeShake === undefined) await hint(core, filesOf());
+  return undefined;
+}
