@@ -44,7 +44,8 @@ const STRATEGIES: Readonly<Record<Distance, readonly Strategy[]>> = {
 };
 
 /** For each strategy: a base, and so many steps for each block and step of the two flows. */
-const BASE_STEPS = 60_000;
+const BASE_STEPS = 300_000;
+const BRIEF_STEPS = 60_000;
 const STEPS_PER_SIZE = 150;
 const STEPS_TO_READ = 20_000_000;
 const STEPS_FOR_A_WITNESS = 400_000;
@@ -82,9 +83,10 @@ function firstMismatch(
   pair: Pair,
   change: Change,
   { joins, forwardsLoads, assumesUnchanged }: Strategy,
+  baseSteps: number,
 ): Mismatch | undefined {
   const size = pair.left.size + pair.right.size;
-  const steps = new Steps(BASE_STEPS + STEPS_PER_SIZE * size);
+  const steps = new Steps(baseSteps + STEPS_PER_SIZE * size);
   const invariants = new Invariants(assumesUnchanged);
   for (;;) {
     invariants.areNew = false;
@@ -113,7 +115,12 @@ export class FunctionCheck {
     let reason: string | undefined;
     for (const strategy of STRATEGIES[distance].slice(0, isBrief ? 1 : undefined)) {
       const result = attempt(() =>
-        firstMismatch({ left, right, signature: this.signature, lemmas: this.lemmas }, this.change, strategy),
+        firstMismatch(
+          { left, right, signature: this.signature, lemmas: this.lemmas },
+          this.change,
+          strategy,
+          isBrief ? BRIEF_STEPS : BASE_STEPS,
+        ),
       );
       if (!result) return undefined;
       reason ??= result instanceof Undecided ? result.message : `no proof for ${REASONS[result.what]}`;

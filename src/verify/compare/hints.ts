@@ -11,13 +11,31 @@ import type { Tools } from './state.js';
 
 export const hasHints = ({ left, right }: { left: Flow; right: Flow }): boolean => left.values > 0 && right.values > 0;
 
+/** For a new value that may or may not be equal to the one whose origin it has. */
+const FOLD_EFFORT = 4 * QUICK;
+
+/** By value that only the right side has: the value of the left side that a fold has most likely replaced by it. */
+function replacedValues(left: Flow, right: Flow): Map<number, number> {
+  const replaced = new Map<number, number>();
+  for (const [origin, register] of right.lastByOrigin ?? []) {
+    const earlier = left.lastByOrigin?.get(origin);
+    if (earlier !== undefined && register >= left.values) replaced.set(register, earlier);
+  }
+  return replaced;
+}
+
 /**
  * Where both sides compute the same value in different ways, the second goes on with the term of the first. So each
  * fold is proved alone, and all that is built on it is the same term again.
  */
-export function sharingValues({ prover, facts }: Tools, left: Flow): Setting['onValue'] {
+export function sharingValues(
+  { prover, facts }: Tools,
+  { left, right }: { left: Flow; right: Flow },
+): Setting['onValue'] {
+  const replaced = replacedValues(left, right);
   const offers: ({ flow: Flow; value: Term; path: Path } | undefined)[] = [];
-  return ({ flow }, register, value) => {
+  return ({ flow }, own, value) => {
+    const register = (flow === right && replaced.get(own)) || own;
     const offer = offers[register];
     if (!offer || offer.flow === flow || !facts.includes(offer.path)) {
       offers[register] = { flow, value, path: facts.path };
@@ -27,7 +45,9 @@ export function sharingValues({ prover, facts }: Tools, left: Flow): Setting['on
     if (value === offer.value || value.isConstant || isRef(value.type)) return value;
     // Folds are free to change the bits that nothing reads.
     const isPartlyRead = left.hints?.get(register)?.demanded !== undefined;
-    return prover.equal(offer.value, value, isPartlyRead ? QUICK : THOROUGH, !isPartlyRead) ? offer.value : value;
+    const isSure = !isPartlyRead && register === own;
+    const effort = isSure ? THOROUGH : register === own ? QUICK : FOLD_EFFORT;
+    return prover.equal(offer.value, value, effort, isSure) ? offer.value : value;
   };
 }
 

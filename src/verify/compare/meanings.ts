@@ -1,9 +1,9 @@
 /** What each instruction without an effect gives, and what it requires in order not to trap. */
-import { familyOf, targetOf } from '../../wasm/gc.js';
+import { targetOf } from '../../wasm/gc.js';
 import type { Instr } from '../../wasm/instr.js';
 import type { Field } from '../../wasm/module.js';
 import { O, type Op, op, type Space } from '../../wasm/ops.js';
-import { Heap, I8, I16, I32, refType, unpacked, V128 } from '../../wasm/types.js';
+import { Heap, I8, I16, I32, I64, refType, unpacked, V128 } from '../../wasm/types.js';
 import { nameOf } from '../change.js';
 import { Undecided } from '../steps.js';
 import { PER_MEMORY } from '../terms/algebra.js';
@@ -30,7 +30,7 @@ export function packed(terms: Terms, field: Field, value: Term): Term {
 }
 
 function unpack(terms: Terms, field: Field, { op }: Instr, value: Term): Term {
-  return op.name.endsWith('_s') ? terms.signExtend(value, bitsIn(field) as number) : packed(terms, field, value);
+  return op.isSigned ? terms.signExtend(value, bitsIn(field) as number) : packed(terms, field, value);
 }
 
 export function notNull({ terms, require }: Machine, value: Term): Term {
@@ -71,25 +71,33 @@ function lengthOf(machine: Machine, array: Term): Term {
 
 export const laneShape = (width: number): string => `i${8 * width}x${16 / width}`;
 
+/** For each load of eight bytes into wider lanes: the op that widens them. */
+const WIDENING_LOADS = new Map(
+  [1, 2, 4].flatMap((width) =>
+    ['s', 'u'].map((sign) => [
+      op(`v128.load${8 * width}x${8 / width}_${sign}`),
+      op(`${laneShape(2 * width)}.extend_low_${laneShape(width)}_${sign}`),
+    ]),
+  ),
+);
+
 function load(what: Op): Meaning {
-  const { name, width } = what;
-  const widened = /load(\d+)x(\d+)(_.)/.exec(name);
+  const { width, isSigned, isShapeless, shape, modifiers } = what;
+  const widening = WIDENING_LOADS.get(what);
   const finish = (terms: Terms, bytes: Term, vector: Term | undefined, lane: number): Term => {
-    if (!name.startsWith('v128')) {
-      const value = name.startsWith('i64') && width < 8 ? terms.widen(bytes) : bytes;
-      return name.endsWith('_s') ? terms.signExtend(value, 8 * width) : value;
+    if (!isShapeless) {
+      const value = shape?.type === I64 && width < 8 ? terms.widen(bytes) : bytes;
+      return isSigned ? terms.signExtend(value, 8 * width) : value;
     }
     if (width === 16) return bytes;
-    if (name.endsWith('splat')) return terms.opaque(op(`${laneShape(width)}.splat`), 0, bytes);
+    if (modifiers.includes('splat')) return terms.opaque(op(`${laneShape(width)}.splat`), 0, bytes);
     const placed = terms.opaque(
       op(`${laneShape(width)}.replace_lane`),
       lane,
       vector ?? terms.constant(V128, 0n),
       bytes,
     );
-    if (!widened) return placed;
-    const laneWidth = Number(widened[1]) / 8;
-    return terms.opaque(op(`${laneShape(2 * laneWidth)}.extend_low_${laneShape(laneWidth)}${widened[3]}`), 0, placed);
+    return widening ? terms.opaque(widening, 0, placed) : placed;
   };
   return (machine, [base, vector], each) => {
     const { terms, world, side } = machine;
@@ -108,10 +116,11 @@ const allocate: Meaning = (machine, args, each) => {
   const isException = op === O.throw;
   const name = nameOf(side, isException ? 'tag' : 'type', index);
   const declared = isException ? [] : side.declarations.types[index].fields;
-  const isStruct = op.name.startsWith('struct');
-  const defaults = op.name.endsWith('default')
-    ? declared.map(({ type }) => terms.zeroOf(terms.types.of(side, unpacked(type))))
-    : [];
+  const isStruct = op === O.structNew || op === O.structNewDefault;
+  const defaults =
+    op === O.structNewDefault || op === ARRAY_NEW_DEFAULT
+      ? declared.map(({ type }) => terms.zeroOf(terms.types.of(side, unpacked(type))))
+      : [];
   const hasLength = !isException && !isStruct && op !== O.arrayNewFixed;
   let fields = [...defaults, ...args].map((value, at, all) =>
     isException || (hasLength && at === all.length - 1) ? value : packed(terms, declared[isStruct ? at : 0], value),
@@ -126,7 +135,7 @@ const allocate: Meaning = (machine, args, each) => {
   object.allocation = { maker: { ...each, op: maker, second }, name, fields, heap: undefined };
   return machine.setFields(object, fields);
 };
-const ARRAY_NEW = op('array.new');
+const [ARRAY_NEW, ARRAY_NEW_DEFAULT] = ['array.new', 'array.new_default'].map(op);
 
 /** The heap says whether the segment has been dropped, so the same heap, range and type give the same content. */
 const allocateFromSegment: Meaning = (machine, [offset, length], each) => {
@@ -194,7 +203,7 @@ const BY_FAMILY: Readonly<Record<string, Meaning | undefined>> = {
   'ref.i31': ({ terms }, [bits]) => terms.i31(bits),
   'i31.get': (machine, [value], { op }) => {
     const bits = lengthOf(machine, value);
-    return op.name.endsWith('_s') ? machine.terms.signExtend(bits, 31) : machine.terms.lowBits(bits, 31);
+    return op.isSigned ? machine.terms.signExtend(bits, 31) : machine.terms.lowBits(bits, 31);
   },
   throw: allocate,
   'struct.new': allocate,
@@ -239,7 +248,7 @@ const meanings: Meaning[] = [];
 
 function define(what: Op): Meaning {
   if (isFromSegment(what)) return allocateFromSegment;
-  const special = BY_FAMILY[familyOf(what)] ?? (what.width > 0 ? load(what) : undefined);
+  const special = BY_FAMILY[what.family] ?? (what.width > 0 ? load(what) : undefined);
   if (special) return special;
   const numeric = numericMeaning(what);
   return ({ terms, require }, args, each) => numeric(terms, args, require, each);

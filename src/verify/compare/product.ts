@@ -61,7 +61,7 @@ export class Product {
     this.hasHints = hasHints(pair);
     this.tools = { terms, facts, prover: new Prover(terms, facts, this.hasHints, pair.lemmas) };
     const globals = new Globals((side) => new Machine({ ...pair.left, registers: 0, constants: [] }, side, setting));
-    const onValue = this.hasHints ? sharingValues(this.tools, pair.left) : undefined;
+    const onValue = this.hasHints ? sharingValues(this.tools, pair) : undefined;
     const setting: Setting = { terms, facts, globals, joins, onValue, isWary: this.hasHints && joins !== 'never' };
     this.machines = { left: new Machine(pair.left, before, setting), right: new Machine(pair.right, after, setting) };
     this.observer = new Observer(this.tools, this.machines);

@@ -2,17 +2,13 @@
 import { Effect } from '../../wasm/effects.js';
 import { type Instr, instr, withFields } from '../../wasm/instr.js';
 import { type Declarations, functionType } from '../../wasm/module.js';
-import { O, type Op, op } from '../../wasm/ops.js';
+import { O } from '../../wasm/ops.js';
 import { isRef } from '../../wasm/types.js';
 import type { Steps } from '../steps.js';
 import { analyze, Block, type Exit, type Flow, type Step } from './flow.js';
 
 const NONE: readonly number[] = [];
 const WRITES = Effect.writesMemory | Effect.writesGlobal | Effect.writesHeap;
-
-const PLAIN_CALLS = new Map(['call', 'call_indirect', 'call_ref'].map((name) => [op(`return_${name}`), op(name)]));
-
-export const isTailCall = (what: Op): boolean => PLAIN_CALLS.has(what);
 
 /** A place to jump to, and the registers in which it takes values. */
 export interface Label {
@@ -141,7 +137,7 @@ export class Builder {
 
   /** Makes the call of a tail call, and gives its results. In inlined code, the frame of the function may stay. */
   tailCall(each: Instr, args: readonly number[], handler: Label, dropsFrame: boolean): readonly number[] {
-    const call = withFields(each, { op: PLAIN_CALLS.get(each.op) });
+    const call = withFields(each, { op: each.op.returning });
     const { results } = call.op === O.call ? functionType(this.module, call.index) : this.module.types[call.index];
     this.current.isTailCall = dropsFrame;
     return this.apply(call, args, this.fresh(results.length), handler);

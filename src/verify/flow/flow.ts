@@ -65,6 +65,8 @@ export interface Flow {
   registers: number;
   /** In a flow of SSA, the registers below this are its values. They keep their numbers from pass to pass, which is a hint. */
   values: number;
+  /** In a flow of SSA, by origin: the last value that has it. The result of a fold takes the origin of what it replaces. */
+  lastByOrigin?: ReadonlyMap<number, number>;
   /** By register. */
   hints?: ReadonlyMap<number, Hint>;
   /** How many blocks and steps can be reached. */

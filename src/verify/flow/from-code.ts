@@ -6,7 +6,7 @@ import { isNumberConstant, O } from '../../wasm/ops.js';
 import { blockSignature, signatureOf } from '../../wasm/signature.js';
 import type { Signature } from '../../wasm/types.js';
 import { type Steps, Undecided } from '../steps.js';
-import { Builder, isTailCall, type Label } from './builder.js';
+import { Builder, type Label } from './builder.js';
 import { Block, type Flow } from './flow.js';
 
 const MAX_EXPANSION_DEPTH = 200;
@@ -119,7 +119,7 @@ class CodeReader {
     const { builder } = this;
     const { params, results } = signatureOf(each, builder.module) as Signature;
     const args = this.pop(params.length);
-    const isTail = isTailCall(each.op);
+    const isTail = each.op.returning !== undefined;
     const handler = isTail ? this.outermostHandler : this.top.handler;
     if (expansion && each.op !== O.refFunc) {
       const inner = new CodeReader(builder, this.steps, this.depth + 1, isTail && this.isLastFrame);

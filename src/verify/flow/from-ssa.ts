@@ -5,7 +5,7 @@ import { O, type Op, op } from '../../wasm/ops.js';
 import { signatureOf } from '../../wasm/signature.js';
 import { isRef, type Signature, type ValType } from '../../wasm/types.js';
 import type { Steps } from '../steps.js';
-import { Builder, isTailCall, type Label } from './builder.js';
+import { Builder, type Label } from './builder.js';
 import { Block, type Flow, type Hint } from './flow.js';
 
 export interface SsaValue {
@@ -57,6 +57,7 @@ class SsaReader {
   private readonly blocks: SsaBlock[] = [];
   private readonly constants: Int32Array;
   readonly first: number;
+  readonly lastByOrigin = new Map<number, number>();
 
   constructor(
     private readonly builder: Builder,
@@ -107,6 +108,7 @@ class SsaReader {
     const { op, index } = each;
     const register = [this.first + id];
     builder.sources = [each.origin || ~id];
+    if (each.origin) this.lastByOrigin.set(each.origin, register[0]);
     if (op === this.ops.received) builder.move([this.received[block.id].at(index) as number], register);
     else if (op === this.ops.result) builder.move([(this.results.get(args[0].id) as number[])[index]], register);
     else {
@@ -141,7 +143,7 @@ class SsaReader {
       builder.when(args[0], true, () => this.follow(succs[0]));
       this.follow(succs[1]);
     } else if (op === O.return) builder.end('return', args, []);
-    else if (isTailCall(op)) builder.end('return', builder.tailCall(each, args, builder.outside, true), []);
+    else if (op.returning) builder.end('return', builder.tailCall(each, args, builder.outside, true), []);
     else this.throwing(each, args, succs);
   }
 
@@ -167,9 +169,10 @@ class SsaReader {
 
 export function flowOfSsa(ssa: Ssa, module: Declarations, steps: Steps, hints: Hints): Flow {
   const builder = new Builder(module);
-  const { first } = new SsaReader(builder, ssa);
+  const { first, lastByOrigin } = new SsaReader(builder, ssa);
   return {
     ...builder.finish(first + ssa.valueCount, steps),
+    lastByOrigin,
     hints: new Map([...hints].map(([id, hint]) => [first + id, hint])),
   };
 }

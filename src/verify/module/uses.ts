@@ -3,7 +3,7 @@ import { decodeBody } from '../../wasm/decode-code.js';
 import { Effect, isObservable } from '../../wasm/effects.js';
 import type { Body, Instr } from '../../wasm/instr.js';
 import { type ElementSegment, firstBodyIndex, type ItemSpace, type Module } from '../../wasm/module.js';
-import { O, op, type Space } from '../../wasm/ops.js';
+import { O, type Space } from '../../wasm/ops.js';
 
 /** A module in which some items may be marked as gone. */
 export interface EditedModule extends Module {
@@ -45,15 +45,12 @@ export interface Uses {
   thenStops: boolean;
 }
 
-const [TABLE_GET, TABLE_COPY] = ['table.get', 'table.copy'].map(op);
-
 const isSegment = (space: Space | undefined): space is 'data' | 'elem' => space === 'data' || space === 'elem';
 
 function mayLeave({ op, index, list }: Instr, depth: number): boolean {
-  if (op === O.return || (op.ends && op.effects & Effect.writesMemory)) return true;
+  if (op === O.return || op.returning) return true;
   if (op === O.tryTable) return list.some((label, at) => at % 3 === 2 && label === depth);
-  const branches = op.space === 'label' && op !== O.rethrow && op !== O.delegate;
-  return branches && (index === depth || (op === O.brTable && list.includes(depth)));
+  return op.isBranch && (index === depth || (op === O.brTable && list.includes(depth)));
 }
 
 function scan(code: readonly Instr[]): Uses {
@@ -92,7 +89,7 @@ function scan(code: readonly Instr[]): Uses {
     else if (op.space === 'type' && op.secondSpace === 'table') uses.indirectCalls.push([second, index]);
     else if (op.space === 'table' || op.secondSpace === 'table') {
       if (op.effects & Effect.writesHeap) uses.writtenTables.add(op.space === 'table' ? index : second);
-      if (op === TABLE_GET || op === TABLE_COPY) uses.tables.add(op === TABLE_GET ? index : second);
+      if (op === O.tableGet || op === O.tableCopy) uses.tables.add(op === O.tableGet ? index : second);
     }
   }
   return uses;

@@ -1,6 +1,7 @@
 /** Integer terms as a diagram for each bit. A term that is not opened up is a variable, which can only hide equalities. */
+import type { Shape } from '../../wasm/shapes.js';
 import { isRef } from '../../wasm/types.js';
-import { loadWidth } from '../terms/algebra.js';
+import { laneOf, loadWidth, opOf } from '../terms/algebra.js';
 import { NOTHING, NULL } from '../terms/reference-types.js';
 import { K, type Term } from '../terms/term.js';
 import type { Terms } from '../terms/terms.js';
@@ -13,10 +14,14 @@ const MAX_VARIABLES = 128;
 /** Lowest bit first. */
 type Vector = readonly number[];
 
+/** The vector instructions that only move bits. */
+const MOVES_BITS = new Set(['splat', 'extract', 'replace', 'shuffle']);
+
 export function canOpen(term: Term): boolean {
   const { kind, a, b } = term;
   if (!a || isRef(term.type)) return false;
   if (kind === K.mul) return (b as Term).isConstant;
+  if (kind === K.opaque) return MOVES_BITS.has(opOf(term).stem);
   if (kind === K.eq) return !isRef(a.type);
   return (kind >= K.add && kind <= K.signExtend) || kind === K.lt_u || kind === K.lt_s || kind === K.not;
 }
@@ -205,6 +210,19 @@ export class Bits {
     return total;
   }
 
+  private moved(term: Term, x: Vector, y: Vector): Vector {
+    const { stem, shape, isSigned } = opOf(term);
+    const { bits } = shape as Shape;
+    const start = laneOf(term) * bits;
+    const byteAt = (bit: number): number => Number(((term.c as Term).bits >> BigInt(bit & ~7)) & 0xffn);
+    return this.each(term, (bit) => {
+      if (stem === 'splat') return x[bit % bits];
+      if (stem === 'replace') return bit >= start && bit < start + bits ? y[bit - start] : x[bit];
+      if (stem === 'extract') return bit < bits || isSigned ? x[start + Math.min(bit, bits - 1)] : FALSE;
+      return (byteAt(bit) < 16 ? x : y)[8 * (byteAt(bit) % 16) + (bit % 8)];
+    });
+  }
+
   private open(term: Term, shift: number): Vector {
     const { bdd } = this;
     const { kind, number } = term;
@@ -213,6 +231,7 @@ export class Bits {
     const isCount = (at: number): boolean => at === 1 && kind >= K.shl && kind <= K.rotl;
     const [x, y, z] = term.operands.map((operand, at) => this.of(operand, isCount(at) ? 64 : below));
     const truth = (f: number): Vector => this.each(term, (bit) => (bit === 0 ? f : FALSE));
+    if (kind === K.opaque) return this.moved(term, x, y);
     if (kind === K.add || kind === K.sub) return this.sum(x, y, kind === K.sub);
     if (kind === K.mul) return this.product(x, (term.b as Term).value);
     if (kind === K.and) return x.map((f, bit) => bdd.and(f, y[bit]));

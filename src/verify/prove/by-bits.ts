@@ -10,6 +10,8 @@ export const WITHOUT_FACTS: readonly Reach[] = [
   { terms: 8, comparisons: 2, shared: 0, facts: 0 },
   { terms: 24, comparisons: 0, shared: 0, facts: 0 },
 ];
+/** For a long chain of conditions, whose comparisons stay closed. */
+export const LONG_LOGIC: readonly Reach[] = [{ terms: 96, comparisons: 0, shared: 0, facts: 0 }];
 export const WITH_FACTS: readonly Reach[] = [
   { terms: 4, comparisons: 2, shared: 0, facts: 6 },
   { terms: 16, comparisons: 4, shared: 3, facts: 12 },

@@ -2,16 +2,17 @@
  * One form for float arithmetic that differs only in the order of operands or in where a sign stands. The results are
  * the same, except that a NaN which arithmetic makes may get another sign or operand's payload, as the standard allows.
  */
-import { op } from '../../wasm/ops.js';
 import { I32 } from '../../wasm/types.js';
-import { type Algebra, opOf } from '../terms/algebra.js';
+import { type Algebra, opOf, withVerb } from '../terms/algebra.js';
 import { K, type Term } from '../terms/term.js';
 
 const MAX_DEPTH = 8;
+/** The operations that treat both signs alike. */
+const SYMMETRIC = new Set(['add', 'sub', 'mul', 'div', 'promote', 'demote']);
 
 const signBit = ({ width }: Term): bigint => -(1n << BigInt(width - 1));
 const verbOf = (term: Term): string | undefined =>
-  term.kind === K.opaque ? /^f\d\d\.(\w+)$/.exec(opOf(term).name)?.[1] : undefined;
+  term.kind === K.opaque && opOf(term).shape?.isFloat && opOf(term).shape?.lanes === 1 ? opOf(term).stem : undefined;
 const negated = (terms: Algebra, term: Term): Term =>
   terms.binary(K.xor, term, terms.constant(term.type, signBit(term)));
 
@@ -33,12 +34,12 @@ function unsigned(terms: Algebra, term: Term, depth: number): [Term, boolean] {
     return [inner, !isNegated];
   }
   const verb = verbOf(term);
-  if (!verb || !/^(add|sub|mul|div|promote_f32|demote_f64)$/.test(verb)) return [term, false];
+  if (!verb || !SYMMETRIC.has(verb)) return [term, false];
   const [[a, negatesA], [b, negatesB] = []] = term.operands.map((operand) => unsigned(terms, operand, depth + 1));
   if (!b) return [terms.opaque(opOf(term), 0, a), negatesA];
   const apply = (name: string, x: Term, y: Term): Term => {
     const swaps = name !== 'div' && x.id > y.id;
-    return terms.opaque(op(`${opOf(term).name.slice(0, 4)}${name}`), 0, swaps ? y : x, swaps ? x : y);
+    return terms.opaque(withVerb(opOf(term), name), 0, swaps ? y : x, swaps ? x : y);
   };
   const signed = (x: Term, isNegated: boolean): Term => (isNegated ? negated(terms, x) : x);
   const two = terms.constant(term.type, 1n << BigInt(term.width - 2));

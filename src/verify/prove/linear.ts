@@ -1,9 +1,53 @@
 /** Compares sums of multiples, which are too large for diagrams. */
-import { op } from '../../wasm/ops.js';
-import { type Algebra, opOf } from '../terms/algebra.js';
+import { type Algebra, opOf, withVerb } from '../terms/algebra.js';
 import { K, type Term } from '../terms/term.js';
 
 const MAX_TERMS = 64;
+
+/** A factor as a sum of multiples of simpler terms, if it is one. */
+function addendsOf(terms: Algebra, factor: Term): [Term, bigint][] | undefined {
+  const { kind, type, a, b } = factor;
+  if (!a || !b) return undefined;
+  if (kind === K.add || kind === K.sub)
+    return [
+      [a, 1n],
+      [b, kind === K.add ? 1n : -1n],
+    ];
+  if (!b.isConstant) return undefined;
+  if (kind === K.mul || kind === K.shl) return [[a, kind === K.mul ? b.value : 1n << b.value]];
+  if (kind !== K.and || b.value < 0n || (b.value & (b.value + 1n)) !== 0n) return undefined;
+  // The low bits of a number are what is left without its high bits.
+  const high = terms.binary(K.shr_u, a, terms.int(type, b.value.toString(2).length));
+  return [
+    [a, 1n],
+    [high, -(b.value + 1n)],
+  ];
+}
+
+/** Writes a product, or a shift that is one, as a sum of simpler ones. Says whether it could. */
+function expandProduct(terms: Algebra, term: Term, add: (part: Term, times: bigint) => void): boolean {
+  const { kind, type } = term;
+  const [a, b] = [term.a as Term, term.b as Term];
+  if (kind === K.shl && !a.isConstant) {
+    add(terms.binary(K.mul, a, terms.binary(K.shl, terms.int(type, 1), b)), 1n);
+    return true;
+  }
+  if (kind === K.and && b.isConstant && a.kind === K.shl && a.b?.isConstant) {
+    add(terms.binary(K.and, a.a as Term, terms.constant(type, b.value >> a.b.value)), 1n << a.b.value);
+    return true;
+  }
+  for (const [factor, other] of kind === K.mul
+    ? [
+        [a, b],
+        [b, a],
+      ]
+    : []) {
+    const addends = addendsOf(terms, factor);
+    for (const [addend, times] of addends ?? []) add(terms.binary(K.mul, addend, other), times);
+    if (addends) return true;
+  }
+  return false;
+}
 
 /** What is left of `a − b` when all that is common has been cancelled: terms with their factors, and a constant. */
 export function difference(
@@ -11,6 +55,8 @@ export function difference(
   a: Term,
   b: Term,
   find: (term: Term) => Term,
+  /** Whether products are multiplied out too, which may hide that they have equal factors. */
+  multiplies = false,
 ): { rest: [Term, bigint][]; constant: bigint } | undefined {
   const open = new Map<Term, bigint>();
   const rest = new Map<Term, bigint>();
@@ -36,11 +82,17 @@ export function difference(
     else if (term.kind === K.xor && by === -1n) {
       add(term.a, -factor);
       constant -= factor;
-    } else if (term.kind === K.opaque && opOf(term).name.includes('.rem_')) {
-      const quotient = terms.opaque(op(opOf(term).name.replace('rem', 'div')), 0, term.a as Term, term.b);
+    } else if (term.kind === K.opaque && opOf(term).stem === 'rem') {
+      const quotient = terms.opaque(
+        withVerb(opOf(term), opOf(term).isSigned ? 'div_s' : 'div_u'),
+        0,
+        term.a as Term,
+        term.b,
+      );
       add(term.a, factor);
       add(terms.binary(K.mul, quotient, term.b as Term), -factor);
-    } else rest.set(term, BigInt.asIntN(a.width, (rest.get(term) ?? 0n) + factor));
+    } else if (multiplies && expandProduct(terms, term, (part, times) => add(part, factor * times))) continue;
+    else rest.set(term, BigInt.asIntN(a.width, (rest.get(term) ?? 0n) + factor));
   }
   return { rest: [...rest].filter(([, factor]) => factor !== 0n), constant: BigInt.asIntN(a.width, constant) };
 }

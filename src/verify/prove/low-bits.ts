@@ -46,6 +46,7 @@ export class LowBits {
     if (kind === K.wrap) return this.narrow(low(a, count), 0);
     if (kind === K.and && b?.isConstant) {
       const mask = BigInt.asUintN(count, b.value);
+      if (count > 32 && mask === 0xffffffffn) return terms.widen(this.narrow(low(a, 32), 0));
       const inner = low(a, mask.toString(2).length);
       return mask === BigInt.asUintN(count, -1n) ? inner : terms.binary(K.and, inner, terms.constant(term.type, mask));
     }

@@ -9,7 +9,7 @@ import type { Terms } from '../terms/terms.js';
 import { canOpen } from './bits.js';
 import { byAccesses } from './by-accesses.js';
 import { byArrivals } from './by-arrivals.js';
-import { byBits, type Lemmas, WITH_FACTS, WITHOUT_FACTS } from './by-bits.js';
+import { byBits, type Lemmas, LONG_LOGIC, WITH_FACTS, WITHOUT_FACTS } from './by-bits.js';
 import type { Reach } from './cone.js';
 import type { Facts } from './facts.js';
 import { floatForm } from './floats.js';
@@ -133,7 +133,10 @@ export class Prover implements Inquiry {
     if (kind !== K.opaque && kind !== K.test)
       return kind === K.eq || (kind >= K.add && kind <= K.xor && kind !== K.sub);
     const what = opOf(term);
-    return term.b !== undefined && (what.swapped === what || (this.followsFolds && /\.(add|mul)$/.test(what.name)));
+    return (
+      term.b !== undefined &&
+      (what.swapped === what || (this.followsFolds && (what.verb === 'add' || what.verb === 'mul')))
+    );
   }
 
   /** Keeps a share of the steps for the ways that come after. */
@@ -147,15 +150,29 @@ export class Prover implements Inquiry {
 
   private directly(a: Term, b: Term, isWhole: boolean): boolean {
     const onBits = (reaches: readonly Reach[]): boolean => byBits(this, this.lemmas, a, b, reaches);
-    if (a.kind === K.inBounds) return b === this.terms.one && (byAccesses(this, a) || this.byCases(a, b));
+    if (a.kind === K.inBounds) {
+      const share = selectsIn(a, SIMPLIFY_DEPTH - 1).length > 0 ? 7 / 8 : 0;
+      return b === this.terms.one && (this.sparing(share, () => byAccesses(this, a)) || this.byCases(a, b));
+    }
     if (!canOpen(a) && !canOpen(b)) {
       const needsFacts = a.isBoolean || b.isBoolean || (isWhole && !(a.arms && b.arms));
-      return this.byOperands(a, b) || this.asSums(a, b) === true || (needsFacts && onBits(WITH_FACTS));
+      return (
+        this.byOperands(a, b) ||
+        this.asSums(a, b) === true ||
+        this.asProducts(a, b) ||
+        (needsFacts && onBits(WITH_FACTS))
+      );
     }
     if (a.isConstant || b.isConstant)
       return this.byRanges(a, b) || this.asSums(a, b) === true || onBits([...WITHOUT_FACTS, ...WITH_FACTS]);
     return (
-      this.asSums(a, b) ?? (onBits(WITHOUT_FACTS) || this.byOperands(a, b) || this.byCases(a, b) || onBits(WITH_FACTS))
+      this.asSums(a, b) ??
+      (this.asProducts(a, b) ||
+        onBits(WITHOUT_FACTS) ||
+        this.byOperands(a, b) ||
+        onBits(LONG_LOGIC) ||
+        this.byCases(a, b) ||
+        onBits(WITH_FACTS))
     );
   }
 
@@ -201,14 +218,22 @@ export class Prover implements Inquiry {
     return answer === undefined ? term : this.chosen((answer ? term.b : term.c) as Term);
   };
 
+  private asProducts(a: Term, b: Term): boolean {
+    const isProduct = ({ kind, a: first, b: second }: Term): boolean =>
+      kind === K.mul || (kind === K.add && (first?.kind === K.mul || second?.kind === K.mul));
+    return (isProduct(a) || isProduct(b)) && this.sparing(1 / 2, () => this.asSums(a, b, true) === true);
+  }
+
   /** False if they differ by a constant, and undefined if this does not tell. */
-  private asSums(a: Term, b: Term): boolean | undefined {
+  private asSums(a: Term, b: Term, multiplies = false): boolean | undefined {
     this.terms.steps.spend(8);
-    const { rest, constant } = (a.isInteger && !a.isBoolean && difference(this.terms, a, b, this.chosen)) || {};
+    const { rest, constant } =
+      (a.isInteger && !a.isBoolean && difference(this.terms, a, b, this.chosen, multiplies)) || {};
     if (rest?.length === 0) return constant === 0n;
     const choice = rest && rest.length > 2 ? rest.findLast(([term]) => term.kind === K.select)?.[0] : undefined;
     if (choice && this.left > 0 && this.inBothCases(choice.a as Term, () => this.asSums(a, b) === true)) return true;
-    if (!rest || constant !== 0n || rest.some(([term]) => term === a) || rest.length % 2 === 1) return undefined;
+    if (!rest || constant !== 0n || (!multiplies && rest.some(([term]) => term === a)) || rest.length % 2 === 1)
+      return undefined;
     for (let next = rest.pop(); next; next = rest.pop()) {
       const [term, factor] = next;
       const partner = rest.findIndex(([other, by]) => by === -factor && this.same(term, other));

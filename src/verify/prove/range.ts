@@ -88,19 +88,19 @@ function compare(kind: number, a: Range, b: Range): bigint | undefined {
 }
 
 function ofOpaque(term: Term, of: (operand: Term | undefined) => Range): Partial<Range> {
-  const { name } = opOf(term);
-  const [, laneBits, lanes, verb] = /^i(\d+)(?:x(\d+))?\.(.*)/.exec(name) ?? [];
-  if (name.endsWith('_true')) return { max: 1n };
+  const { verb, stem, shape, divides, isSigned } = opOf(term);
+  if (!shape || shape.isFloat) return {};
+  if (verb === 'all_true' || verb === 'any_true') return { max: 1n };
   if (verb === 'bitmask' || verb === 'extract_lane_u')
-    return { max: upTo(BigInt(verb === 'bitmask' ? lanes : laneBits)) };
-  if (/^(clz|ctz|popcnt)$/.test(verb)) {
+    return { max: upTo(BigInt(verb === 'bitmask' ? shape.lanes : shape.bits)) };
+  if (stem === 'clz' || stem === 'ctz' || stem === 'popcnt') {
     const [a, width] = [of(term.a), BigInt(term.width)];
     if (verb === 'clz') return { min: width - lengthOf(a.max), max: width - lengthOf(a.min) };
     return { max: a.min > 0n || verb === 'popcnt' ? lengthOf(a.max) - BigInt(verb === 'ctz') : width };
   }
-  if (!/^(div|rem)_/.test(verb)) return {};
+  if (!divides) return {};
   const [a, b] = [of(term.a), of(term.b)];
-  if (b.min === 0n) return verb.endsWith('_u') ? { max: a.max } : {};
+  if (b.min === 0n) return isSigned ? {} : { max: a.max };
   if (verb === 'div_u') return { min: a.min / greater(b.max, 1n), max: a.max / b.min };
   if (verb === 'rem_u') return { max: lesser(a.max, greater(b.max - 1n, 0n)) };
   const reach = greater(greater(b.most, -b.least) - 1n, 0n);

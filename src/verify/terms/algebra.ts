@@ -4,6 +4,7 @@
  */
 import { instr, plain } from '../../wasm/instr.js';
 import { OPS, type Op, op } from '../../wasm/ops.js';
+import { SHAPES, type Shape } from '../../wasm/shapes.js';
 import { I32, I64, type Signature, typeName } from '../../wasm/types.js';
 import { bitsType, evaluate } from './evaluate.js';
 import { K, KINDS, type Kind, type Term, TermTable } from './term.js';
@@ -13,6 +14,13 @@ const PER_LANE = 1024;
 const MAX_DEPTH = 8;
 
 export const opOf = ({ number }: Term): Op => OPS[number % PER_LANE];
+
+export const laneOf = ({ number }: Term): number => Math.floor(number / PER_LANE);
+
+/** The op with another verb at the same shape, such as `i32.div_u` for `i32.rem_u`. */
+export const withVerb = ({ shape }: Op, verb: string): Op => op(`${(shape as Shape).name}.${verb}`);
+
+const PROMOTE = op('f64.promote_f32');
 
 export class Algebra extends TermTable {
   binary(kind: Kind, first: Term, second: Term): Term {
@@ -144,17 +152,26 @@ export class Algebra extends TermTable {
       const operands = [a.value, b?.value ?? 0n, c?.value ?? 0n];
       const bits = evaluate(instr(what, 0, 0, c?.bits, lane), operands);
       // Where a division traps, its term still has a value, such that `a = a / b * b + a % b`.
-      if (bits === 'trap') return b?.value === 0n && what.name.includes('div') ? b : a;
+      if (bits === 'trap') return b?.value === 0n && what.stem === 'div' ? b : a;
       if (bits !== undefined) return this.constant(type, bits);
     }
-    const power =
-      b?.isConstant && (what.name.endsWith('div_u') || what.name.endsWith('rem_u')) ? powerOf(b) : undefined;
+    const power = b?.isConstant && what.divides && !what.isSigned ? powerOf(b) : undefined;
     if (power !== undefined)
-      return what.name.endsWith('div_u') ? this.binary(K.shr_u, a, this.int(type, power)) : this.lowBits(a, power);
+      return what.stem === 'div' ? this.binary(K.shr_u, a, this.int(type, power)) : this.lowBits(a, power);
+    // An f32 keeps its value when it is promoted, so it compares alike at either width.
+    const [x, y] = b && what.shape === SHAPES.f64 && type === I32 ? [this.asF32(a), this.asF32(b)] : [];
+    if (x && y) return this.opaque(op(`f32.${what.verb}`), 0, x, y);
     const { swapped } = what;
     if (b && swapped && (swapped === what ? a.id > b.id : swapped.id < what.id)) return this.opaque(swapped, 0, b, a);
     const isTest = what.swapped !== undefined && type === I32;
     return this.make(isTest ? K.test : K.opaque, type, what.id + PER_LANE * lane, a, b, c);
+  }
+
+  /** The f32 that has the value of an f64, if that is plain to see. */
+  private asF32(term: Term): Term | undefined {
+    if (!term.isConstant) return term.kind === K.opaque && opOf(term) === PROMOTE ? term.a : undefined;
+    const [value] = new Float64Array(BigInt64Array.of(term.bits).buffer);
+    return Math.fround(value) === value ? this.i32(new Int32Array(Float32Array.of(value).buffer)[0]) : undefined;
   }
 
   /** Whether an instruction that turns a float into an integer does not trap. */
@@ -175,7 +192,7 @@ export class Algebra extends TermTable {
     if (kind === K.widen) return this.widen(a);
     if (kind === K.signExtend) return this.signExtend(a, number);
     if (kind === K.test && !b) return this.fits(opOf(term), a);
-    return this.opaque(opOf(term), Math.floor(number / PER_LANE), a, b, c);
+    return this.opaque(opOf(term), laneOf(term), a, b, c);
   }
 }
 

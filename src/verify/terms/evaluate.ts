@@ -10,7 +10,7 @@ const SLOT_BYTES = 16;
 const EMPTY_MODULE = Uint8Array.of(0, 0x61, 0x73, 0x6d, 1, 0, 0, 0);
 
 let memory: WebAssembly.Memory | undefined;
-const compiled = new Map<string, () => void>();
+const compiled = new Map<number | string, () => void>();
 
 /** It takes its operands from the first slots of the memory, and leaves its result in the very first. */
 function compile(each: Instr, { params, results }: Signature): () => void {
@@ -35,12 +35,14 @@ function compile(each: Instr, { params, results }: Signature): () => void {
     .run as () => void;
 }
 
+const ARITHMETIC = new Set('add sub mul div min max sqrt ceil floor trunc nearest demote promote'.split(' '));
+
 /** Engines may differ in the bits of a NaN that arithmetic makes. */
 function makesNaN({ op }: Instr, view: DataView): boolean {
-  if (!/^f\d+(x\d)?\.(add|sub|mul|div|min|max|sqrt|ceil|floor|trunc|nearest|demote|promote)/.test(op.name))
-    return false;
-  const isDouble = op.name.startsWith('f64');
-  const lanes = op.feature === 'simd' ? (isDouble ? [0, 8] : [0, 4, 8, 12]) : [0];
+  const { shape, stem } = op;
+  if (!shape?.isFloat || !ARITHMETIC.has(stem)) return false;
+  const isDouble = shape.bits === 64;
+  const lanes = Array.from({ length: shape.lanes }, (_, lane) => (lane * shape.bits) / 8);
   return lanes.some((at) => Number.isNaN(isDouble ? view.getFloat64(at, true) : view.getFloat32(at, true)));
 }
 
@@ -50,7 +52,7 @@ export function evaluate(each: Instr, operands: readonly bigint[]): bigint | 'tr
   if (op.feature === 'relaxed-simd') return undefined;
   const signature = op.signature as Signature;
   memory ??= new WebAssembly.Memory({ initial: 1 });
-  const key = op.immediate === 'none' ? op.name : `${op.name} ${lane} ${constant}`;
+  const key = op.immediate === 'none' ? op.id : `${op.id} ${lane} ${constant}`;
   const run = compiled.get(key) ?? compile(each, signature);
   compiled.set(key, run);
   const view = new DataView(memory.buffer);

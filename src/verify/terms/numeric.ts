@@ -1,8 +1,10 @@
 /** The meaning of each numeric instruction, as a term and the conditions under which it does not trap. */
+import { Effect } from '../../wasm/effects.js';
 import type { Instr } from '../../wasm/instr.js';
-import { findOp, type Op, op } from '../../wasm/ops.js';
-import { I32, V128 } from '../../wasm/types.js';
-import type { Algebra } from './algebra.js';
+import { findOp, O, type Op } from '../../wasm/ops.js';
+import { SHAPES, type Shape } from '../../wasm/shapes.js';
+import { V128 } from '../../wasm/types.js';
+import { type Algebra, withVerb } from './algebra.js';
 import { K, type Term } from './term.js';
 
 type Meaning = (terms: Algebra, args: readonly Term[], require: (condition: Term) => void, each: Instr) => Term;
@@ -10,19 +12,26 @@ type Meaning = (terms: Algebra, args: readonly Term[], require: (condition: Term
 const signBit = (terms: Algebra, { type, width }: Term): Term => terms.constant(type, 1n << BigInt(width - 1));
 const magnitude = (terms: Algebra, float: Term): Term => terms.lowBits(float, float.width - 1);
 
-function comparison(relation: string, sign: string): Meaning {
-  const kind = sign === 's' ? K.lt_s : K.lt_u;
-  const [swaps, negates] = [relation === 'gt' || relation === 'le', relation.endsWith('e')];
+/** By comparison: whether it is `<` with its operands swapped, and whether it is the opposite of that. */
+const ORDERINGS: Readonly<Record<string, [swaps: boolean, negates: boolean] | undefined>> = {
+  lt: [false, false],
+  gt: [true, false],
+  le: [true, true],
+  ge: [false, true],
+};
+
+function comparison({ isSigned }: Op, [swaps, negates]: [boolean, boolean]): Meaning {
+  const kind = isSigned ? K.lt_s : K.lt_u;
   return (terms, [a, b]) => {
     const less = swaps ? terms.less(kind, b, a) : terms.less(kind, a, b);
     return negates ? terms.not(less) : less;
   };
 }
 
-function division(what: Op, verb: string): Meaning {
+function division(what: Op): Meaning {
   return (terms, [a, b], require) => {
     require(terms.truth(b));
-    if (verb === 'div_s') {
+    if (what.verb === 'div_s') {
       const isMinusOne = terms.eq(b, terms.int(b.type, -1));
       require(terms.not(terms.truth(terms.binary(K.and, terms.eq(a, signBit(terms, a)), isMinusOne))));
     }
@@ -30,23 +39,21 @@ function division(what: Op, verb: string): Meaning {
   };
 }
 
-function ofIntegers(what: Op, verb: string): Meaning | undefined {
-  const [stem, sign] = verb.split('_');
-  if (/^(add|sub|mul|and|or|xor|shl|shr_.|rotl)$/.test(verb)) {
-    const kind = K[verb as keyof typeof K];
-    return (terms, [a, b]) => terms.binary(kind, a, b);
-  }
-  if (/^[lg][te]$/.test(stem)) return comparison(stem, sign);
-  if (stem === 'div' || stem === 'rem') return division(what, verb);
-  if (stem === 'trunc' && sign !== 'sat') {
-    const saturating = op(what.name.replace('trunc', 'trunc_sat'));
+function ofIntegers(what: Op): Meaning | undefined {
+  const { verb, stem, source, sourceBits } = what;
+  const kind: number | undefined = K[verb as keyof typeof K];
+  if (kind >= K.add && kind <= K.rotl) return (terms, [a, b]) => terms.binary(kind, a, b);
+  const ordering = ORDERINGS[stem];
+  if (ordering) return comparison(what, ordering);
+  if (what.divides) return division(what);
+  if (stem === 'trunc' && what.effects & Effect.traps) {
+    const saturating = withVerb(what, `trunc_sat_${source?.name}_${what.isSigned ? 's' : 'u'}`);
     return (terms, [a], require) => {
       require(terms.fits(what, a));
       return terms.opaque(saturating, 0, a);
     };
   }
-  const extended = /^extend(\d+)_s$/.exec(verb);
-  if (extended) return (terms, [a]) => terms.signExtend(a, Number(extended[1]));
+  if (stem === 'extend' && !source) return (terms, [a]) => terms.signExtend(a, sourceBits);
   return INTEGER_VERBS[verb];
 }
 
@@ -64,7 +71,7 @@ const FLOAT_VERBS: Readonly<Record<string, Meaning | undefined>> = {
   neg: (terms, [a]) => terms.binary(K.xor, a, signBit(terms, a)),
   abs: (terms, [a]) => magnitude(terms, a),
   copysign: (terms, [a, b]) => terms.binary(K.or, magnitude(terms, a), terms.binary(K.and, b, signBit(terms, b))),
-  ne: (terms, [a, b]) => terms.not(terms.opaque(op(a.type === I32 ? 'f32.eq' : 'f64.eq'), 0, a, b)),
+  ne: (terms, [a, b], _, { op }) => terms.not(terms.opaque(op.negated as Op, 0, a, b)),
 };
 
 const inverse = (terms: Algebra, vector: Term): Term => terms.binary(K.xor, vector, terms.constant(V128, -1n));
@@ -87,14 +94,12 @@ function inEachLane(terms: Algebra, width: number, bits: bigint): Term {
 }
 
 /** Changes of sign are logic on bits, and a shift by a constant is a product. */
-function ofLanes(type: string, verb: string): Meaning | undefined {
-  const width = Number.parseInt(type.slice(1), 10);
-  const sign = 1n << BigInt(width - 1);
-  if (type[0] === 'f') {
+function ofLanes({ name, bits: width, sign, isFloat }: Shape, verb: string): Meaning | undefined {
+  if (isFloat) {
     if (verb === 'neg') return (terms, [a]) => terms.binary(K.xor, a, inEachLane(terms, width, sign));
     return verb === 'abs' ? (terms, [a]) => terms.binary(K.and, a, inEachLane(terms, width, sign - 1n)) : undefined;
   }
-  const product = verb === 'shl' ? findOp(`${type}.mul`) : undefined;
+  const product = verb === 'shl' ? findOp(`${name}.mul`) : undefined;
   if (!product) return undefined;
   return (terms, [a, count], ...rest) =>
     count.isConstant
@@ -103,17 +108,18 @@ function ofLanes(type: string, verb: string): Meaning | undefined {
 }
 
 export function numericMeaning(what: Op): Meaning {
-  const [type, verb] = what.name.split('.');
-  if (type.startsWith('select')) return (terms, [yes, no, condition]) => terms.select(condition, yes, no);
-  if (verb.startsWith('reinterpret')) return (_, [bits]) => bits;
-  if (type === 'i32' || type === 'i64') return ofIntegers(what, verb) ?? OPAQUE;
-  if (type === 'v128') return VECTOR_VERBS[verb] ?? OPAQUE;
-  if (/^f\d\d\.convert_i32/.test(what.name)) {
-    const [extend, convert] = [
-      INTEGER_VERBS[verb.replace('convert', 'extend')] as Meaning,
-      op(`${type}.convert_i64_s`),
-    ];
+  const { verb, stem } = what;
+  if (what === O.select || what === O.selectTyped)
+    return (terms, [yes, no, condition]) => terms.select(condition, yes, no);
+  const shape = what.shape as Shape;
+  if (stem === 'reinterpret') return (_, [bits]) => bits;
+  if (what.isShapeless) return VECTOR_VERBS[verb] ?? OPAQUE;
+  if (shape.lanes > 1) return ofLanes(shape, verb) ?? OPAQUE;
+  if (!shape.isFloat) return ofIntegers(what) ?? OPAQUE;
+  if (stem === 'convert' && what.source === SHAPES.i32) {
+    const extend = INTEGER_VERBS[what.isSigned ? 'extend_i32_s' : 'extend_i32_u'] as Meaning;
+    const convert = withVerb(what, 'convert_i64_s');
     return (terms, ...rest) => terms.opaque(convert, 0, extend(terms, ...rest));
   }
-  return (type === 'f32' || type === 'f64' ? FLOAT_VERBS[verb] : ofLanes(type, verb)) ?? OPAQUE;
+  return FLOAT_VERBS[verb] ?? OPAQUE;
 }
