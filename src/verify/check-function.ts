@@ -43,10 +43,17 @@ const STRATEGIES: Readonly<Record<Distance, readonly Strategy[]>> = {
   optimized: [FORWARDING, PATH_BY_PATH],
 };
 
-/** For each strategy: a base, and so many steps for each block and step of the two flows. */
-const BASE_STEPS = 300_000;
-const BRIEF_STEPS = 60_000;
-const STEPS_PER_SIZE = 150;
+/** The steps for one strategy: a base, and so many for each block and step of the two flows. */
+interface Budget {
+  base: number;
+  perSize: number;
+  /** The share of them that may go into long questions whose answer is no. */
+  wasted: number;
+}
+
+/** A wrong strategy uses up all that it is given, so each is tried with a small budget before any gets a large one. */
+const SMALL: Budget = { base: 40_000, perSize: 100, wasted: 1 / 12 };
+const LARGE: Budget = { base: 300_000, perSize: 150, wasted: 1 };
 const STEPS_TO_READ = 20_000_000;
 const STEPS_FOR_A_WITNESS = 400_000;
 const READ_SPAN = 96;
@@ -83,10 +90,10 @@ function firstMismatch(
   pair: Pair,
   change: Change,
   { joins, forwardsLoads, assumesUnchanged }: Strategy,
-  baseSteps: number,
+  { base, perSize, wasted }: Budget,
 ): Mismatch | undefined {
   const size = pair.left.size + pair.right.size;
-  const steps = new Steps(baseSteps + STEPS_PER_SIZE * size);
+  const steps = new Steps(base + perSize * size, wasted * (base + perSize * size));
   const invariants = new Invariants(assumesUnchanged);
   for (;;) {
     invariants.areNew = false;
@@ -112,18 +119,15 @@ export class FunctionCheck {
   whyNotShown(left: Form, right: Form, distance: Distance, isBrief = false): string | undefined {
     if (left instanceof Undecided) return left.message;
     if (right instanceof Undecided) return right.message;
+    const pair = { left, right, signature: this.signature, lemmas: this.lemmas };
     let reason: string | undefined;
-    for (const strategy of STRATEGIES[distance].slice(0, isBrief ? 1 : undefined)) {
-      const result = attempt(() =>
-        firstMismatch(
-          { left, right, signature: this.signature, lemmas: this.lemmas },
-          this.change,
-          strategy,
-          isBrief ? BRIEF_STEPS : BASE_STEPS,
-        ),
-      );
-      if (!result) return undefined;
-      reason ??= result instanceof Undecided ? result.message : `no proof for ${REASONS[result.what]}`;
+    for (const budget of isBrief ? [SMALL] : [SMALL, LARGE]) {
+      reason = undefined;
+      for (const strategy of STRATEGIES[distance]) {
+        const result = attempt(() => firstMismatch(pair, this.change, strategy, budget));
+        if (!result) return undefined;
+        reason ??= result instanceof Undecided ? result.message : `no proof for ${REASONS[result.what]}`;
+      }
     }
     return reason;
   }

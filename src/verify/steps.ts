@@ -3,8 +3,19 @@
 /** Ends a check without an answer. Its message is the reason that the report gives. */
 export class Undecided extends Error {}
 
+const MOST_OVERDRAWN = 12_000;
+
 export class Steps {
-  constructor(public left: number) {}
+  constructor(
+    public left: number,
+    /** Once the prover has spent so many on questions that it could not answer, it tries each only briefly, and soon ends. */
+    public toWaste = Infinity,
+  ) {}
+
+  waste(count: number): void {
+    this.toWaste -= count;
+    if (this.toWaste < -MOST_OVERDRAWN) this.spend(Infinity);
+  }
 
   spend(count: number): void {
     this.left -= count;

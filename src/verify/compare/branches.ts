@@ -4,7 +4,7 @@ import { QUICK, THOROUGH } from '../prove/inquiry.js';
 import { simplify } from '../prove/simplify.js';
 import { K, type Term } from '../terms/term.js';
 import type { Terms } from '../terms/terms.js';
-import { areInStep, isGoneFrom } from './hints.js';
+import { areInStep, hasSameSense, isGoneFrom } from './hints.js';
 import type { Cursor, Machine } from './machine.js';
 import type { State, Tools } from './state.js';
 
@@ -118,15 +118,32 @@ export class Branches {
   /** If both test the same. */
   private together({ left, right }: State, effort: number): Way[] | undefined {
     const { terms, prover } = this.tools;
-    const areEqual = (a: Term, b: Term): boolean => a === b || (effort > 0 && prover.equal(a, b, effort));
+    const areEqual = (a: Term, b: Term, steps = effort): boolean => a === b || (steps > 0 && prover.equal(a, b, steps));
     const [[ours], [theirs]] = [left.values, right.values];
     if (left.block.exit !== right.block.exit) return undefined;
     if (left.block.exit === 'switch')
       return areEqual(ours, theirs) ? switchWays(terms, ours, left.block, right.block) : undefined;
     const [condition, other] = [terms.truth(ours), terms.truth(theirs)];
     const opposite = terms.not(other);
-    const isSame = condition !== opposite && areEqual(condition, other);
-    if (!isSame && !areEqual(condition, opposite)) return undefined;
+    // A question whose answer is no takes all the steps that it is given, so the likelier sense gets them first.
+    const likely =
+      condition === other || condition === opposite ? condition === other : hasSameSense(left.block, right.block);
+    const first = likely ?? true;
+    const quick = Math.min(effort, QUICK);
+    const tries: [isSame: boolean, steps: number][] =
+      likely === undefined && effort > quick
+        ? [
+            [true, quick],
+            [false, quick],
+            [true, effort],
+            [false, effort],
+          ]
+        : [
+            [first, effort],
+            [!first, likely === undefined ? effort : quick],
+          ];
+    const [isSame] = tries.find(([sense, steps]) => areEqual(condition, sense ? other : opposite, steps)) ?? [];
+    if (isSame === undefined) return undefined;
     const [yes, no] = isSame ? right.block.next : right.block.next.toReversed();
     return [
       { left: left.block.next[0], right: yes, when: condition },

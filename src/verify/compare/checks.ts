@@ -1,11 +1,12 @@
 /** Matches the traps of the two sides. */
+import { QUICK } from '../prove/inquiry.js';
 import type { Term } from '../terms/term.js';
 import type { Cursor } from './machine.js';
 import type { State, Tools } from './state.js';
 
 /** Those of `checks` that `others` do not imply. The rest become facts, for if one of them fails, both sides trap. */
 function unimplied(
-  { facts, prover }: Tools,
+  { facts, prover, unproved }: Tools,
   checks: readonly Term[],
   others: readonly Term[],
   effort: number,
@@ -13,7 +14,14 @@ function unimplied(
   if (checks.length === 0) return checks;
   const start = facts.path;
   for (const other of others) facts.add(other);
-  const implied = new Set(checks.filter((check) => prover.holds(check, effort) && facts.add(check)));
+  const isImplied = (check: Term): boolean => {
+    const context = others.at(-1) ?? check;
+    if (effort <= QUICK && unproved.get(check) === context) return facts.decide(check) === true;
+    if (prover.holds(check, effort)) return true;
+    unproved.set(check, context);
+    return false;
+  };
+  const implied = new Set(checks.filter((check) => isImplied(check) && facts.add(check)));
   if (others.length === 0) return checks.filter((check) => !implied.has(check));
   facts.enter(start);
   for (const check of implied) facts.add(check);

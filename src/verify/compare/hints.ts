@@ -68,6 +68,12 @@ function firstExit(block: Block): Block {
 const shareSource = (left: Block, right: Block): boolean =>
   left.sources.some((source) => right.sources.includes(source));
 
+/** Whether the right side's branch is likely to test the same as the left's, or the opposite. Undefined if there is no hint. */
+export function hasSameSense({ targets: [yes, no] }: Block, { targets }: Block): boolean | undefined {
+  const [same, opposite] = [yes === targets[0] || no === targets[1], yes === targets[1] || no === targets[0]];
+  return same === opposite ? undefined : same;
+}
+
 export const isGoneFrom = ({ branches }: Flow, { sources }: Block): boolean =>
   !sources.some((source) => branches.has(source));
 

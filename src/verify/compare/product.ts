@@ -32,6 +32,8 @@ import { type Cursor, Machine, type Setting, type World } from './machine.js';
 import { Mismatch, Observer } from './observe.js';
 import type { State, Tools } from './state.js';
 
+const MOST_ROUNDS_ALONE = 3;
+
 export interface Pair {
   left: Flow;
   right: Flow;
@@ -48,6 +50,8 @@ export class Product {
   private readonly loops: Loops;
   private readonly agenda: Agenda;
   private readonly hasHints: boolean;
+  /** By the visit at which the left side last moved, and a header of the right: how often that has been passed since. */
+  private readonly roundsAlone = new Map<string, number>();
   private visits = 0;
 
   constructor(
@@ -59,7 +63,7 @@ export class Product {
     const facts = new Facts(terms);
     const { before, after } = terms.change;
     this.hasHints = hasHints(pair);
-    this.tools = { terms, facts, prover: new Prover(terms, facts, this.hasHints, pair.lemmas) };
+    this.tools = { terms, facts, prover: new Prover(terms, facts, this.hasHints, pair.lemmas), unproved: new Map() };
     const globals = new Globals((side) => new Machine({ ...pair.left, registers: 0, constants: [] }, side, setting));
     const onValue = this.hasHints ? sharingValues(this.tools, pair) : undefined;
     const setting: Setting = { terms, facts, globals, joins, onValue, isWary: this.hasHints && joins !== 'never' };
@@ -197,7 +201,12 @@ export class Product {
     if (ours.stop && theirs.stop && areInStep(ours, theirs))
       return this.atCut(state, true, (start) => this.stepOver(start));
     const known = this.decidedOnRight(state.right);
-    return known ? this.follow(state, [{ right: known }]) : this.stepOver({ ...state, mayLoop: true });
+    if (known) return this.follow(state, [{ right: known }]);
+    // No pass makes a loop, so the right side goes round one alone only on a path that cannot be taken.
+    const key = `${state.left.movedAt} ${theirs.rank}`;
+    const rounds = ours.stop ? 0 : (this.roundsAlone.get(key) ?? 0) + 1;
+    this.roundsAlone.set(key, rounds);
+    return rounds > MOST_ROUNDS_ALONE ? new Mismatch('loops', state) : this.stepOver({ ...state, mayLoop: true });
   }
 
   /** At a place where a cycle may be cut: a header of both sides, or the first exit of both after a header of one. */

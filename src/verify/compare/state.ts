@@ -19,6 +19,8 @@ export interface Tools {
   terms: Terms;
   facts: Facts;
   prover: Prover;
+  /** By check that a quick question did not show: the other side's last check then, or itself if there was none. */
+  unproved: Map<Term, Term>;
 }
 
 /** All terms of a state in one list: the left side's, the right side's and the world. */

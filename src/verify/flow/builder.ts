@@ -91,12 +91,13 @@ export class Builder {
   }
 
   /** `taken` must end its block. The flow goes on where the condition has the other value. */
-  when(condition: number, isSet: boolean, taken: () => void): void {
+  when(condition: number, isSet: boolean, taken: () => void): Block {
     const [yes, no] = [new Block(), new Block()];
-    this.end('branch', [condition], isSet ? [yes, no] : [no, yes]);
+    const branch = this.end('branch', [condition], isSet ? [yes, no] : [no, yes]);
     this.enter(yes);
     taken();
     this.enter(no);
+    return branch;
   }
 
   /** `cases` are keys of targets, with the default last. `leave` must end its block. */

@@ -40,6 +40,8 @@ export class Block {
   readonly preds: Block[] = [];
   /** In a flow of SSA: numbers that it is likely to share with the same place in another form of the function. */
   sources: readonly number[] = NONE;
+  /** For a branch of the SSA: the ids of the blocks that it goes to, which tell whether a pass has turned it round. */
+  targets: readonly number[] = NONE;
   /** The registers that may be read after its exit. */
   readonly live: number[] = [];
   /** An empty block at which the comparison waits for the other side: a loop's header, or a join. */

@@ -140,7 +140,7 @@ class SsaReader {
     if (op === ops.jump) this.follow(succs[0]);
     else if (op === ops.switch) builder.switch(args[0], [...each.list, each.index], (at) => this.follow(succs[at]));
     else if (op === ops.branch) {
-      builder.when(args[0], true, () => this.follow(succs[0]));
+      builder.when(args[0], true, () => this.follow(succs[0])).targets = succs.map(({ to }) => to.id);
       this.follow(succs[1]);
     } else if (op === O.return) builder.end('return', args, []);
     else if (op.returning) builder.end('return', builder.tailCall(each, args, builder.outside, true), []);

@@ -20,6 +20,7 @@ import { Ranges } from './ranges.js';
 import { SIMPLIFY_DEPTH, simplify } from './simplify.js';
 
 const MAX_DEPTH = 60;
+const BRIEF = 5 * QUICK;
 const BRANCHES_TRIED = 16;
 const JOINS_TRIED = 2;
 
@@ -29,6 +30,12 @@ const selectsIn = (term: Term, depth: number): Term[] =>
     : depth === 0
       ? []
       : term.operands.flatMap((operand) => selectsIn(operand, depth - 1));
+
+/** The phi that a term is, or that it only tests against a constant. */
+function phiIn(term: Term): Term | undefined {
+  if (term.arms) return term;
+  return term.kind === K.not || (term.kind === K.eq && term.b?.isConstant) ? phiIn(term.a as Term) : undefined;
+}
 
 export class Prover implements Inquiry {
   readonly ranges: Ranges;
@@ -58,10 +65,15 @@ export class Prover implements Inquiry {
   /** If so, the path is made longer by that fact. */
   equal(a: Term, b: Term, effort = THOROUGH, isWhole = true): boolean {
     if (a === b) return true;
-    this.stopAt = this.terms.steps.left - effort;
+    const { steps } = this.terms;
+    const start = steps.left;
+    this.stopAt = start - Math.min(effort, Math.max(steps.toWaste, BRIEF));
     this.effort = effort;
     this.failed.clear();
-    if (!this.same(a, b, isWhole)) return false;
+    if (!this.same(a, b, isWhole)) {
+      steps.waste(Math.max(0, start - steps.left - (effort < THOROUGH ? BRIEF : 0)));
+      return false;
+    }
     this.facts.add(undefined, [a, b]);
     return true;
   }
@@ -108,11 +120,16 @@ export class Prover implements Inquiry {
     if (a === b || (a.isConstant && b.isConstant)) return a === b;
     this.depth++;
     const splits = a.isConstant || b.isConstant ? isWhole && this.effort >= THOROUGH : isWhole || a.arms || b.arms;
-    const isEqual = this.sparing(
-      splits && (a.join || b.join) ? 1 / 2 : 0,
-      () => this.byLowBits(a, b) || this.directly(a, b, isWhole) || this.byRanges(first, second),
-    );
-    const from = isEqual ? facts.path : splits ? byArrivals(this, first, second) : undefined;
+    // Of two phis, nothing is known but their arms.
+    const arePhis = splits && phiIn(a) !== undefined && phiIn(a)?.join === phiIn(b)?.join;
+    const early = arePhis ? byArrivals(this, first, second) : undefined;
+    const isEqual =
+      !early &&
+      this.sparing(
+        splits && !arePhis && (a.join || b.join) ? 1 / 2 : 0,
+        () => this.byLowBits(a, b) || this.directly(a, b, isWhole) || this.byRanges(first, second),
+      );
+    const from = isEqual ? facts.path : splits && !arePhis ? byArrivals(this, first, second) : early;
     this.depth--;
     if (from) this.shown.set(key, from);
     return from !== undefined;
@@ -165,6 +182,9 @@ export class Prover implements Inquiry {
     }
     if (a.isConstant || b.isConstant)
       return this.byRanges(a, b) || this.asSums(a, b) === true || onBits([...WITHOUT_FACTS, ...WITH_FACTS]);
+    const hasOneSelect = (a.kind === K.select) !== (b.kind === K.select);
+    if (hasOneSelect && this.sparing(3 / 4, () => this.byCondition((a.kind === K.select ? a : b).a as Term, a, b)))
+      return true;
     return (
       this.asSums(a, b) ??
       (this.asProducts(a, b) ||
@@ -198,6 +218,11 @@ export class Prover implements Inquiry {
     const isImpossible = (holds: Term): boolean =>
       byBits(this, this.lemmas, holds, this.terms.zero, WITH_FACTS.slice(0, 2));
     return this.inBothCases(condition, () => this.same(a, b), isImpossible);
+  }
+
+  /** For a select that has become arithmetic on its condition: in each case, the two are equal as they stand. */
+  private byCondition(condition: Term, a: Term, b: Term): boolean {
+    return this.inBothCases(condition, () => this.asSums(simplify(this, a), simplify(this, b)) === true);
   }
 
   private inBothCases(condition: Term, isShown: () => boolean, isImpossible?: (holds: Term) => boolean): boolean {
