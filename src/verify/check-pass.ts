@@ -104,7 +104,7 @@ class PassCheck {
   private get reach(): { indirect: Set<number>; called: Set<number> } {
     const { after } = this;
     this.reachable ??= {
-      indirect: calledIndirectly(after),
+      indirect: calledIndirectly(after, this.sides.after),
       called: new Set(bodiesOf(after).flatMap((body) => [...usesOf(body).callees])),
     };
     return this.reachable;
@@ -229,8 +229,12 @@ export function checkPass(before: EditedModule, after: EditedModule, claims: Cla
   for (let func = firstBodyIndex(before); func < before.functions.length; func++) {
     const [ours, theirs] = [bodyOf(before, func), bodyOf(after, func)] as AnyBody[];
     const isWanted =
-      options.verify || !keepsDeclarations || (ours !== theirs && !usesSameState(usesOf(ours), usesOf(theirs)));
-    if (isWanted && !readers.has(func)) check.checkFunction(func);
+      options.verify ||
+      !keepsDeclarations ||
+      (ours !== theirs && (onlyTraps(after, func) || !usesSameState(usesOf(ours), usesOf(theirs))));
+    // Renumbering refuses a use of a removed function. Only `verify` has to know that before its code is inlined.
+    const isGone = !options.verify && after.removed?.func.has(func);
+    if (isWanted && !isGone && !readers.has(func)) check.checkFunction(func);
     if (fillsSlots && !keepsDeclarations && usesOf(ours).indirectCalls.length > 0 && !functions.has(func))
       functions.set(func, undecided('no proof for its traps, which a flag may change'));
   }

@@ -16,18 +16,21 @@ async function ask<T>(question: keyof typeof QUESTIONS, modules: Uint8Array[], c
 }
 
 /**
- * The first thing that a host could tell the two modules apart by, or undefined if there is none.
+ * The first thing that a host could tell the two modules apart by, or undefined if there is none. A `provider`
+ * exports what they import, by its place in the list of imports.
  *
  *   assert.ifError(await difference(input, output, [{ name: 'f', args: [1] }]));
  */
-export function difference(before: Uint8Array, after: Uint8Array, calls: Call[]): Promise<string | undefined> {
-  return ask('difference', [before, after], calls);
+export function difference(
+  before: Uint8Array,
+  after: Uint8Array,
+  calls: Call[],
+  provider?: Uint8Array,
+): Promise<string | undefined> {
+  return ask('difference', provider ? [before, after, provider] : [before, after], calls);
 }
 
-/**
- * The same on JavaScriptCore, if that takes the original. A `provider` exports what they import, by its place in the
- * list of imports.
- */
+/** The same on JavaScriptCore, if that takes the original. */
 export async function differenceOnJsc(
   before: Uint8Array,
   after: Uint8Array,

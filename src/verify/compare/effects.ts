@@ -7,7 +7,8 @@ import { I64, refType, type Signature, V128 } from '../../wasm/types.js';
 import { nameOf } from '../change.js';
 import { K, STATE, type Term } from '../terms/term.js';
 import type { Terms } from '../terms/terms.js';
-import type { Machine, World } from './machine.js';
+import type { World } from './evaluator.js';
+import type { Machine } from './machine.js';
 import {
   access,
   declarerName,

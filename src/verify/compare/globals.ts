@@ -9,8 +9,8 @@ import { nameOf, type Side } from '../change.js';
 import { Undecided } from '../steps.js';
 import { type Allocation, K, type Term } from '../terms/term.js';
 import { Question } from '../terms/terms.js';
-import type { Machine } from './machine.js';
-import { meaningOf } from './meanings.js';
+import type { Evaluator } from './evaluator.js';
+import { constantOf, meaningOf } from './meanings.js';
 
 const MAX_DEPTH = 500;
 
@@ -19,9 +19,9 @@ export class Globals {
   private depth = 0;
 
   /** `spareMachine` makes one that is used for nothing else. */
-  constructor(private readonly spareMachine: (side: Side) => Machine) {}
+  constructor(private readonly spareMachine: (side: Side) => Evaluator) {}
 
-  read(machine: Machine, index: number): Term {
+  read(machine: Evaluator, index: number): Term {
     const { terms, side } = machine;
     const name = nameOf(side, 'global', index);
     const { before, known } = terms.change;
@@ -46,7 +46,7 @@ export class Globals {
   }
 
   /** A global that nothing reads takes any write unseen. One that is taken as unchanging must be written its own value. */
-  absorbsWrite(machine: Machine, index: number, value: Term): boolean {
+  absorbsWrite(machine: Evaluator, index: number, value: Term): boolean {
     const { terms, side } = machine;
     const { before, known } = terms.change;
     const name = nameOf(side, 'global', index);
@@ -57,7 +57,7 @@ export class Globals {
     return true;
   }
 
-  private evaluate(machine: Machine, bytes: Uint8Array): Term {
+  private evaluate(machine: Evaluator, bytes: Uint8Array): Term {
     if (++this.depth > MAX_DEPTH) throw new Undecided('initializers are nested too deeply');
     const stack: Term[] = [];
     for (const each of readExpression(new Reader(bytes)).slice(0, -1)) stack.push(this.apply(machine, each, stack));
@@ -65,10 +65,10 @@ export class Globals {
     return stack[0];
   }
 
-  private apply(machine: Machine, each: Instr, stack: Term[]): Term {
+  private apply(machine: Evaluator, each: Instr, stack: Term[]): Term {
     const { terms, side } = machine;
     terms.steps.spend(1);
-    if (isNumberConstant(each.op)) return machine.constant(each);
+    if (isNumberConstant(each.op)) return constantOf(machine, each);
     const { length } = (signatureOf(each, side.declarations) as Signature).params;
     const value = meaningOf(each.op)(machine, stack.splice(stack.length - length, length), each);
     if (value.kind !== K.private) return value;

@@ -2,17 +2,13 @@
 import { Effect } from '../../wasm/effects.js';
 import type { Instr } from '../../wasm/instr.js';
 import { O, op } from '../../wasm/ops.js';
-import { I64, isRef, V128 } from '../../wasm/types.js';
+import { isRef } from '../../wasm/types.js';
 import { nameOf, type Side } from '../change.js';
 import type { Block, Flow, Step } from '../flow/flow.js';
-import type { Facts } from '../prove/facts.js';
 import { K, type Term } from '../terms/term.js';
 import { Question, type Terms } from '../terms/terms.js';
-import type { Globals } from './globals.js';
-import { meaningOf, packed } from './meanings.js';
-
-/** The states of the memories, the globals and the heap. Effects are matched one by one, so both sides share them. */
-export type World = readonly [memory: Term, globals: Term, heap: Term];
+import type { Environment, Evaluator, World } from './evaluator.js';
+import { constantOf, meaningOf, packed } from './meanings.js';
 
 /** Where one side stands: before the exit of a block. */
 export interface Cursor {
@@ -27,10 +23,8 @@ export interface Cursor {
   movedAt: number;
 }
 
-export interface Setting {
+export interface Setting extends Environment {
   terms: Terms;
-  facts: Facts;
-  globals: Globals;
   /** Whether to stop at joins: never, always, or unless the branch after the join is already decided. */
   joins: 'never' | 'always' | 'undecided';
   /** Whether to stop at a branch that only the facts decide, since the other side may write its test in another way. */
@@ -42,7 +36,7 @@ export interface Setting {
 const NONE: readonly never[] = [];
 const ARRAY_SET = op('array.set');
 
-export class Machine {
+export class Machine implements Evaluator {
   readonly terms: Terms;
   world!: World;
   private readonly registers: Term[];
@@ -68,11 +62,7 @@ export class Machine {
   }
 
   constant(each: Instr): Term {
-    const { op, constant } = each;
-    if (op.immediate === 'i32' || op.immediate === 'f32') return this.terms.i32(constant as number);
-    if (op === O.refNull) return this.terms.null;
-    if (typeof constant === 'bigint') return this.terms.constant(op === O.v128Const ? V128 : I64, constant);
-    return meaningOf(op)(this, NONE, each);
+    return constantOf(this, each);
   }
 
   start(world: World, params: readonly Term[]): Cursor {

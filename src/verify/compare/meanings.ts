@@ -11,9 +11,9 @@ import { numericMeaning } from '../terms/numeric.js';
 import { NULL } from '../terms/reference-types.js';
 import { type Allocation, K, STATE, type Term } from '../terms/term.js';
 import { isFromSegment, PER_TYPE, Question, type Terms } from '../terms/terms.js';
-import type { Machine } from './machine.js';
+import type { Evaluator } from './evaluator.js';
 
-export type Meaning = (machine: Machine, args: readonly Term[], each: Instr) => Term;
+export type Meaning = (machine: Evaluator, args: readonly Term[], each: Instr) => Term;
 
 /** An engine makes an array up to this long, or else runs out of memory, which may happen anywhere. */
 const SAFE_ARRAY_LENGTH = 1 << 20;
@@ -33,13 +33,13 @@ function unpack(terms: Terms, field: Field, { op }: Instr, value: Term): Term {
   return op.isSigned ? terms.signExtend(value, bitsIn(field) as number) : packed(terms, field, value);
 }
 
-export function notNull({ terms, require }: Machine, value: Term): Term {
+export function notNull({ terms, require }: Evaluator, value: Term): Term {
   require(terms.not(terms.isA(value, NULL)));
   return value;
 }
 
 /** Requires an access to be in bounds. Gives its address, with the offset, and its width and memory as one number. */
-export function access({ terms, side, require }: Machine, base: Term, each: Instr): [address: Term, access: number] {
+export function access({ terms, side, require }: Evaluator, base: Term, each: Instr): [address: Term, access: number] {
   const { op, index, constant: offset } = each;
   const memory = nameOf(side, 'memory', index);
   if (typeof offset === 'bigint' || offset > 2 ** 52) throw new Undecided('an offset is too large');
@@ -50,19 +50,19 @@ export function access({ terms, side, require }: Machine, base: Term, each: Inst
   ];
 }
 
-export function fieldNumber({ terms, side }: Machine, { index, second }: Instr): number {
+export function fieldNumber({ terms, side }: Evaluator, { index, second }: Instr): number {
   return PER_TYPE * declarerName(terms, nameOf(side, 'type', index), second) + second;
 }
 
 export const declarerName = (terms: Terms, type: number, field: number): number =>
   nameOf(terms.change.before, 'type', terms.types.declarerOf(type, field));
 
-export function requireElement(machine: Machine, array: Term, index: Term): void {
+export function requireElement(machine: Evaluator, array: Term, index: Term): void {
   const { terms } = machine;
   machine.require(terms.less(K.lt_u, index, lengthOf(machine, array)));
 }
 
-function lengthOf(machine: Machine, array: Term): Term {
+function lengthOf(machine: Evaluator, array: Term): Term {
   const isPrivate = array.kind === K.private && array.allocation?.maker.op !== O.arrayNewFixed;
   const length = isPrivate ? machine.fieldsOf(array).at(-1) : machine.terms.measure(notNull(machine, array));
   // Otherwise a cast of it has failed.
@@ -150,7 +150,7 @@ const allocateFromSegment: Meaning = (machine, [offset, length], each) => {
   return machine.setFields(object, object.allocation.fields);
 };
 
-const tableSize = ({ terms, side, world }: Machine, table: number): Term =>
+const tableSize = ({ terms, side, world }: Evaluator, table: number): Term =>
   terms.lookUp(
     K.read,
     side.declarations.tables[table].addressType,
@@ -236,11 +236,11 @@ const BY_FAMILY: Readonly<Record<string, Meaning | undefined>> = {
 };
 
 /** False only after a check that has failed. */
-function isOfType({ terms, side }: Machine, object: Term, { index }: Instr): boolean {
+function isOfType({ terms, side }: Evaluator, object: Term, { index }: Instr): boolean {
   return terms.isA(object, terms.types.of(side, refType(index, false))) !== terms.zero;
 }
 
-function unreached({ terms, side }: Machine, { type }: Field): Term {
+function unreached({ terms, side }: Evaluator, { type }: Field): Term {
   return terms.zeroOf(terms.types.of(side, unpacked(type)));
 }
 
@@ -252,6 +252,14 @@ function define(what: Op): Meaning {
   if (special) return special;
   const numeric = numericMeaning(what);
   return ({ terms, require }, args, each) => numeric(terms, args, require, each);
+}
+
+export function constantOf(machine: Evaluator, each: Instr): Term {
+  const [{ terms }, { op, constant }] = [machine, each];
+  if (op.immediate === 'i32' || op.immediate === 'f32') return terms.i32(constant as number);
+  if (op === O.refNull) return terms.null;
+  if (typeof constant === 'bigint') return terms.constant(op === O.v128Const ? V128 : I64, constant);
+  return meaningOf(op)(machine, [], each);
 }
 
 export function meaningOf(what: Op): Meaning {

@@ -7,7 +7,8 @@ import { THOROUGH } from '../prove/inquiry.js';
 import { K, type Term } from '../terms/term.js';
 import { settle } from './checks.js';
 import { type Action, actionOf, worldAfter } from './effects.js';
-import type { Cursor, Machine, World } from './machine.js';
+import type { World } from './evaluator.js';
+import type { Cursor, Machine } from './machine.js';
 import { Escape } from './objects.js';
 import type { State, Tools } from './state.js';
 

@@ -24,11 +24,12 @@ import { Agenda } from './agenda.js';
 import { Branches, isBranching, type Way } from './branches.js';
 import { settle } from './checks.js';
 import { resultsOf } from './effects.js';
+import type { World } from './evaluator.js';
 import { Globals } from './globals.js';
 import { areInStep, hasHints, isBehind, isGoneFrom, sharingValues } from './hints.js';
 import { Joins, withTwinsMatched } from './joins.js';
 import { type Invariants, Loops } from './loops.js';
-import { type Cursor, Machine, type Setting, type World } from './machine.js';
+import { type Cursor, Machine, type Setting } from './machine.js';
 import { Mismatch, Observer } from './observe.js';
 import type { State, Tools } from './state.js';
 

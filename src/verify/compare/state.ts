@@ -2,7 +2,8 @@ import type { Facts } from '../prove/facts.js';
 import type { Prover } from '../prove/prover.js';
 import type { Path, Term } from '../terms/term.js';
 import type { Terms } from '../terms/terms.js';
-import type { Cursor, World } from './machine.js';
+import type { World } from './evaluator.js';
+import type { Cursor } from './machine.js';
 import { Slots } from './objects.js';
 
 /** Where both sides stand, after the same effects. The left side is the function before the change. */

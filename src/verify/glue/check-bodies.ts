@@ -30,7 +30,7 @@ export class BodyCheck {
     body: Uint8Array,
     through?: { ssa: SsaRecord; replay: Replay },
   ): (ProofFailure & { check: Check; func: number }) | undefined {
-    if (body === this.earlier) return undefined;
+    if (Buffer.compare(body, this.earlier) === 0) return undefined;
     const source = through ? formOfSsa(ssaOf(through.ssa), this.change.before.declarations) : this.read(this.earlier);
     const lowering = this.check.compare(source, this.read(body), 'rewritten');
     const goesOn = through && this.settings.verify && !lowering?.isDifferent;

@@ -28,24 +28,24 @@ interface Checking {
 /** A program passes this on from stage to stage, so that no change of a declaration falls between two checks. */
 interface CheckedProgram extends Program {
   /** The declarations as the latest check left them. */
-  checkpoint?: Program;
+  lastChecked?: Program;
 }
 
-export function withCheckpoint(program: CheckedProgram): CheckedProgram {
-  return { ...program, checkpoint: copyOf(program) };
+export function markedAsChecked(program: CheckedProgram): CheckedProgram {
+  return { ...program, lastChecked: copyOf(program) };
 }
 
 /** Later edits of the program's lists do not reach the copy. */
-function copyOf({ checkpoint, ...program }: CheckedProgram): Program {
+function copyOf({ lastChecked, ...program }: CheckedProgram): Program {
   const { imports, exports, functions, tables, memories, tags, globals, elements, data, bodies } = program;
   const lists = { imports, exports, functions, tables, memories, tags, globals, elements, data, bodies };
   return { ...program, ...Object.fromEntries(Object.entries(lists).map(([field, list]) => [field, list.slice()])) };
 }
 
-function checkSinceCheckpoint(program: CheckedProgram, settings: Settings): void {
-  const { checkpoint } = program;
-  if (!checkpoint || sharesDeclarations(checkpoint, program)) return;
-  const changed = checkDeclarations(checkpoint, program, {}, settings);
+function checkSinceLastCheck(program: CheckedProgram, settings: Settings): void {
+  const { lastChecked } = program;
+  if (!lastChecked || sharesDeclarations(lastChecked, program)) return;
+  const changed = checkDeclarations(lastChecked, program, {}, settings);
   if (changed) throw new Error(`a stage changed ${changed}`);
 }
 
@@ -62,7 +62,7 @@ function snapshotOf(editor: Editor): Snapshot {
 
 function restore(editor: Editor, { decoded, ...program }: Snapshot): false {
   editor.restore(
-    withCheckpoint(
+    markedAsChecked(
       withAllBodies(
         program,
         decoded.map((body) => storeBody(body)),
@@ -76,14 +76,14 @@ function restore(editor: Editor, { decoded, ...program }: Snapshot): false {
 function checked(pass: Pass<Editor>, context: Checking, driver: Driver): Pass<Editor> {
   const { settings, coverage, report } = context;
   const run = (editor: Editor): boolean => {
-    checkSinceCheckpoint(editor.program, settings);
-    editor.program = withCheckpoint(editor.program);
+    checkSinceLastCheck(editor.program, settings);
     const before = snapshotOf(editor);
     const claims = editor.startPass();
     const changed = pass.run(editor);
     for (const [caller, callee] of editor.copied) inheritUndecided(coverage, caller, callee);
     const after = snapshotOf(editor);
     const keepsDeclarations = sharesDeclarations(before, after) && claims.signatures.length === 0;
+    editor.program = markedAsChecked(editor.program);
     if (keepsDeclarations && before.decoded.every((body, at) => body === after.decoded[at])) return changed;
     const { functions, declaration } = driver.time('check-module', () => checkPass(before, after, claims, settings));
     if (declaration) {
@@ -102,7 +102,6 @@ function checked(pass: Pass<Editor>, context: Checking, driver: Driver): Pass<Ed
       functions.delete(func);
     }
     for (const [func, { reason }] of functions) noteUndecided(coverage, 'whole', func, reason);
-    editor.program = withCheckpoint(editor.program);
     return changed;
   };
   return { name: pass.name, run };
@@ -133,7 +132,7 @@ export async function withNumberingChecked(program: Program, written: Module, co
   const { from, moved } = program.renumbered ?? { from: program, moved: {} };
   if (written.bodies.some((bytes, at) => Buffer.compare(bytes, program.bodies[at]) !== 0))
     throw new Error('a body was not written as it is');
-  checkSinceCheckpoint(from, settings);
+  checkSinceLastCheck(from, settings);
   const changed = checkDeclarations(from, written, moved, settings);
   if (changed) throw new Error(`packing changed ${changed}`);
   const check = async ({ bodies }: Program): ReturnType<typeof checkRenumbering> =>
@@ -160,5 +159,5 @@ export async function withNumberingChecked(program: Program, written: Module, co
   const ids = new Array<number>(result.functions.length).fill(-1);
   for (const [func, index] of moved.func?.entries() ?? []) if (index >= 0) ids[index] = coverage.ids[func] ?? func;
   if (moved.func) coverage.ids = ids;
-  return withCheckpoint({ ...result, renumbered: undefined });
+  return markedAsChecked({ ...result, renumbered: undefined });
 }

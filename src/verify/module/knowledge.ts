@@ -2,8 +2,7 @@
 import { append } from '../../support/collections.js';
 import { firstBodyIndex, functionType, importCount, type Module } from '../../wasm/module.js';
 import { O } from '../../wasm/ops.js';
-import { typeIdentities } from '../../wasm/validate/type-identity.js';
-import type { Knowledge } from '../change.js';
+import { type Knowledge, nameOf, type Side } from '../change.js';
 import { addressOf, Constants } from './constants.js';
 import { instantiationOf } from './instantiation.js';
 import {
@@ -102,7 +101,7 @@ export function knowledgeOfModule(module: EditedModule): Knowledge {
 }
 
 /** The functions that may be called other than by a direct call. */
-export function calledIndirectly(module: EditedModule): Set<number> {
+export function calledIndirectly(module: EditedModule, side: Side): Set<number> {
   const { exports, start, globals, tables, functions } = module;
   const found = new Set(exports.filter(({ kind }) => kind === 'func').map(({ index }) => index));
   if (start !== undefined) found.add(start);
@@ -111,15 +110,14 @@ export function calledIndirectly(module: EditedModule): Set<number> {
   for (const [id, { init }] of tables.entries())
     for (const func of module.removed?.table.has(id) ? [] : functionsIn(init)) found.add(func);
   const open = openTables(module);
-  const identities = typeIdentities(module.types);
   const calledTypes = tables.map(() => new Set<number>());
   for (const uses of bodiesOf(module).map(usesOf)) {
     for (const func of uses.referenced) found.add(func);
-    for (const [table, type] of uses.indirectCalls) calledTypes[table].add(identities[type]);
+    for (const [table, type] of uses.indirectCalls) calledTypes[table].add(nameOf(side, 'type', type));
   }
   const isCalled = (table: number, type: number | undefined): boolean =>
     type !== undefined &&
-    (calledTypes[table].has(identities[type]) || isCalled(table, module.types[type].supertypes[0]));
+    (calledTypes[table].has(nameOf(side, 'type', type)) || isCalled(table, module.types[type].supertypes[0]));
   for (const { mode, table, items } of segmentsOf(module)) {
     for (const func of mode === 'declared' ? [] : items.flatMap(functionsIn))
       if (mode === 'passive' || open.has(table) || isCalled(table, functions[func])) found.add(func);
