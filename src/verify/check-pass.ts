@@ -195,7 +195,7 @@ function recutData(before: EditedModule, after: EditedModule): { segments: Set<n
   const isRecut = (id: number): boolean =>
     before.data[id].mode === 'passive' &&
     after.data[id]?.mode === 'passive' &&
-    before.data[id].bytes !== after.data[id].bytes;
+    Buffer.compare(before.data[id].bytes, after.data[id].bytes) !== 0;
   const segments = new Set([...before.data.keys()].filter(isRecut));
   const readers = new Set<number>();
   for (const [at, body] of segments.size > 0 ? bodiesOf(before).entries() : []) {

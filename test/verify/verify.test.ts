@@ -39,6 +39,15 @@ const EQUAL = {
     `(local.set $s ${text}) (drop ${text}) ${firstByte}`,
     `(local.set $s ${text}) ${firstByte} (drop ${text})`,
   ],
+  'two new arrays in the other order': [
+    `(local.set $s ${text}) (drop ${text.replace('const 0', 'const 1')}) ${firstByte}`,
+    `(drop ${text.replace('const 0', 'const 1')}) (local.set $s ${text}) ${firstByte}`,
+  ],
+  'a sign that moves to the divisor': [
+    `(i32.div_s (i32.sub (i32.const 0) (i32.shl (i32.extend16_s ${A}) (i32.const 2))) (i32.const 18))`,
+    `(i32.div_s (i32.shl (i32.extend16_s ${A}) (i32.const 1)) (i32.const -9))`,
+  ],
+  'a product by a power of two': [`(i32.mul ${A} (i32.shl (i32.const 1) ${B}))`, `(i32.shl ${A} ${B})`],
   'operands that commute': [`(i32.add ${A} ${B})`, `(i32.add ${B} ${A})`],
   'a branch and a select': [
     `(if (result i32) ${A} (then ${B}) (else (i32.const 7)))`,
@@ -54,6 +63,16 @@ const EQUAL = {
 const DIFFERENT = {
   'operands that do not commute': [`(i32.sub ${A} ${B})`, `(i32.sub ${B} ${A})`, /results/],
   'a lost division': [`(drop (i32.div_u ${A} ${B})) ${A}`, A, /traps/],
+  'an array from another part of its segment': [
+    `(local.set $s ${text}) ${firstByte}`,
+    `(local.set $s ${text.replace('const 0', 'const 1')}) ${firstByte}`,
+    /results/,
+  ],
+  'a sign that moves although the dividend may be the least': [
+    `(i32.div_s (i32.sub (i32.const 0) ${A}) (i32.const 18))`,
+    `(i32.div_s ${A} (i32.const -18))`,
+    /results/,
+  ],
   'a lost null check': [`(drop (struct.get $box 0 ${O})) ${A}`, A, /traps/],
   'a trap that passes a call': [
     `(call $log ${A}) (i32.div_u ${A} ${B})`,
@@ -89,6 +108,14 @@ for (const [name, [before, after, what]] of Object.entries(DIFFERENT)) {
 test('what is true but beyond the checker is not decided, with a reason', async () => {
   const counted = `(local.set $a (i32.or ${A} (i32.const 1)))`;
   assert.match(await answerFor(`${counted} ${summing(B)}`, `${counted} (i32.mul ${A} ${B})`), /^not decided: \w/);
+});
+
+test('a failing instruction is not an unreachable, unless one follows it', async () => {
+  const fails = '(drop (ref.as_non_null (ref.null $box)))';
+  assert.match(await answerFor(`${fails} ${A}`, 'unreachable'), /^not decided: .*kind of a trap/);
+  assert.match(await answerFor('unreachable', `${fails} ${A}`), /^not decided: .*kind of a trap/);
+  assert.equal(await answerFor(`${fails} ${A}`, `${fails} unreachable`), 'equal');
+  assert.equal(await answerFor(`${fails} unreachable`, 'unreachable'), 'equal');
 });
 
 test('a difference for one input in billions is never called equal', async () => {
