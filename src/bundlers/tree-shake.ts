@@ -7,7 +7,7 @@ import { type Candidate, chooseExports } from '../exports/choose.js';
 import { isCode, kindByName, readScripts } from '../exports/files.js';
 import type { Script } from '../exports/js/script.js';
 import { readKeepList } from '../exports/keep-list.js';
-import { plural } from '../report/text.js';
+import { plural, sum } from '../report/text.js';
 import { shareBehind } from '../report/unused-share.js';
 import { InputError } from '../support/errors.js';
 import { type Core, isWasm, type MetModule } from './core.js';
@@ -15,8 +15,8 @@ import { bytesOf, type OutputFile, withoutQuery } from './output-files.js';
 import { type Changes, type Naming, replaceModules } from './replace-modules.js';
 
 const WORTH_A_HINT = 0.05;
-/** Past this much JavaScript, the search for a hint would be felt in a build that only reads the cache. */
-const MAX_CHARACTERS_FOR_CACHED_HINT = 1_000_000;
+/** Past this much JavaScript the search for a hint would be felt, and sooner in a build that only reads the cache. */
+const MAX_CHARACTERS_FOR_HINT = { cached: 300_000, cold: 1_000_000 };
 
 function scriptsOf(files: readonly OutputFile[]): Script[] {
   return files
@@ -85,8 +85,8 @@ async function hint(core: Core, files: readonly OutputFile[]): Promise<void> {
   const modules = (await core.modules()).filter(({ isOptimized }) => isOptimized);
   if (modules.length === 0) return;
   const scripts = scriptsOf(files);
-  const isLarge = scripts.reduce((sum, { text }) => sum + text.length, 0) > MAX_CHARACTERS_FOR_CACHED_HINT;
-  if (isLarge && modules.every(({ cached }) => cached)) return;
+  const most = MAX_CHARACTERS_FOR_HINT[modules.every(({ cached }) => cached) ? 'cached' : 'cold'];
+  if (sum(scripts, ({ text }) => text.length) > most) return;
   if (!scripts.some(({ text }) => text.includes('WebAssembly'))) return;
   const { found, candidates } = locate(modules, files, scripts);
   const choices = await chooseExports(candidates, { scripts, listOption: 'keepExports' });

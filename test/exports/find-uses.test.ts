@@ -4,7 +4,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { chooseExports } from '#src/exports/choose.js';
-import { wat } from '../support/wat.js';
+import { times, wat } from '../support/wat.js';
 
 const ALL = ['add', 'sub', 'mul', '_neg'];
 const bytes = await wat(`(module (import "env" "log" (func)) (memory (export "memory") 1)
@@ -165,6 +165,17 @@ describe('a use that cannot be followed keeps all, and is named', () => {
   test('code that is nested too deeply', async () => {
     const { kept, warnings } = await choose(`console.log(a${'.b'.repeat(50_000)});`);
     assert.deepEqual([kept, warnings.length], [ALL, 1]);
+  });
+
+  test('a program that is too large to be followed closely still keeps what it uses', async () => {
+    const names = times(90, (at) => `"n${at}",`);
+    const busy = times(
+      12,
+      (at) =>
+        `const o${at} = {}; for (const a of [${names}]) for (const b of [${names}]) o${at}[a][b] = o${at}[b] = { a };`,
+    );
+    const late = 'const get = async () => ({ wasm }); get().then((o) => o).then((o) => o.wasm.sub());';
+    assert.deepEqual((await choose(busy + late)).kept, ['add', 'sub']);
   });
 
   test('more objects in one variable than are followed', async () => {

@@ -25,7 +25,7 @@ import { type ModuleFacts, WebAssemblyModel } from './webassembly.js';
 import { WebpackRuntime } from './webpack-runtime.js';
 
 /** Real bundles take under ten steps for each character. */
-const STEPS_PER_CHARACTER = 40;
+const STEPS_PER_CHARACTER = 20;
 const MIN_STEPS = 2_000_000;
 /** A worker's code may be in a string. A message that names the function has no argument after it. */
 const INSTANTIATES = /WebAssembly\s*\.\s*(?:instantiate\w*|Instance)\s*\(\s*[^\s)]/;
@@ -163,7 +163,15 @@ class Analysis implements Linker {
     const heap = this.#heap;
     const { top, script } = unit;
     const self = heap.union(heap.constant(heap.global), heap.constant(FOREIGN));
-    const frame: Frame = { unit, scope: top, innermost: top, cells: new Map(), self, returned: new Cell() };
+    const frame: Frame = {
+      unit,
+      scope: top,
+      innermost: top,
+      cells: new Map(),
+      places: new Map(),
+      self,
+      returned: new Cell(),
+    };
     for (const node of unit.program.body) {
       heap.place = { script, offset: node.range?.[0] ?? 0 };
       this.#runTopLevel(node, frame);
@@ -191,6 +199,7 @@ class Analysis implements Linker {
     switch (node.type) {
       case 'ImportDeclaration':
         for (const each of node.specifiers) {
+          interpreter.enter(each, frame);
           const from = source as Cell;
           const name =
             each.type === 'ImportSpecifier' ? each.imported : ({ type: 'Identifier', name: 'default' } as const);
@@ -216,6 +225,7 @@ class Analysis implements Linker {
       case 'ExportNamedDeclaration':
         interpreter.execute(node.declaration, frame);
         for (const { local, exported } of node.specifiers) {
+          interpreter.enter(local, frame);
           exportAs(nameOf(exported) as string, source ? imported(source, local) : interpreter.evaluate(local, frame));
         }
         for (const variable of node.declaration ? unit.declaredBy(node.declaration) : []) {

@@ -24,6 +24,8 @@ export interface Frame {
   parentClass?: Cell;
   returned: Cell;
   generator?: JsObject;
+  /** The place of each node. All contexts of a function share them, so that its work adds up. */
+  places: Map<ES.Node, Place>;
 }
 
 export type Surroundings = Pick<Frame, 'home' | 'parentClass'>;
@@ -31,6 +33,8 @@ export type Surroundings = Pick<Frame, 'home' | 'parentClass'>;
 /** What functions and classes need of the interpreter. */
 export interface Evaluator {
   heap: Heap;
+  /** Charges the work that follows to this node, and names it in messages. */
+  enter(node: ES.Node, frame: Frame): void;
   evaluate(node: ES.Node | null | undefined, frame: Frame): Cell;
   execute(node: ES.Node | null | undefined, frame: Frame): void;
   assign(target: ES.Node, value: Cell, frame: Frame): void;

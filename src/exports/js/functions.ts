@@ -51,7 +51,7 @@ export class Functions {
         for (const each of argumentsOf(call, first)) heap.flow(each, items);
       heap.flow(activation.result, call.result);
     };
-    const func = node.type === 'ArrowFunctionExpression' ? heap.func(run) : this.#constructible(run);
+    const func = node.type === 'ArrowFunctionExpression' ? heap.func(run) : this.#constructible(heap.object(), run);
     const name = node.type === 'FunctionExpression' && node.id && frame.unit.variables.get(node.id);
     if (name) heap.add(cellOf(name, frame), func);
     return func;
@@ -65,11 +65,12 @@ export class Functions {
     const instances = new Cell();
     const own = node.body.body.find((each) => each.type === 'MethodDefinition' && each.kind === 'constructor');
     const body = own && this.closure((own as ES.MethodDefinition).value, frame, ofInstance);
-    const func = this.#constructible((call) => {
+    const prototype = heap.object();
+    const func = this.#constructible(prototype, (call) => {
       heap.flow(call.receiver, instances);
       heap.call(heap.union(body ? heap.constant(body) : parentClass), call);
     });
-    const [statics, prototype] = [heap.constant(func), func.fields.get('prototype')?.values[0] as JsObject];
+    const statics = heap.constant(func);
     heap.inherit(func, parentClass);
     heap.inherit(prototype, ofInstance.home);
     // The name is bound once around the class, and once within it.
@@ -78,6 +79,7 @@ export class Functions {
       if (variable?.identifiers.includes(node.id as ES.Identifier)) heap.add(cellOf(variable, frame), func);
     }
     for (const member of node.body.body) {
+      evaluator.enter(member, frame);
       const isStatic = member.type === 'StaticBlock' || member.static;
       const around = isStatic ? { home: parentClass } : ofInstance;
       const inside = within(frame, { ...around, self: isStatic ? statics : instances });
@@ -101,7 +103,7 @@ export class Functions {
   }
 
   /** A function with a prototype, which `new` calls on a fresh object. */
-  #constructible(run: (call: Call) => void): JsObject {
+  #constructible(prototype: JsObject, run: (call: Call) => void): JsObject {
     const { heap } = this.#evaluator;
     const func = heap.func((call) => {
       if (!call.isNew) return run(call);
@@ -110,7 +112,6 @@ export class Functions {
       heap.add(call.result, instance);
       run({ ...call, isNew: false, receiver: heap.constant(instance) });
     });
-    const prototype = heap.object();
     heap.add(heap.field(prototype, 'constructor'), func);
     heap.add(heap.field(func, 'prototype'), prototype);
     return func;
@@ -120,7 +121,7 @@ export class Functions {
     const { heap } = this.#evaluator;
     const hasInputs = node.params.length > 0 || (unit.scopes.get(node) as Scope).thisFound;
     const copied = (this.#copiedLength.get(node) ?? 0) + lengthOf(node);
-    if (!hasInputs || call.rest === heap.unknown || heap.depth >= MAX_COPY_DEPTH) return false;
+    if (!hasInputs || call.rest === heap.unknown || heap.depth >= MAX_COPY_DEPTH || heap.isCostly) return false;
     if (lengthOf(node) > MAX_LENGTH_TO_COPY || copied > MAX_COPIED_OF_ONE) return false;
     this.#copiedLength.set(node, copied);
     return true;

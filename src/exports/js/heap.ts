@@ -33,6 +33,8 @@ const FOREIGN_CODE: Escape = { to: 'outside', reason: 'are handed to code outsid
 export const COMPUTED = 'are read by a computed name';
 export const LISTED = 'are listed';
 
+/** A bundler lists each namespace once or twice, which must stay exact however many names it has. */
+const FREE_LISTINGS = 2;
 const NULLISH = ['undefined', 'null'];
 /** Conversion to a primitive calls these. */
 const CONVERSIONS = ['toString', 'valueOf', SYMBOL_KEY];
@@ -58,8 +60,15 @@ export class Heap extends Solver {
     this.uses = uses;
   }
 
-  protected overflow(object: JsObject): void {
-    this.escapeValue(object, { to: 'platform', reason: 'meet too many other values to be followed' });
+  protected overflow(value: Value): void {
+    this.escapeValue(value, { to: 'platform', reason: 'meet too many other values to be followed' });
+  }
+
+  /** Lets the object escape if the current place is too costly, which may then treat it as unknown. */
+  #givesUpOn(object: JsObject): boolean {
+    if (object.isBuiltIn || !this.isCostly) return false;
+    this.overflow(object);
+    return true;
   }
 
   object(prototype: JsObject | null = this.objectPrototype): JsObject {
@@ -102,8 +111,12 @@ export class Heap extends Solver {
 
   eachField(object: JsObject, visit: (name: string, cell: Cell) => void): void {
     const known = [...object.fields];
+    const isFree = object.fieldWatchers.length < FREE_LISTINGS;
     object.fieldWatchers.push(this.fromHere(visit));
-    for (const [name, cell] of known) visit(name, cell);
+    for (const [name, cell] of known) {
+      if (isFree && cell.values.length > 0) this.uncharged(() => visit(name, cell));
+      else visit(name, cell);
+    }
   }
 
   eachObject(cell: Cell, visit: (object: JsObject) => void, otherwise?: (value: Value) => void): void {
@@ -156,7 +169,7 @@ export class Heap extends Solver {
     if (holder.kind === 'source') {
       if (SAME_SOURCE.has(key.text)) this.add(result, holder);
       if (key.text === 'then') this.add(result, this.membersOfUnknown.get('then') ?? UNKNOWN);
-    } else if (holder.kind === 'object') {
+    } else if (holder.kind === 'object' && !this.#givesUpOn(holder)) {
       const isComputed = !key.isExact && !key.isNumber;
       const take: Visit = (value, name) => {
         if (value.kind === 'accessor') {
@@ -171,9 +184,8 @@ export class Heap extends Solver {
       if (key.text === '__proto__') this.flow(holder.prototypes, result);
       this.lookUp(holder, key, take);
     } else {
-      if (holder.kind === 'export' || holder === UNKNOWN_EXPORTS) {
-        this.uses.use(holder.kind === 'export' ? holder.name : key.text);
-      }
+      if (holder.kind === 'export') this.uses.use(holder.name);
+      if (holder === UNKNOWN_EXPORTS && key.isExact) this.add(result, { kind: 'export', name: key.text });
       if (key.isExact) this.uses.readOnUnknown.add(key.text);
       const member = holder.kind === 'opaque' && key.isExact ? this.membersOfUnknown.get(key.text) : undefined;
       this.add(result, member ?? (holder === FOREIGN ? FOREIGN : UNKNOWN));
@@ -190,11 +202,20 @@ export class Heap extends Solver {
       visitField(key.text, this.field(object, key.text));
       if (isNumeric(key.text)) visitField(ANY_INDEX, this.field(object, ANY_INDEX));
     } else if (!object.isBuiltIn) {
-      this.eachField(object, (name, cell) => mayName(key, name) && visitField(name, cell));
+      this.eachField(object, (name, cell) => {
+        if (this.#givesUpOn(seen[0])) visit(UNKNOWN, name);
+        else if (mayName(key, name)) visitField(name, cell);
+      });
     }
     if (!object.isBuiltIn) visitField(key.text, object.anyField);
-    const visitPrototype = (prototype: Value): void =>
-      prototype.kind === 'object' ? this.lookUp(prototype, key, visit, seen) : visit(UNKNOWN, key.text);
+    const visitPrototype = (prototype: Value): void => {
+      if (prototype.kind === 'object') this.lookUp(prototype, key, visit, seen);
+      else {
+        // A getter of the unknown prototype gets the object that the search began with.
+        this.escapeValue(seen[0], UNSEEN);
+        visit(UNKNOWN, key.text);
+      }
+    };
     if (object.isBuiltIn) object.prototypes.values.forEach(visitPrototype);
     else this.watch(object.prototypes, visitPrototype);
   }
@@ -214,18 +235,27 @@ export class Heap extends Solver {
   #eachSetter(object: JsObject, key: Text, visit: (setter: Cell) => void, seen: JsObject[] = []): void {
     if (object.isBuiltIn || seen.includes(object)) return;
     seen.push(object);
+    if (this.#givesUpOn(seen[0])) return;
     const visitField = (cell: Cell): void =>
       this.watch(cell, (held) => held.kind === 'accessor' && held.set && visit(held.set));
     if (key.isExact) visitField(this.field(object, key.text));
-    else this.eachField(object, (name, cell) => mayName(key, name) && visitField(cell));
+    else this.eachField(object, (name, cell) => !this.#givesUpOn(seen[0]) && mayName(key, name) && visitField(cell));
     visitField(object.anyField);
-    this.eachObject(object.prototypes, (prototype) => this.#eachSetter(prototype, key, visit, seen));
+    this.eachObject(
+      object.prototypes,
+      (prototype) => this.#eachSetter(prototype, key, visit, seen),
+      () => this.escapeValue(seen[0], UNSEEN),
+    );
   }
 
   define(objects: Cell, keys: Cell, value: Cell): void {
     const store = (object: JsObject, key: Text): void => {
       if (object.onWrite) {
         object.onWrite(key, value);
+        return;
+      }
+      if (this.#givesUpOn(object)) {
+        this.escape(value, UNSEEN);
         return;
       }
       if (object.isBuiltIn) this.escape(value, object === this.global ? GLOBAL : UNSEEN);
@@ -259,7 +289,7 @@ export class Heap extends Solver {
       if (object.onList || object === this.global) visit(ANY_TEXT);
       if (object.isBuiltIn) return;
       // A read makes a field too, and one that holds nothing may still be there as `undefined`.
-      this.eachField(object, (name) => visit(name === ANY_INDEX ? ANY_TEXT : this.text(name)));
+      this.eachField(object, (name) => visit(name === ANY_INDEX || this.isCostly ? ANY_TEXT : this.text(name)));
       this.watch(object.anyField, () => visit(ANY_TEXT));
       this.eachName(object.prototypes, visit, seen);
     };
@@ -304,7 +334,8 @@ export class Heap extends Solver {
 
   call(callees: Cell, call: Call): void {
     this.watch(callees, (callee) => {
-      if (callee.kind === 'object') callee.invoke?.(call);
+      if (callee.kind === 'object' && callee.invoke && this.#givesUpOn(callee)) this.callUnknown(call);
+      else if (callee.kind === 'object') callee.invoke?.(call);
       else if (callee.kind === 'source') this.add(call.result, callee);
       else if (callee.kind === 'opaque') this.callUnknown(call, callee === FOREIGN ? FOREIGN_CODE : ARGUMENT);
       else if (callee.kind === 'export') {
@@ -374,16 +405,17 @@ export class Heap extends Solver {
     if (object.isBuiltIn || object.escapedTo === 'outside' || (object.escapedTo && how.to !== 'outside')) return;
     object.escapedTo = how.to;
     const inner: Escape = { to: how.to === 'argument' ? 'platform' : how.to, reason: how.reason };
-    this.eachField(object, (within, cell) => this.escape(cell, { ...inner, within }));
-    this.escape(object.anyField, inner);
     this.add(object.anyField, UNKNOWN);
-    this.escape(object.prototypes, inner);
-    if (object.fulfilled) this.escape(object.fulfilled, inner);
-    if (!object.invoke) return;
-    const result = new Cell();
-    // Through a cell, so that a long chain of functions that escape does not deepen the stack.
-    this.call(this.union(this.constant(object)), { receiver: this.unknown, args: [], rest: this.unknown, result });
-    this.escape(result, inner);
+    const escapeContents = (): void => {
+      this.eachField(object, (within, cell) => this.escape(cell, { ...inner, within }));
+      for (const cell of [object.anyField, object.prototypes, object.fulfilled ?? this.nothing])
+        this.escape(cell, inner);
+      if (!object.invoke) return;
+      const result = new Cell();
+      object.invoke({ receiver: this.unknown, args: [], rest: this.unknown, result });
+      this.escape(result, inner);
+    };
+    this.uncharged(() => this.later(escapeContents));
   }
 }
 

@@ -1,10 +1,11 @@
-/** Turns syntax into flows between cells. The order of statements plays no part: every branch may run, at any time. */
+/** Turns expressions and patterns into flows between cells. */
 import type * as ES from 'estree';
-import { cellOf, type Evaluator, type Frame, type Unit, within } from './frames.js';
+import { cellOf, type Evaluator, type Frame, type Unit } from './frames.js';
 import { Functions } from './functions.js';
 import { type Heap, UNSEEN } from './heap.js';
 import { concatenate, operate } from './operators.js';
-import { lengthOf, nameOf, rangeOf, type Scope, type Variable } from './syntax.js';
+import { Statements } from './statements.js';
+import { nameOf, rangeOf } from './syntax.js';
 import { ANY_INDEX, ANY_NUMBER, ANY_TEXT, type Call, Cell, type Escape, UNKNOWN } from './values.js';
 
 /** What lies outside of one script. */
@@ -22,14 +23,14 @@ export class NotUnderstood extends Error {}
 
 /** Literals past these share one field of their array, since long lists of them are data. */
 const MAX_POSITIONS = 16;
-const MAX_LOOP_LENGTH_TO_UNROLL = 300;
 const EVAL: Escape = { to: 'outside', reason: 'are within reach of `eval`' };
-const WITH: Escape = { to: 'platform', reason: 'are within reach of `with`' };
 
 export class Interpreter implements Evaluator {
   readonly heap: Heap;
   readonly #linker: Linker;
   readonly #functions = new Functions(this);
+  readonly #statements = new Statements(this);
+
   readonly #globals = new Map<string, Cell>();
 
   constructor(heap: Heap, linker: Linker) {
@@ -39,92 +40,14 @@ export class Interpreter implements Evaluator {
 
   execute(node: ES.Node | null | undefined, frame: Frame): void {
     if (!node) return;
-    const { heap } = this;
-    const all = (...nodes: (ES.Node | null | undefined)[]): void => {
-      for (const each of nodes) this.execute(each, frame);
-    };
-    const test = (condition: ES.Node | null | undefined): void => heap.observe(this.evaluate(condition, frame));
-    this.#at(node, frame);
-    switch (node.type) {
-      case 'BlockStatement':
-        for (const each of node.body) this.execute(each, frame);
-        return;
-      case 'ExpressionStatement':
-        all(node.expression);
-        return;
-      case 'VariableDeclaration':
-        for (const { id, init } of node.declarations) {
-          const value = this.evaluate(init, frame);
-          if (init) this.assign(id, value, frame);
-          if (node.kind.endsWith('using')) heap.convert(value);
-        }
-        return;
-      case 'FunctionDeclaration':
-        this.#declareFunction(node as ES.FunctionDeclaration, frame);
-        return;
-      case 'ReturnStatement':
-        heap.flow(this.evaluate(node.argument, frame), frame.returned);
-        return;
-      case 'ThrowStatement':
-        heap.escape(this.evaluate(node.argument, frame), UNSEEN);
-        return;
-      case 'IfStatement':
-        test(node.test);
-        all(node.consequent, node.alternate);
-        return;
-      case 'WhileStatement':
-      case 'DoWhileStatement':
-        test(node.test);
-        all(node.body);
-        return;
-      case 'ForStatement':
-        test(node.test);
-        all(node.init, node.update, node.body);
-        return;
-      case 'ForInStatement':
-        this.#forIn(node, frame);
-        return;
-      case 'ForOfStatement': {
-        const items = heap.elements(this.evaluate(node.right, frame));
-        const { left } = node;
-        if (left.type === 'VariableDeclaration' && left.kind.endsWith('using')) heap.convert(items);
-        this.assign(loopTarget(node), node.await ? heap.awaited(items) : items, frame);
-        all(node.body);
-        return;
-      }
-      case 'SwitchStatement':
-        test(node.discriminant);
-        for (const each of node.cases) {
-          test(each.test);
-          for (const statement of each.consequent) this.execute(statement, frame);
-        }
-        return;
-      case 'TryStatement':
-        if (node.handler?.param) this.assign(node.handler.param, heap.unknown, frame);
-        all(node.block, node.handler?.body, node.finalizer);
-        return;
-      case 'LabeledStatement':
-        all(node.body);
-        return;
-      case 'WithStatement':
-        heap.escape(this.evaluate(node.object, frame), WITH);
-        this.#exposeVariables(node, frame, WITH);
-        all(node.body);
-        return;
-      case 'BreakStatement':
-      case 'ContinueStatement':
-      case 'EmptyStatement':
-      case 'DebuggerStatement':
-        return;
-      default:
-        this.evaluate(node, frame);
-    }
+    this.enter(node, frame);
+    this.#statements.execute(node, frame);
   }
 
   evaluate(node: ES.Node | null | undefined, frame: Frame): Cell {
     if (!node) return this.heap.nothing;
     const outer = this.heap.place;
-    this.#at(node, frame);
+    this.enter(node, frame);
     const value = this.#linker.modelOf(node, frame) ?? this.#valueOf(node, frame);
     this.heap.place = outer;
     return value;
@@ -155,6 +78,7 @@ export class Interpreter implements Evaluator {
       case 'ObjectPattern':
         heap.observe(value);
         for (const each of target.properties) {
+          this.enter(each, frame);
           if (each.type === 'Property') {
             this.assign(each.value, heap.read(value, this.keyOf(each.key, each.computed, frame)), frame);
           } else {
@@ -188,9 +112,11 @@ export class Interpreter implements Evaluator {
     return keys;
   }
 
-  #at(node: ES.Node, { unit }: Frame): void {
+  enter(node: ES.Node, { unit, places }: Frame): void {
+    const place = places.get(node) ?? { script: unit.script, offset: rangeOf(node)[0] };
+    places.set(node, place);
+    this.heap.place = place;
     this.heap.step();
-    this.heap.place = { script: unit.script, offset: rangeOf(node)[0] };
   }
 
   #valueOf(node: ES.Node, frame: Frame): Cell {
@@ -312,30 +238,12 @@ export class Interpreter implements Evaluator {
     return object.type === 'Super' ? frame.self : this.evaluate(object, frame);
   }
 
-  #declareFunction(node: ES.FunctionDeclaration, frame: Frame): void {
-    const func = this.evaluate(node, frame);
-    this.assign(node.id, func, frame);
-    const { scope } = frame.unit.variables.get(node.id) as Variable;
-    if (scope.isStrict || scope === scope.variableScope) return;
-    // Outside of strict mode, a function in a block is also a variable of the function around it.
-    const outer = scope.variableScope;
-    const hoisted = outer.set.get(node.id.name) as Variable | undefined;
-    if (hoisted) {
-      this.heap.flow(func, cellOf(hoisted, frame));
-      return;
-    }
-    for (const { identifier, resolved } of outer.through) {
-      if (identifier.name !== node.id.name) continue;
-      if (resolved) this.heap.flow(func, cellOf(resolved as Variable, frame));
-      else this.heap.escape(func, UNSEEN);
-    }
-  }
-
   #object(node: ES.ObjectExpression, frame: Frame): Cell {
     const { heap } = this;
     const object = heap.object();
     const self = heap.constant(object);
     for (const each of node.properties) {
+      this.enter(each, frame);
       if (each.type === 'SpreadElement') {
         heap.copyProperties(this.evaluate(each.argument, frame), self);
       } else if (each.method || each.kind !== 'init') {
@@ -379,7 +287,7 @@ export class Interpreter implements Evaluator {
     const { callee } = node;
     const call = { ...this.#list(node.arguments, frame), result: new Cell(), isNew: node.type === 'NewExpression' };
     this.#linker.onCall(node, frame);
-    if (callee.type === 'Identifier' && callee.name === 'eval') this.#exposeVariables(node, frame, EVAL);
+    if (callee.type === 'Identifier' && callee.name === 'eval') this.#statements.exposeVariables(node, frame, EVAL);
     return this.#invoke(callee, call, frame);
   }
 
@@ -412,52 +320,4 @@ export class Interpreter implements Evaluator {
     heap.write(value, heap.key('@@sent'), sent);
     return yielded;
   }
-
-  /** A short loop is analysed once for each key, so that `to[key] = from[key]` keeps the properties apart. */
-  #forIn(node: ES.ForInStatement, frame: Frame): void {
-    const { heap } = this;
-    const objects = this.evaluate(node.right, frame);
-    const target = loopTarget(node);
-    const keys = new Cell();
-    this.assign(target, keys, frame);
-    const variable = frame.unit.variables.get(target);
-    const isLocal = variable?.references.every(({ from }) => from.variableScope === variable.scope.variableScope);
-    if (!variable || !isLocal || lengthOf(node.body) > MAX_LOOP_LENGTH_TO_UNROLL) {
-      heap.eachName(objects, (key) => heap.add(keys, key));
-      this.execute(node.body, frame);
-      return;
-    }
-    const seen = new Set();
-    heap.eachName(objects, (key) => {
-      if (seen.has(key)) return;
-      seen.add(key);
-      const own = heap.union(heap.constant(key));
-      heap.flow(own, keys);
-      // Later, since the body may add to the object whose names are being listed.
-      heap.watch(
-        own,
-        (value) => value === key && this.execute(node.body, within(frame, { cells: new Map([[variable, own]]) })),
-      );
-    });
-  }
-
-  /** Code that cannot be seen may read and write each variable that is in scope. */
-  #exposeVariables(node: ES.Node, frame: Frame, how: Escape): void {
-    const { heap } = this;
-    const [start] = rangeOf(node);
-    const holds = ({ block }: Scope): boolean => rangeOf(block)[0] <= start && start < rangeOf(block)[1];
-    let innermost = frame.innermost;
-    for (let inner: Scope | undefined = innermost; inner; inner = inner.childScopes.find(holds)) innermost = inner;
-    for (let scope: Scope | null = innermost; scope; scope = scope.upper) {
-      for (const variable of scope.variables) {
-        heap.escape(cellOf(variable, frame), how);
-        heap.add(cellOf(variable, frame), UNKNOWN);
-      }
-    }
-    heap.escape(frame.self, how);
-  }
-}
-
-function loopTarget({ left }: ES.ForInStatement | ES.ForOfStatement): ES.Node {
-  return left.type === 'VariableDeclaration' ? left.declarations[0].id : left;
 }

@@ -8,16 +8,21 @@ import {
   ANY_NUMBER,
   ANY_TEXT,
   Cell,
+  type ExportedFunction,
   type JsObject,
   type Place,
+  SOME_EXPORT,
   type Text,
   UNKNOWN,
   type Value,
   type Watcher,
 } from './values.js';
 
-const MAX_OBJECTS = 24;
-const MAX_TEXTS = 96;
+/** How many values a cell holds, and how much work an expression takes, before they are followed less closely. */
+const FIRST_LIMITS = { objects: 24, texts: 96, stepsOfPlace: Infinity };
+/** For what is left of a large program after the first steps. */
+const LATER_LIMITS = { objects: 6, texts: 12, stepsOfPlace: 200 };
+const FIRST_STEPS = 400_000;
 const MAX_NUMBERS = 8;
 const MAX_TEXT_LENGTH = 200;
 
@@ -27,7 +32,8 @@ export abstract class Solver {
   /** The code on whose behalf the current step runs, and how many calls deep its function was copied. */
   place: Place = { script: { name: '', text: '' }, offset: 0 };
   depth = 0;
-  #stepsLeft: number;
+  #steps = 0;
+  readonly #maxSteps: number;
   #queue: Cell[] = [];
   #whenSettled: (() => void)[] = [];
   readonly #constants = new Map<Value, Cell>();
@@ -37,13 +43,25 @@ export abstract class Solver {
   readonly unknown: Cell = this.constant(UNKNOWN);
 
   constructor(steps: number) {
-    this.#stepsLeft = steps;
+    this.#maxSteps = steps;
   }
 
-  protected abstract overflow(object: JsObject): void;
+  /** Makes up for a value that is no longer followed. */
+  protected abstract overflow(value: JsObject | ExportedFunction): void;
 
-  step(): void {
-    if (--this.#stepsLeft < 0) throw new OutOfSteps();
+  step(count = 1): void {
+    this.#steps += count;
+    if (this.#steps > this.#maxSteps) throw new OutOfSteps();
+    this.place.steps = (this.place.steps ?? 0) + count;
+  }
+
+  /** In a large program, an expression that has taken much work is no longer followed closely. */
+  get isCostly(): boolean {
+    return (this.place.steps ?? 0) > this.#limits.stepsOfPlace;
+  }
+
+  get #limits(): typeof FIRST_LIMITS {
+    return this.#steps < FIRST_STEPS ? FIRST_LIMITS : LATER_LIMITS;
   }
 
   text(text: string, { isExact = true, isNumber = false, depth = 0 } = {}): Text {
@@ -67,10 +85,11 @@ export abstract class Solver {
   }
 
   add(cell: Cell, given: Value): void {
-    if (cell.values.includes(given)) return;
+    if ((given.kind === 'text' && cell.hasAnyText) || cell.values.includes(given)) return;
     const value = this.#admitted(cell, given);
     if (value !== given && cell.values.includes(value)) return;
     cell.values.push(value);
+    cell.hasAnyText ||= value === ANY_TEXT;
     this.#enqueue(cell);
   }
 
@@ -107,6 +126,21 @@ export abstract class Solver {
     };
   }
 
+  /** For work that is linear in the program's size, and so need not make the current place costly. */
+  uncharged(action: () => void): void {
+    const { place } = this;
+    this.place = { script: place.script, offset: place.offset };
+    action();
+    this.place = place;
+  }
+
+  /** Keeps a long chain of calls off the stack. */
+  later(action: () => void): void {
+    const trigger = new Cell();
+    trigger.values.push(UNKNOWN);
+    this.watch(trigger, action);
+  }
+
   /** For a decision that rests on what a cell does not hold. */
   whenSettled(action: () => void): void {
     this.#whenSettled.push(this.fromHere(action));
@@ -123,10 +157,12 @@ export abstract class Solver {
     cell.isQueued = false;
     for (const watcher of cell.watchers as Watcher[]) {
       while (watcher.seen < cell.values.length) {
-        this.step();
         this.place = watcher.place;
         this.depth = watcher.depth;
-        watcher.visit(cell.values[watcher.seen++]);
+        const value = cell.values[watcher.seen++];
+        if (value.kind === 'text' && value !== ANY_TEXT && cell.hasAnyText) continue;
+        this.step();
+        watcher.visit(value);
       }
     }
   }
@@ -140,13 +176,18 @@ export abstract class Solver {
   /** The value itself, or a wider one if the cell is full. */
   #admitted(cell: Cell, value: Value): Value {
     if (value.kind === 'text') {
+      if (this.isCostly) return value.isNumber ? ANY_NUMBER : ANY_TEXT;
       if (value.isNumber) return cell.numberCount++ < MAX_NUMBERS ? value : ANY_NUMBER;
-      return cell.textCount++ < MAX_TEXTS && !cell.values.includes(ANY_TEXT) ? value : ANY_TEXT;
+      return cell.textCount++ < this.#limits.texts ? value : ANY_TEXT;
+    }
+    if (value.kind === 'export' && this.isCostly) {
+      this.overflow(value);
+      return SOME_EXPORT;
     }
     if (value.kind !== 'object' || value.isBuiltIn) return value;
     // A function that has escaped is still followed, so that what the program passes to it does not escape too.
     if (value.escapedTo && !value.invoke) return UNKNOWN;
-    if (cell.objectCount++ < MAX_OBJECTS) return value;
+    if (!this.isCostly && cell.objectCount++ < this.#limits.objects) return value;
     this.overflow(value);
     return UNKNOWN;
   }

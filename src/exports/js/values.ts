@@ -3,6 +3,8 @@
 export interface Place {
   script: { name: string; text: string };
   offset: number;
+  /** The work that was done on its behalf. */
+  steps?: number;
 }
 
 /** Any primitive, and any object that has escaped or that other code made. */
@@ -104,6 +106,8 @@ export class Cell {
   isConstant = false;
   /** It is never `undefined`, which a cell has no value for. */
   isSurelyFunction = false;
+  /** Other texts then add nothing. */
+  hasAnyText = false;
   objectCount = 0;
   textCount = 0;
   numberCount = 0;

@@ -47,7 +47,7 @@ export class WebAssemblyModel {
     heap.uses.instantiates = true;
     for (const [module, names] of this.#imports) {
       const namespace = heap.get(importObject, module);
-      for (const name of names) heap.escape(heap.get(namespace, name), UNSEEN);
+      for (const name of names) heap.uncharged(() => heap.escape(heap.get(namespace, name), UNSEEN));
     }
     heap.whenSettled(() => (this.#knowsAllImports && isKnownModule()) || heap.escape(importObject, UNSEEN));
   }
