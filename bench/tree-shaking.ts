@@ -26,9 +26,11 @@ export async function measureTreeShaking(): Promise<Table> {
   try {
     for (const [app, glue] of Object.entries(APPS)) {
       const root = projectFor(app);
+      // This glue reads the `value` of exported globals, and Vite hands it their numbers instead.
+      const bundler = app === 'secp256k1' ? 'esbuild' : 'vite';
       const builds = [];
       for (const options of [null, { treeShake: false }, { treeShake: true }]) {
-        builds.push((await buildApp('vite', root, options)).files);
+        builds.push((await buildApp(bundler, root, options)).files);
       }
       const modules = builds.map((files) => wasmIn(files)[0]);
       const sizes = modules.map((bytes) => brotliCompressSync(bytes).length);
