@@ -73,6 +73,11 @@ const DIFFERENT = {
     `(i32.div_s ${A} (i32.const -18))`,
     /results/,
   ],
+  'a float that is divided by two, and its bits shifted': [
+    `(i32.reinterpret_f32 (f32.div (f32.reinterpret_i32 ${A}) (f32.const 2)))`,
+    `(i32.shr_u ${A} (i32.const 30))`,
+    /results/,
+  ],
   'a lost null check': [`(drop (struct.get $box 0 ${O})) ${A}`, A, /traps/],
   'a trap that passes a call': [
     `(call $log ${A}) (i32.div_u ${A} ${B})`,

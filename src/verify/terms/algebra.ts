@@ -155,7 +155,7 @@ export class Algebra extends TermTable {
       if (bits === 'trap') return b?.value === 0n && what.stem === 'div' ? b : a;
       if (bits !== undefined) return this.constant(type, bits);
     }
-    const power = b?.isConstant && what.divides && !what.isSigned ? powerOf(b) : undefined;
+    const power = b?.isConstant && what.divides && what.isSigned === false ? powerOf(b) : undefined;
     if (power !== undefined)
       return what.stem === 'div' ? this.binary(K.shr_u, a, this.int(type, power)) : this.lowBits(a, power);
     // An f32 keeps its value when it is promoted, so it compares alike at either width.
