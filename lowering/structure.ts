@@ -224,7 +224,9 @@ class Structurer {
       // The first way out to what comes next is an `if`, which may then need no `block` around it.
       const startsRegion =
         this.fallsThrough(out, next) && !this.forwardLabels.get(out.to)?.used && this.isFirstWay(out);
-      if (startsRegion) this.writeIf(inline, out, next, 'after');
+      // An `if` is no longer than `eqz; br_if`, and has no label for a compressor to spell out.
+      const sparesTest = this.fallsThrough(out, next) && out === no && !isFreeToNegate(this.conditionFor(yes));
+      if (startsRegion || sparesTest) this.writeIf(inline, out, next, 'after');
       else this.writeBranchIf(out, inline, next);
     } else if (this.fallsThrough(yes, next)) this.writeBranchIf(no, yes, next);
     else this.writeBranchIf(yes, no, next);

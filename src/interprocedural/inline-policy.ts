@@ -6,6 +6,7 @@ import { type CallGraph, stronglyConnected } from './call-graph.js';
 import type { Editor } from './editor.js';
 import { InlineSummary, LOCAL_ACCESS_BYTES } from './inline-summary.js';
 import type { Nesting } from './nesting.js';
+import { functionsWithTwins } from './twins.js';
 
 /** Engines compile larger functions slowly and optimize them late. */
 const MAX_CALLER_BYTES = 12_000;
@@ -18,8 +19,8 @@ const CALL_BYTES = 3;
 const TINY_BYTES = 16;
 /** The share of the code that copies of those may add in one round, which the other passes are likely to save. */
 const GROWTH_SHARE = 0.02;
-/** Up to this size, a callee's work is so little beside the call's own that it loses nothing on baseline code. */
-const MAX_BYTES_INTO_LOOP = 60;
+/** Up to this size, the call is a good part of a callee's time and of its compressed bytes, so inlining it hardly ever loses. */
+const LARGE_BYTES = 60;
 /** How many locals a callee may bring beyond the caller's own: into a recursion, or to a call that may not be reached. */
 const RECURSIVE_FRAME_SLACK = 8;
 const CONDITIONAL_FRAME_SLACK = 16;
@@ -37,6 +38,7 @@ export class InlinePolicy {
   /** The functions that are inlined although that adds raw bytes, and how many more may be added. */
   private readonly tiny = new Set<number>();
   private room: number;
+  private readonly twins: ReadonlySet<number>;
 
   constructor(
     private readonly editor: Editor,
@@ -46,6 +48,12 @@ export class InlinePolicy {
     for (const component of components) for (const id of component) this.componentOf.set(id, component);
     for (const id of editor.functions()) this.summaries.set(id, new InlineSummary(editor, id));
     this.room = GROWTH_SHARE * [...this.summaries.values()].reduce((sum, { bytes }) => sum + bytes, 0);
+    const isLarge = (id: number): boolean =>
+      graph.sitesOf(id).length === 1 && (this.summaries.get(id) as InlineSummary).bytes > LARGE_BYTES;
+    this.twins = functionsWithTwins(
+      editor,
+      editor.settings.goal === 'raw' ? [] : graph.privateFunctions().filter(isLarge),
+    );
     const successorsOf = (id: number): readonly number[] => {
       if (id === ANY_TARGET) return [...graph.addressTaken];
       return graph.callsIndirectly.has(id) ? [...graph.calleesOf(id), ANY_TARGET] : graph.calleesOf(id);
@@ -82,6 +90,7 @@ export class InlinePolicy {
     if (site.isConditional && inner.frame > CONDITIONAL_FRAME_SLACK + ownFrame) return false;
     const allowed = localsAllowed(this.editor.allowance, outer.params);
     if (inner.frame > 0 && outer.localsWith(inner) + LOCALS_FOR_LOWERING > allowed) return false;
+    this.editor.inlinedLarge ||= inner.bytes > LARGE_BYTES;
     outer.takeIn(inner, ownFrame, CALL_BYTES);
     return true;
   }
@@ -101,6 +110,7 @@ export class InlinePolicy {
   private savesBytes(callee: number, { bytes, calls, params }: InlineSummary): boolean {
     if (bytes <= CALL_BYTES || this.tiny.has(callee)) return true;
     const isCompressed = this.editor.settings.goal !== 'raw';
+    if (bytes > LARGE_BYTES && (!this.editor.settings.inlineLarge || this.twins.has(callee))) return false;
     const isPrivate = this.graph.isPrivate(callee);
     const copies = this.graph.sitesOf(callee).length;
     const own = isPrivate ? bytes + FUNCTION_BYTES + LOCAL_ACCESS_BYTES * params : 0;
@@ -126,5 +136,5 @@ export class InlinePolicy {
  * baseline code to its end, and so would all the work that it took in from its callees.
  */
 function staysOnBaseline({ hasLoop, bytes }: InlineSummary, site: Nesting): boolean {
-  return site.loops > 0 && (hasLoop || bytes > MAX_BYTES_INTO_LOOP);
+  return site.loops > 0 && (hasLoop || bytes > LARGE_BYTES);
 }

@@ -6,6 +6,7 @@
  *   (data (i32.const 16) "ab") (data (i32.const 21) "c\00")   →   (data (i32.const 16) "ab\00\00\00c")
  */
 import { constantOffset } from '../program/addresses.js';
+import { mayRunUnfinished } from '../program/instantiation.js';
 import { constInstr, plain } from '../wasm/instr.js';
 import { type DataSegment, importCount, type Module, PAGE_BYTES } from '../wasm/module.js';
 import { NameKind, withNames } from '../wasm/names.js';
@@ -80,7 +81,7 @@ function inPlaces(active: DataSegment[], { data }: Module, namedCount: number): 
   return placed.concat(active.slice(used));
 }
 
-interface Cut {
+export interface Cut {
   /** The code names no segment from this one on. */
   namedCount?: number;
   maxSegments?: number;
@@ -95,7 +96,8 @@ interface Cut {
 export function recutData<Whole extends Module>(module: Whole, growth: number, cut: Cut = {}): Whole {
   const { namedCount = 0, maxSegments = Infinity, zeroFilledMemory = false } = cut;
   const content = initialContent(module);
-  if (!content) return module;
+  // Code that runs after a failed instantiation may still find bytes in an active segment.
+  if (!content || (namedCount > 0 && mayRunUnfinished(module))) return module;
   const imported = zeroFilledMemory ? 0 : importCount(module, 'memory');
   const spans = content.flatMap((span) => (span.memory < imported ? [span] : withoutZeroRuns(span)));
   const gaps = spans.slice(1).flatMap((span, at) => {

@@ -16,6 +16,13 @@ export interface OrderTask {
   first: number;
   bySimilarity: boolean;
   /** The raw bytes that longer indices may add. */
+  room: number;
+}
+
+export interface FunctionOrder {
+  /** Positions in `functions`. */
+  order: number[];
+  /** The raw bytes that the indices in calls gain. */
   growth: number;
 }
 
@@ -79,23 +86,25 @@ function similarities(functions: readonly FunctionFacts[]): Link[] {
   return links;
 }
 
-/** Gives the positions in `functions`, in their new order. */
-export function orderFunctions({ functions, first, bySimilarity, growth }: OrderTask): number[] {
+export function orderFunctions({ functions, first, bySimilarity, room }: OrderTask): FunctionOrder {
   const calls = new Int32Array(functions.length);
   for (const { callees } of functions) for (const callee of callees) if (callee >= first) calls[callee - first]++;
   const byCalls = [...functions.keys()].sort((a, b) => calls[b] - calls[a]);
-  if (!bySimilarity) return byCalls;
+  const indexSize = (position: number): number => unsignedSize(first + position);
+  const withGrowth = (order: number[]): FunctionOrder => ({
+    order,
+    growth: order.reduce((sum, old, at) => sum + calls[old] * (indexSize(at) - indexSize(old)), 0),
+  });
+  if (!bySimilarity) return withGrowth(byCalls);
 
   const sizes = functions.map(({ size }) => size);
   const links = similarities(functions);
-  const order = cluster(sizes, links);
-  const indexSize = (position: number): number => unsignedSize(first + position);
-  const grown = order.reduce((sum, old, at) => sum + calls[old] * (indexSize(at) - indexSize(old)), 0);
-  if (grown <= Math.max(0, growth)) return order;
+  const free = withGrowth(cluster(sizes, links));
+  if (free.growth <= Math.max(0, room)) return free;
 
   // There is no room for that, so cluster only among functions that have earned an index of the same length.
   const tiers = new Int32Array(functions.length);
   for (const [rank, each] of byCalls.entries()) tiers[each] = indexSize(rank);
   const withinTiers = links.filter(({ a, b }) => tiers[a] === tiers[b]);
-  return cluster(sizes, withinTiers).sort((a, b) => tiers[a] - tiers[b]);
+  return withGrowth(cluster(sizes, withinTiers).sort((a, b) => tiers[a] - tiers[b]));
 }

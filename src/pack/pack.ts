@@ -1,96 +1,92 @@
 /** Makes the choices that the format leaves free, for the goal. `docs/pack.md` has the method. */
-
-import { type Settings, uses } from '../options.js';
+import { uses } from '../options.js';
 import { type Program, withAllBodies } from '../program/program.js';
-import { movesOf, renumberDeclarations } from '../program/renumber.js';
-import type { Pool } from '../runtime/pool.js';
+import { renumber, renumberDeclarations } from '../program/renumber.js';
 import { LOCALS_OVER_BUDGET } from '../stack/flow/webs.js';
+import { type AsyncPass, Driver, type Inspector, mergeLog } from '../support/driver.js';
 import { sizeWithoutCustomSections } from '../wasm/encode-module.js';
-import type { Allowance } from '../wasm/host-limits.js';
 import { firstBodyIndex } from '../wasm/module.js';
-import { recutData } from './data-segments.js';
+import { printModule } from '../wasm/print-module.js';
+import { validateModule } from '../wasm/validate/validate-module.js';
+import { chooseCut } from './choose-cut.js';
+import { chooseFunctionOrder, chooseGlobalOrder, chooseTypeOrder } from './choose-orders.js';
 import { FITTED_WEIGHTS } from './fitted-weights.js';
 import { grantSpareLocals } from './locals/spare-locals.js';
-import { orderFunctions } from './order-functions.js';
-import { orderGlobals } from './order-globals.js';
-import { orderTypes } from './order-types.js';
-import { packCode } from './pack-code.js';
-import { PLANS, RAW_PLAN } from './plans.js';
+import { CODE_PASS_NAMES, packCode } from './pack-code.js';
+import type { PackContext, Packing } from './packing.js';
+import { planFor } from './plans.js';
 import { shardsOf } from './shards.js';
 import { surveyShard } from './survey.js';
-import { MAX_BYTES_TO_TRY, tryOrders } from './try-orders.js';
-import type { Weights } from './weights.js';
+import { tryOrders } from './try-orders.js';
 
 const SURVEY_BYTES = 256_000;
-/** Sums of parts leave out that lengths and indices elsewhere may need another byte, so some room is held back. */
-const ROOM_IN_USE = 0.9;
-const ROOM_MARGIN = 8;
-/** The part of the room that longer type indices may take. The order of functions gains more from the rest. */
-const ROOM_FOR_TYPES = 0.5;
 
-export interface PackContext {
-  settings: Pick<Settings, 'goal' | 'effort' | 'level' | 'without' | 'zeroFilledMemory'>;
-  allowance: Allowance;
-  pool: Pool;
-  /** In place of the fitted ones. */
-  weights?: Weights;
-  progress(fraction: number): void;
-  fallBack(reason: string, count: number): void;
+const PASSES: readonly AsyncPass<Packing>[] = [
+  { name: 'order-types', run: chooseTypeOrder },
+  { name: 'order-functions', run: chooseFunctionOrder },
+  { name: 'order-globals', run: chooseGlobalOrder },
+  { name: 'pack-code', run: packShards },
+  { name: 'cut-data', run: chooseCut },
+  { name: 'try-orders', run: tryOrders },
+];
+
+export const PACK_PASS_NAMES = [...PASSES.map(({ name }) => name), ...CODE_PASS_NAMES];
+
+/** The program with all the indices that have been chosen. */
+function resultOf({ program, moved }: Packing): Program {
+  return Object.keys(moved).length > 0 ? renumber(program, moved) : program;
+}
+
+const INSPECTOR: Inspector<Packing> = {
+  print: (unit) => printModule(resultOf(unit)),
+  verify: (unit) => validateModule(resultOf(unit)),
+};
+
+/** Gives the bodies their new indices and makes the choices within them, one shard to a task. */
+async function packShards(unit: Packing): Promise<boolean> {
+  const { program, functions, order, moved, settings, pool, report = {} } = unit;
+  const plan = planFor(
+    settings,
+    functions.reduce((sum, { size }) => sum + size, 0),
+  );
+  const weights = unit.weights ?? FITTED_WEIGHTS[settings.goal === 'gzip' ? 'gzip' : 'brotli'];
+  const granted = grantSpareLocals(unit);
+  const ordered = renumberDeclarations(program, moved);
+  const shards = shardsOf(ordered, plan.shardBytes);
+  let done = 0;
+  const results = await Promise.all(
+    shards.map(async (shard) => {
+      const start = shard.first - firstBodyIndex(ordered);
+      const spares = order.slice(start, start + shard.bodies.length).map((at) => granted[at]);
+      const result = await pool.run(packCode, { ...shard, spares, moved, settings, plan, weights });
+      unit.progress(++done / shards.length);
+      return result;
+    }),
+  );
+  for (const result of results) {
+    mergeLog(report, result);
+    if (result.overBudget > 0) unit.fallBack(LOCALS_OVER_BUDGET, result.overBudget);
+  }
+  unit.program = withAllBodies(
+    ordered,
+    results.flatMap(({ bodies }) => bodies),
+  );
+  unit.moved = {};
+  unit.indexGrowth = 0;
+  return true;
 }
 
 /** Raw bytes may be spent to save compressed ones, while the known sections stay within `rawLimit`. */
 export async function pack(
-  module: Program,
+  program: Program,
   context: PackContext,
-  rawLimit = sizeWithoutCustomSections(module),
+  rawLimit = sizeWithoutCustomSections(program),
 ): Promise<Program> {
-  const { settings, allowance, pool, progress, fallBack } = context;
-  const { goal, effort, level, zeroFilledMemory } = settings;
-  if (!uses(settings, 'pack')) return module;
-  const roomIn = (draft: Program): number =>
-    goal === 'raw' ? -Infinity : ROOM_IN_USE * (rawLimit - sizeWithoutCustomSections(draft)) - ROOM_MARGIN;
-
-  const surveys = shardsOf(module, SURVEY_BYTES).map((shard) => pool.run(surveyShard, shard));
+  const { settings, pool, report } = context;
+  if (!uses(settings, 'pack')) return program;
+  const surveys = shardsOf(program, SURVEY_BYTES).map((shard) => pool.run(surveyShard, shard));
   const functions = (await Promise.all(surveys)).flat();
-  const room = roomIn(module);
-  const typeUses = functions.map((each) => each.typeUses);
-  const types = orderTypes(module, typeUses, goal, ROOM_FOR_TYPES * room);
-  const task = { functions, first: firstBodyIndex(module), bySimilarity: goal !== 'raw', growth: room - types.growth };
-  const order = await pool.run(orderFunctions, task);
-  const func = movesOf(module.functions.length, order);
-  const globalUses = order.flatMap((at) => functions[at].globalUses);
-  const moved = { type: types.moves, func, global: orderGlobals(module, globalUses, func) };
-  const ordered = renumberDeclarations(module, moved);
-
-  const plan = goal === 'raw' ? RAW_PLAN : PLANS[effort];
-  const weights = context.weights ?? FITTED_WEIGHTS[goal === 'gzip' ? 'gzip' : 'brotli'];
-  const shards = shardsOf(ordered, plan.shardBytes);
-  const granted = grantSpareLocals(
-    order.map((at) => functions[at]),
-    allowance,
-    level,
-  );
-  let done = 0;
-  const bodies = shards.map(async (shard) => {
-    const start = shard.first - firstBodyIndex(ordered);
-    const hasSpareLocals = granted.slice(start, start + shard.bodies.length);
-    const result = await pool.run(packCode, {
-      ...shard,
-      hasSpareLocals,
-      moved,
-      goal,
-      plan,
-      weights,
-    });
-    progress(++done / shards.length);
-    if (result.overBudget > 0) fallBack(LOCALS_OVER_BUDGET, result.overBudget);
-    return result.bodies;
-  });
-  const packed = withAllBodies(ordered, (await Promise.all(bodies)).flat());
-
-  const namedCount = functions.reduce((most, each) => Math.max(most, each.namedSegments), 0);
-  const cut = recutData(packed, roomIn(packed), { namedCount, maxSegments: allowance.dataSegments, zeroFilledMemory });
-  const isSmall =
-    effort !== 'fast' && sizeWithoutCustomSections(cut) <= MAX_BYTES_TO_TRY && uses(settings, 'keep-smaller');
-  return goal !== 'raw' && isSmall ? tryOrders(cut, goal) : cut;
+  const unit = { ...context, program, rawLimit, functions, order: [...functions.keys()], moved: {}, indexGrowth: 0 };
+  await new Driver(settings, report).runAsync(PASSES, unit, INSPECTOR);
+  return resultOf(unit);
 }

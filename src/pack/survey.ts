@@ -5,9 +5,10 @@ import { decodeBody } from '../wasm/decode-code.js';
 import { instrSize } from '../wasm/encode-code.js';
 import { mapInstrTypes, mapLocalTypes, type TypeMap } from '../wasm/map-types.js';
 import { functionType } from '../wasm/module.js';
+import { O } from '../wasm/ops.js';
 import type { Signature } from '../wasm/types.js';
 import { shapeHash } from './hash.js';
-import { layOut } from './locals/frame.js';
+import { layOut, type Spares } from './locals/layout.js';
 import type { Shard } from './shards.js';
 import { typeUse } from './type-groups.js';
 
@@ -15,10 +16,11 @@ export interface FunctionFacts {
   size: number;
   params: number;
   locals: number;
-  /** How many more it would declare, at most, if it may. */
-  spareLocals: number;
+  /** How many more it would declare, at most. */
+  spareLocals: Record<Spares, number>;
   /** The function index of each call and reference. */
   callees: number[];
+  calleesInLoops: number[];
   globalUses: number[];
   /** Each mention of a type, as `typeUse` gives it. */
   typeUses: number[];
@@ -35,6 +37,9 @@ function surveyBody(bytes: Uint8Array, { params }: Signature): FunctionFacts {
   const hashes = ints(code.length);
   const sizes = ints(code.length);
   const callees: number[] = [];
+  const calleesInLoops: number[] = [];
+  /** For each open construct: whether it is a loop or lies in one. */
+  const inLoop = [false];
   const globalUses: number[] = [];
   const typeUses: number[] = [];
   const noteType: TypeMap = (index, signed) => {
@@ -47,7 +52,10 @@ function surveyBody(bytes: Uint8Array, { params }: Signature): FunctionFacts {
     const { op, index, second } = code[at];
     hashes[at] = shapeHash(code[at]);
     sizes[at] = instrSize(code[at]);
+    if (op.opens) inLoop.push(op === O.loop || inLoop[inLoop.length - 1]);
+    else if (op === O.end || op === O.delegate) inLoop.pop();
     if (op.space === 'func') callees.push(index);
+    if (op.space === 'func' && inLoop[inLoop.length - 1]) calleesInLoops.push(index);
     if (op.space === 'global') globalUses.push(index);
     mapInstrTypes(code[at], noteType);
     if (op.space === 'data') namedSegments = Math.max(namedSegments, index + 1);
@@ -63,13 +71,14 @@ function surveyBody(bytes: Uint8Array, { params }: Signature): FunctionFacts {
     // A long immediate, such as an address or a callee, is a likeness on its own.
     if (sizes[start] > 2) shingles[count++] = hashes[start];
   }
-  const spareLocals = layOut(locals, params).slots.length - params.length - locals.length;
+  const added = (spares: Spares): number => layOut(locals, params, spares).slots.length - params.length - locals.length;
   return {
     size: bytes.length,
     params: params.length,
     locals: locals.length,
-    spareLocals,
+    spareLocals: { none: 0, few: added('few'), many: added('many') },
     callees,
+    calleesInLoops,
     globalUses,
     typeUses,
     shingles: shingles.slice(0, count),

@@ -3,15 +3,16 @@
  * model predicts. The real compressor is quick there, so it judges a fixed series of exchanges.
  */
 
-import type { Goal } from '../options.js';
+import { uses } from '../options.js';
 import type { Program } from '../program/program.js';
 import { renumber } from '../program/renumber.js';
 import { sizeUnderSync } from '../support/compress.js';
 import { encodeModule, sizeWithoutCustomSections } from '../wasm/encode-module.js';
 import { firstBodyIndex } from '../wasm/module.js';
 import { heapOf, isRef } from '../wasm/types.js';
+import type { Packing } from './packing.js';
 
-export const MAX_BYTES_TO_TRY = 48_000;
+const MAX_BYTES_TO_TRY = 48_000;
 /** The bytes that the trials of each kind may compress, and how many bytes a module must have for each trial past the first few. */
 const BUDGET = 600_000;
 const BYTES_PER_TRIAL = 300;
@@ -33,7 +34,13 @@ function exchanges(space: 'func' | 'type', first: number, count: number, most: n
   return moves;
 }
 
-export function tryOrders(program: Program, goal: Exclude<Goal, 'raw'>): Program {
+export function tryOrders(unit: Packing): boolean {
+  const { program, settings, moved: unwritten } = unit;
+  const { goal, effort } = settings;
+  if (goal === 'raw' || effort === 'fast' || !uses(settings, 'keep-smaller') || Object.keys(unwritten).length > 0)
+    return false;
+  const bytes = sizeWithoutCustomSections(program);
+  if (bytes > MAX_BYTES_TO_TRY) return false;
   const { types, functions } = program;
   const standAlone = types.every(
     ({ kind, groupSize, supertypes, params, results }) =>
@@ -42,7 +49,6 @@ export function tryOrders(program: Program, goal: Exclude<Goal, 'raw'>): Program
       supertypes.length === 0 &&
       ![...params, ...results].some((type) => isRef(type) && heapOf(type) >= 0),
   );
-  const bytes = sizeWithoutCustomSections(program);
   const most = Math.min(BUDGET / bytes, LEAST_TRIALS + bytes / BYTES_PER_TRIAL);
   const trials = [
     ...exchanges('func', firstBodyIndex(program), functions.length, most).map((func) => ({ func })),
@@ -55,5 +61,6 @@ export function tryOrders(program: Program, goal: Exclude<Goal, 'raw'>): Program
     const size = sizeOf(trial);
     if (size < best.size) best = { program: trial, size };
   }
-  return best.program;
+  unit.program = best.program;
+  return best.program !== program;
 }

@@ -3,6 +3,7 @@
 import { uses } from '../options.js';
 import { loadBody, type StoredBody, storeBody } from '../program/stored-body.js';
 import type { Fallback } from '../result.js';
+import { hasDispatchLoop, mayHaveDispatchLoop } from '../stack/dispatch-loop.js';
 import { LOCALS_OVER_BUDGET } from '../stack/flow/webs.js';
 import { assignLocals } from '../stack/locals/assign-locals.js';
 import { optimizeStackCode } from '../stack/stack-passes.js';
@@ -18,6 +19,8 @@ import { replayOf } from './lift-batch.js';
 
 /** Code in one style compresses better, which is worth a few raw bytes. */
 const GROWTH_FOR_ONE_STYLE = 1.02;
+/** Where the passes save over a tenth, the compiler had hardly optimized, and our code is the faster one too. */
+const MOST_LEFT_OF_DISPATCH_LOOP = 0.9;
 
 export interface Outcome {
   body: StoredBody;
@@ -58,6 +61,7 @@ class BodyChoice {
   from(lowered: Lowered): Outcome {
     const { settings } = this.round;
     const ours = this.afterStackPasses(lowered.body);
+    if (this.keepsDispatchLoop(ours)) return { body: this.earlier, keptEarlier: true };
     const isGoodEnough =
       settings.goal !== 'raw' && ours.bytes.length <= this.earlier.bytes.length * GROWTH_FOR_ONE_STYLE;
     const stands = this.fits(ours) && (isGoodEnough || !uses(settings, 'keep-smaller'));
@@ -65,6 +69,17 @@ class BodyChoice {
     const passed = body === ours ? this.checked(ours, lowered) : undefined;
     if (passed) addCounts(this.result.rules, lowered.fired);
     return { ...(passed ?? this.orEarlier(body === ours ? this.bestEarlier() : body)), keptEarlier: !passed };
+  }
+
+  /** An interpreter's loop keeps the shape that its compiler gave it, unless ours is much shorter. */
+  private keepsDispatchLoop({ bytes }: StoredBody): boolean {
+    const { earlier, round } = this;
+    if (round.settings.goal === 'raw' || !uses(round.settings, 'keep-smaller') || !this.fits(earlier)) return false;
+    return (
+      bytes.length > MOST_LEFT_OF_DISPATCH_LOOP * earlier.bytes.length &&
+      mayHaveDispatchLoop(earlier.bytes) &&
+      hasDispatchLoop(loadBody(earlier).code)
+    );
   }
 
   private fits(body: StoredBody): boolean {

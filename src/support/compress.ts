@@ -10,6 +10,13 @@ export async function sizeUnder(goal: Goal, bytes: Uint8Array): Promise<number> 
   return (await compressed).length;
 }
 
+/** For choosing between two forms of much code: brotli at a quality that finds nearly the same repeats in a tenth of the time. */
+export async function quickSizeUnder(goal: Goal, bytes: Uint8Array): Promise<number> {
+  if (goal !== 'brotli') return sizeUnder(goal, bytes);
+  const params = { [constants.BROTLI_PARAM_QUALITY]: 7, [constants.BROTLI_PARAM_SIZE_HINT]: bytes.length };
+  return (await promisify(brotliCompress)(bytes, { params })).length;
+}
+
 /** For short trials. A window that only just holds the bytes is quicker to set up. */
 export function sizeUnderSync(goal: Exclude<Goal, 'raw'>, bytes: Uint8Array): number {
   if (goal === 'gzip') return gzipSync(bytes, { level: 9 }).length;

@@ -15,11 +15,17 @@ export interface Pass<Unit> {
   run(unit: Unit): boolean;
 }
 
+/** A pass that waits for workers or for a compressor. */
+export interface AsyncPass<Unit> {
+  name: string;
+  run(unit: Unit): boolean | Promise<boolean>;
+}
+
 /** How to look at one kind of unit. */
 export interface Inspector<Unit> {
   print(unit: Unit): string;
   /** Throws unless the unit is well formed. */
-  verify(unit: Unit): void;
+  verify?(unit: Unit): void;
   onChange?(): void;
 }
 
@@ -50,8 +56,12 @@ export class Driver {
     try {
       return step();
     } finally {
-      mergeLog(this.log, { timings: { [name]: performance.now() - start } });
+      this.addTime(name, start);
     }
+  }
+
+  private addTime(name: string, start: number): void {
+    if (this.settings.timings) mergeLog(this.log, { timings: { [name]: performance.now() - start } });
   }
 
   /** Runs each pass once. Says whether any changed the unit. */
@@ -59,6 +69,16 @@ export class Driver {
     let changed = false;
     for (const pass of passes) changed = this.runPass(pass, unit, inspector) || changed;
     return changed;
+  }
+
+  /** Runs each pass once, and waits for it before the next. */
+  async runAsync<Unit>(passes: readonly AsyncPass<Unit>[], unit: Unit, inspector: Inspector<Unit>): Promise<void> {
+    for (const { name, run } of passes.filter(({ name }) => !this.settings.skipPasses.includes(name))) {
+      const start = performance.now();
+      const changed = await run(unit);
+      this.addTime(name, start);
+      if (changed) this.inspect(name, unit, inspector);
+    }
   }
 
   /** Goes round the passes until none has anything left to do, or `maxRounds` times. */
@@ -72,16 +92,20 @@ export class Driver {
   }
 
   private runPass<Unit>(pass: Pass<Unit>, unit: Unit, inspector: Inspector<Unit>): boolean {
-    const { printAfter, skipPasses, fallbacks } = this.settings;
     const { name } = pass;
-    if (skipPasses.includes(name) || !this.time(name, () => pass.run(unit))) return false;
+    if (this.settings.skipPasses.includes(name) || !this.time(name, () => pass.run(unit))) return false;
+    this.inspect(name, unit, inspector);
+    return true;
+  }
+
+  private inspect<Unit>(name: string, unit: Unit, inspector: Inspector<Unit>): void {
+    const { printAfter, fallbacks } = this.settings;
     if (printAfter.includes(name)) mergeLog(this.log, { dumps: [{ pass: name, text: inspector.print(unit) }] });
     try {
-      if (!fallbacks) inspector.verify(unit);
+      if (!fallbacks) inspector.verify?.(unit);
     } catch (cause) {
       throw new Error(`after ${name}: ${messageOf(cause)}`, { cause });
     }
     inspector.onChange?.();
-    return true;
   }
 }

@@ -31,11 +31,11 @@ function build(site: Site, syntax: Syntax): Value {
   return func.insert(root, what, resultType(func, what, operands), operands);
 }
 
-/** Ends the block in a trap where `value` stands. What it dominates becomes unreachable. */
-function trapAt(func: Func, value: Value): void {
+/** Ends the block after `value`, which stays so that the engine reports the same trap. What it dominates becomes unreachable. */
+function endAfter(func: Func, value: Value): void {
   const block = value.block as Block;
   const rest: Value[] = [];
-  for (let later = value; later.next; later = later.next) rest.push(later);
+  for (let later = value.next as Value; later.next; later = later.next) rest.push(later);
   for (const edge of block.succs.splice(0)) detach(edge);
   func.rewrite(block.terminator, withOrigin(plain(O.unreachable), value.instr.origin), []);
   removeAll(rest);
@@ -81,9 +81,12 @@ class ReferenceFolder {
       const { values, types, inner } = bindings;
       const site = { values, types, inner, func: this.func, facts: this.facts, root };
       if (!rule.conditions.every((condition) => holds(site, condition))) continue;
+      const traps = rule.replacement.head === 'trap';
+      if (traps && root.next?.op === O.unreachable) return 'traps';
       this.fired[rule.name] = (this.fired[rule.name] ?? 0) + 1;
       this.changed = true;
-      if (rule.replacement.head === 'trap') {
+      if (traps) {
+        root.effects |= Effect.traps;
         this.traps.push(root);
         return 'traps';
       }
@@ -112,6 +115,6 @@ export function foldReferences(func: Func, fired: Record<string, number>): boole
   const dominators = new Dominators(func);
   const folder = new ReferenceFolder(func, dominators, fired);
   for (const block of dominators.preorder) folder.visit(block);
-  for (const value of folder.traps) trapAt(func, value);
+  for (const value of folder.traps) endAfter(func, value);
   return narrowed || folder.changed;
 }

@@ -5,6 +5,7 @@
  *   get 1; get 0; lt_u; if A else B end   →   get 0; get 1; le_u; if B else A end
  */
 
+import { hasDispatchLoop } from '../../stack/dispatch-loop.js';
 import { commute } from '../../stack/motion.js';
 import { negationOf } from '../../stack/negation.js';
 import { type Body, type Instr, plain } from '../../wasm/instr.js';
@@ -152,6 +153,11 @@ class Rearranger {
   next({ locals, code }: Body): Body {
     const { output } = this;
     const start = output.code.length;
+    if (hasDispatchLoop(code)) {
+      for (const each of code) output.push(each);
+      this.cursor += code.length;
+      return { locals, code };
+    }
     const subtrees = new Subtrees(this.declarations);
     this.hasHandlers = code.some(({ op }) => op === O.try || op === O.tryTable);
     const open: { at: number; elseAt?: number }[] = [];

@@ -4,7 +4,8 @@ import { ONE_BYTE_INDICES } from '../../stack/locals/assign-locals.js';
 import { ints } from '../../support/collections.js';
 import { O } from '../../wasm/ops.js';
 import type { Weights } from '../weights.js';
-import { COMMON_SLOTS, type Frame } from './frame.js';
+import type { Frame } from './frame.js';
+import { COMMON_SLOTS } from './layout.js';
 import { MatchIndex, UNSET } from './match-index.js';
 import { findPatterns } from './patterns.js';
 

@@ -12,6 +12,11 @@ import { keepValue } from './keep-on-stack.js';
 
 /** How many constructs, each the last item of the one around it, may get a result together. */
 const NESTING = 6;
+/**
+ * A value that is pushed before a `br_if` and dropped after it breaks up code that would otherwise repeat, as Asyncify's
+ * test after each call does. In bytes, beside the `drop`'s own.
+ */
+const COMPRESSED_DROP_COST = 2;
 
 export function canTakeResult(scope: Scope): boolean {
   if (!scope.isVoid) return false;
@@ -150,8 +155,10 @@ export class BlockResult {
     return this.code.hasHandlers || node.reads(this.local) || node.targets.length > 0;
   }
 
-  /** A `drop` is free if the sequence never falls out of its end. */
-  freeDrops(): number {
-    return [...this.drops].filter((drop) => !drop.removed && sequenceEnd(drop)?.prev.op.ends).length;
+  /** What the new `drop`s cost beyond their bytes. One is free if the sequence never falls out of its end. */
+  costOfDrops(): number {
+    const drops = [...this.drops].filter(({ removed }) => !removed);
+    const free = drops.filter((drop) => sequenceEnd(drop)?.prev.op.ends).length;
+    return (this.code.target.goal === 'raw' ? 0 : COMPRESSED_DROP_COST * drops.length) - free;
   }
 }

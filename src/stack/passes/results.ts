@@ -37,7 +37,7 @@ function giveResult(code: Code, scope: Scope, liveness: Liveness): void {
       const result = new BlockResult(code, local, liveness);
       if (!result.carry(scope)) return false;
       result.receive(scope);
-      return code.saved + result.freeDrops() > 0;
+      return code.saved - result.costOfDrops() > 0;
     });
     if (kept || --tries === 0) return;
   }

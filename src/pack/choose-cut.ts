@@ -1,0 +1,63 @@
+/** Lets the real compressor choose among ways to cut the data into segments, of which the input's own is one. */
+
+import type { Goal } from '../options.js';
+import type { Program } from '../program/program.js';
+import { sizeUnder } from '../support/compress.js';
+import { encodeModule } from '../wasm/encode-module.js';
+import { SectionId, splitSections } from '../wasm/sections.js';
+import { isModelledAsText } from './brotli-mode.js';
+import { type Cut, recutData } from './data-segments.js';
+import { type Packing, roomOf } from './packing.js';
+
+/** How often the search for the most zeros that keep brotli's model halves its range. */
+const HALVINGS = 6;
+
+interface Candidate {
+  program: Program;
+  bytes: Uint8Array;
+  isText: boolean;
+}
+
+function candidateOf(program: Program, goal: Goal): Candidate {
+  const bytes = encodeModule({ ...program, customSections: [] });
+  return { program, bytes, isText: goal === 'brotli' && isModelledAsText(bytes) };
+}
+
+/** The cut with the most gaps filled that brotli still models as text. Filling `growth` bytes is known to be too much. */
+function filledAsText(program: Program, growth: number, cut: Cut): Candidate | undefined {
+  let best: Candidate | undefined;
+  for (let step = 0, low = 0, high = growth; step < HALVINGS; step++) {
+    const middle = (low + high) / 2;
+    const candidate = candidateOf(recutData(program, middle, cut), 'brotli');
+    if (candidate.isText) [best, low] = [candidate, middle];
+    else high = middle;
+  }
+  return best;
+}
+
+const dataSection = (bytes: Uint8Array): Uint8Array =>
+  splitSections(bytes).find(({ id }) => id === SectionId.data)?.content ?? new Uint8Array();
+
+/** The segments may grow by `room` raw bytes. */
+async function bestCut(program: Program, goal: Goal, room: number, cut: Cut): Promise<Program> {
+  const recut = recutData(program, room, cut);
+  if (recut === program) return program;
+  const [filled, own] = [recut, program].map((each) => candidateOf(each, goal));
+  const isOwnTooLong = room < 0 && filled.bytes.length < own.bytes.length && goal !== 'raw';
+  if (isOwnTooLong || Buffer.compare(filled.bytes, own.bytes) === 0) return recut;
+  const between =
+    own.isText && !filled.isText ? filledAsText(program, filled.bytes.length - own.bytes.length, cut) : undefined;
+  const candidates = [filled, ...(between ? [between] : []), own];
+  // Under one model, the code compresses alike whatever the data is.
+  const subjects = candidates.map(({ bytes }) => (own.isText === filled.isText ? dataSection(bytes) : bytes));
+  const sizes = await Promise.all(subjects.map((bytes) => sizeUnder(goal, bytes)));
+  return candidates[sizes.indexOf(Math.min(...sizes))].program;
+}
+
+export async function chooseCut(unit: Packing): Promise<boolean> {
+  const { program, functions, allowance, settings } = unit;
+  const namedCount = functions.reduce((most, each) => Math.max(most, each.namedSegments), 0);
+  const cut = { namedCount, maxSegments: allowance.dataSegments, zeroFilledMemory: settings.zeroFilledMemory };
+  unit.program = await bestCut(program, settings.goal, roomOf(unit), cut);
+  return unit.program !== program;
+}
