@@ -145,7 +145,7 @@ export function uses(settings: Pick<Settings, 'without'>, part: Part): boolean {
 export interface InternalOptions extends OptimizeOptions, Partial<Settings> {
   /** Whether the run may set V8's flags, which hold for the whole process. */
   ownsProcess?: boolean;
-  /** Default: true. When false, nobody reads the report's compressed sizes, so they are 0, and it has no hints. */
+  /** Default: true. When false, nobody reads the report's compressed sizes, so they are 0. */
   needsSizes?: boolean;
 }
 

@@ -110,6 +110,7 @@ function optionsFrom(flags: Flags, line: WasmOptLine, standsIn: boolean): Intern
     skipPasses: flags['skip-pass']?.split(',') ?? ofLine.skipPasses,
     timings: flags.timings,
     ownsProcess: true,
+    needsSizes: Boolean(flags.json || !flags.quiet),
   };
 }
 
