@@ -276,10 +276,16 @@ export class Editor {
     for (const id of this.functions()) this.pending.add(id);
   }
 
-  /** Goes on from the last snapshot, with the bodies that the function passes made of the pending functions. */
-  resume(program: Program): void {
+  /** For the function passes, which replace the pending bodies. Decoded, those take twenty times their size, so they go now. */
+  handOver(): { program: Program; pending: number[] } {
+    const handed = { program: this.snapshot(), pending: [...this.pending] };
     for (const id of this.pending) this.decoded[id] = undefined;
     this.pending.clear();
+    return handed;
+  }
+
+  /** Goes on from `handOver`, with the bodies that the function passes made of the pending functions. */
+  resume(program: Program): void {
     this.program = ownCopy(program);
   }
 }

@@ -70,7 +70,8 @@ async function alternatePasses(program: Program, context: Context): Promise<Prog
     if (editor.pending.size === 0 && round > 0) break;
     const share = FIRST_ROUND_SHARE * (1 - done);
     const progress = (fraction: number): void => context.progress(done + fraction * share);
-    editor.resume(await functionPasses.run(editor.snapshot(), [...editor.pending], progress));
+    const handed = editor.handOver();
+    editor.resume(await functionPasses.run(handed.program, handed.pending, progress));
     done += share;
   }
   runModulePasses(lastPassesFor(settings), editor);
