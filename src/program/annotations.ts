@@ -3,7 +3,7 @@
  * A function's go by its id, and an instruction's by its origin, so they hold for inlined copies too.
  */
 import type { Instr } from '../wasm/instr.js';
-import type { Program } from './program.js';
+import type { InlinedOrigins } from './inlined-origins.js';
 
 export interface Annotations {
   /** For engines: 1 if a branch's condition is likely to be true, or else 0. Passes find it with `branchHint`. */
@@ -29,21 +29,27 @@ export interface ProgramAnnotations {
   instructions: ReadonlyMap<number, Annotations>;
 }
 
+/** The part of a `Program` that is read here. */
+interface Annotated {
+  annotations: ProgramAnnotations;
+  inlined: InlinedOrigins;
+}
+
 export const NEVER_INLINE = 0;
 export const ALWAYS_INLINE = 127;
 
 const NONE: Readonly<Annotations> = {};
 
-export function hasAnnotations({ annotations }: Program): boolean {
+export function hasAnnotations({ annotations }: Annotated): boolean {
   return annotations.functions.size > 0 || annotations.instructions.size > 0;
 }
 
-export function functionAnnotations({ annotations }: Program, id: number): Readonly<Annotations> {
+export function functionAnnotations({ annotations }: Annotated, id: number): Readonly<Annotations> {
   return annotations.functions.get(id) ?? NONE;
 }
 
 /** Those of the call itself. What its callee's annotations promise holds for it as well. */
-export function callAnnotations(program: Program, call: Instr): Readonly<Annotations> {
+export function callAnnotations(program: Annotated, call: Instr): Readonly<Annotations> {
   const { annotations, inlined } = program;
   if (annotations.instructions.size === 0) return NONE;
   const { offset, merged } = inlined.source(call.origin);
