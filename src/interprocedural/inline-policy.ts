@@ -21,6 +21,8 @@ const TINY_BYTES = 16;
 const GROWTH_SHARE = 0.02;
 /** Up to this size, the call is a good part of a callee's time and of its compressed bytes, so inlining it hardly ever loses. */
 const LARGE_BYTES = 60;
+/** In no more code than this, twins lie near enough to each other wherever they are. */
+const NEAR_BYTES = 64_000;
 /** How many locals a callee may bring beyond the caller's own: into a recursion, or to a call that may not be reached. */
 const RECURSIVE_FRAME_SLACK = 8;
 const CONDITIONAL_FRAME_SLACK = 16;
@@ -47,12 +49,13 @@ export class InlinePolicy {
   ) {
     for (const component of components) for (const id of component) this.componentOf.set(id, component);
     for (const id of editor.functions()) this.summaries.set(id, new InlineSummary(editor, id));
-    this.room = GROWTH_SHARE * [...this.summaries.values()].reduce((sum, { bytes }) => sum + bytes, 0);
+    const codeBytes = [...this.summaries.values()].reduce((sum, { bytes }) => sum + bytes, 0);
+    this.room = GROWTH_SHARE * codeBytes;
     const isLarge = (id: number): boolean =>
       graph.sitesOf(id).length === 1 && (this.summaries.get(id) as InlineSummary).bytes > LARGE_BYTES;
     this.twins = functionsWithTwins(
       editor,
-      editor.settings.goal === 'raw' ? [] : graph.privateFunctions().filter(isLarge),
+      editor.settings.goal === 'raw' || codeBytes <= NEAR_BYTES ? [] : graph.privateFunctions().filter(isLarge),
     );
     const successorsOf = (id: number): readonly number[] => {
       if (id === ANY_TARGET) return [...graph.addressTaken];

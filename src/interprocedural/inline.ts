@@ -6,7 +6,7 @@
  */
 import type { InlinedCalls } from '../verify/claims.js';
 import { type Body, constInstr, type Instr, indexed, instr, plain, withFields, zeroBits } from '../wasm/instr.js';
-import { O, op } from '../wasm/ops.js';
+import { O } from '../wasm/ops.js';
 import { isNullable, type ValType } from '../wasm/types.js';
 import { CallGraph, isDirectCall, isTailCall, stronglyConnected } from './call-graph.js';
 import { type Editor, rewriteCode } from './editor.js';
@@ -20,7 +20,7 @@ function withoutTailCalls(block: readonly Instr[]): Instr[] {
   return block.flatMap((each) => {
     nesting.step(each);
     if (!isTailCall(each)) return [each];
-    return [withFields(each, { op: op(each.op.name.replace('return_', '')) }), instr(O.br, nesting.depth - 1)];
+    return [withFields(each, { op: each.op.returning }), instr(O.br, nesting.depth - 1)];
   });
 }
 

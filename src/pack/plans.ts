@@ -10,6 +10,8 @@ export interface Plan {
   steps: readonly PlanStep[];
   /** Whether the real compressor chooses among the results of the searches, or the last one stands. */
   judged: boolean;
+  /** Other steps for a module of one shard, which would leave a core idle. The real compressor takes the better result. */
+  rival?: readonly PlanStep[];
 }
 
 const REARRANGE_SHAPES = { pass: 'rearrange', ignoresLocals: true } as const;
@@ -22,7 +24,17 @@ const THOROUGH_ROUND = [REARRANGE, THOROUGH, REARRANGE, { ...THOROUGH, greedyRou
 
 const PLANS: Readonly<Record<Effort, Plan>> = {
   fast: { shardBytes: 128_000, steps: [{ ...FIRST, greedyRounds: 1, phases: 1, horizon: 8 }], judged: false },
-  normal: { shardBytes: 400_000, steps: [REARRANGE_SHAPES, FIRST, REARRANGE, LAST], judged: false },
+  normal: {
+    shardBytes: 400_000,
+    steps: [REARRANGE_SHAPES, FIRST, REARRANGE, LAST],
+    judged: false,
+    rival: [
+      REARRANGE_SHAPES,
+      { ...FIRST, greedyRounds: 3, horizon: 24 },
+      REARRANGE,
+      { ...LAST, moveRounds: 1, horizon: 24 },
+    ],
+  },
   max: {
     shardBytes: 2_000_000,
     steps: [...THOROUGH_START, ...THOROUGH_ROUND, ...THOROUGH_ROUND, ...THOROUGH_ROUND],

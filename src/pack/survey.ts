@@ -3,6 +3,7 @@ import { ints } from '../support/collections.js';
 import { mix } from '../support/hash.js';
 import { decodeBody } from '../wasm/decode-code.js';
 import { instrSize } from '../wasm/encode-code.js';
+import type { Body, Instr } from '../wasm/instr.js';
 import { mapInstrTypes, mapLocalTypes, type TypeMap } from '../wasm/map-types.js';
 import { functionType } from '../wasm/module.js';
 import { O } from '../wasm/ops.js';
@@ -32,58 +33,64 @@ export interface FunctionFacts {
 
 const SHINGLE_BYTES = 8;
 
-function surveyBody(bytes: Uint8Array, { params }: Signature): FunctionFacts {
-  const { locals, code } = decodeBody(bytes);
+function shinglesOf(code: readonly Instr[]): Int32Array {
   const hashes = ints(code.length);
   const sizes = ints(code.length);
-  const callees: number[] = [];
-  const calleesInLoops: number[] = [];
-  /** For each open construct: whether it is a loop or lies in one. */
-  const inLoop = [false];
-  const globalUses: number[] = [];
-  const typeUses: number[] = [];
-  const noteType: TypeMap = (index, signed) => {
-    typeUses.push(typeUse(index, signed));
-    return index;
-  };
-  mapLocalTypes(locals, noteType);
-  let namedSegments = 0;
-  for (let at = 0; at < code.length; at++) {
-    const { op, index, second } = code[at];
-    hashes[at] = shapeHash(code[at]);
-    sizes[at] = instrSize(code[at]);
-    if (op.opens) inLoop.push(op === O.loop || inLoop[inLoop.length - 1]);
-    else if (op === O.end || op === O.delegate) inLoop.pop();
-    if (op.space === 'func') callees.push(index);
-    if (op.space === 'func' && inLoop[inLoop.length - 1]) calleesInLoops.push(index);
-    if (op.space === 'global') globalUses.push(index);
-    mapInstrTypes(code[at], noteType);
-    if (op.space === 'data') namedSegments = Math.max(namedSegments, index + 1);
-    if (op.secondSpace === 'data') namedSegments = Math.max(namedSegments, second + 1);
-  }
   const shingles = ints(2 * code.length);
   let count = 0;
-  for (let start = 0; start < code.length; start++) {
+  for (let start = code.length - 1; start >= 0; start--) {
+    hashes[start] = shapeHash(code[start]);
+    sizes[start] = instrSize(code[start]);
     let hash = 0;
     for (let at = start, size = 0; size < SHINGLE_BYTES && at < code.length; size += sizes[at++])
       hash = mix(hash, hashes[at]);
-    shingles[count++] = hash;
     // A long immediate, such as an address or a callee, is a likeness on its own.
     if (sizes[start] > 2) shingles[count++] = hashes[start];
+    shingles[count++] = hash;
   }
+  return shingles.slice(0, count).reverse();
+}
+
+/** Notes the functions, globals, types and segments that a body names. */
+function addUses(facts: FunctionFacts, { locals, code }: Body): void {
+  const noteType: TypeMap = (index, signed) => {
+    facts.typeUses.push(typeUse(index, signed));
+    return index;
+  };
+  mapLocalTypes(locals, noteType);
+  /** For each open construct: whether it is a loop or lies in one. */
+  const inLoop = [false];
+  for (let at = 0; at < code.length; at++) {
+    const { op, index, second } = code[at];
+    if (op.opens) inLoop.push(op === O.loop || inLoop[inLoop.length - 1]);
+    else if (op === O.end || op === O.delegate) inLoop.pop();
+    if (op.space === 'func') facts.callees.push(index);
+    if (op.space === 'func' && inLoop[inLoop.length - 1]) facts.calleesInLoops.push(index);
+    if (op.space === 'global') facts.globalUses.push(index);
+    mapInstrTypes(code[at], noteType);
+    if (op.space === 'data') facts.namedSegments = Math.max(facts.namedSegments, index + 1);
+    if (op.secondSpace === 'data') facts.namedSegments = Math.max(facts.namedSegments, second + 1);
+  }
+}
+
+function surveyBody(bytes: Uint8Array, { params }: Signature): FunctionFacts {
+  const body = decodeBody(bytes);
+  const { locals } = body;
   const added = (spares: Spares): number => layOut(locals, params, spares).slots.length - params.length - locals.length;
-  return {
+  const facts: FunctionFacts = {
     size: bytes.length,
     params: params.length,
     locals: locals.length,
     spareLocals: { none: 0, few: added('few'), many: added('many') },
-    callees,
-    calleesInLoops,
-    globalUses,
-    typeUses,
-    shingles: shingles.slice(0, count),
-    namedSegments,
+    callees: [],
+    calleesInLoops: [],
+    globalUses: [],
+    typeUses: [],
+    shingles: shinglesOf(body.code),
+    namedSegments: 0,
   };
+  addUses(facts, body);
+  return facts;
 }
 
 export function surveyShard({ bodies, declarations, first }: Shard): FunctionFacts[] {

@@ -4,10 +4,12 @@
  */
 
 import { uses } from '../options.js';
-import type { Program } from '../program/program.js';
+import { definedFunctions, type Program, storedBody } from '../program/program.js';
 import { renumber } from '../program/renumber.js';
+import { loadBody } from '../program/stored-body.js';
 import { sizeUnderSync } from '../support/compress.js';
 import { encodeModule, sizeWithoutCustomSections } from '../wasm/encode-module.js';
+import type { Body } from '../wasm/instr.js';
 import { firstBodyIndex } from '../wasm/module.js';
 import { heapOf, isRef } from '../wasm/types.js';
 import type { Packing } from './packing.js';
@@ -34,6 +36,9 @@ function exchanges(space: 'func' | 'type', first: number, count: number, most: n
   return moves;
 }
 
+const decodedBodies = (program: Program): Body[] =>
+  definedFunctions(program).map((id) => loadBody(storedBody(program, id)));
+
 export function tryOrders(unit: Packing): boolean {
   const { program, settings, moved: unwritten } = unit;
   const { goal, effort } = settings;
@@ -56,10 +61,13 @@ export function tryOrders(unit: Packing): boolean {
   ];
   const sizeOf = (each: Program): number => sizeUnderSync(goal, encodeModule({ ...each, customSections: [] }));
   let best = { program, size: trials.length > 0 ? sizeOf(program) : 0 };
+  let bodies = decodedBodies(program);
   for (const moved of trials) {
-    const trial = renumber(best.program, moved);
+    const trial = renumber(best.program, moved, (id) => bodies[id - firstBodyIndex(program)]);
     const size = sizeOf(trial);
-    if (size < best.size) best = { program: trial, size };
+    if (size >= best.size) continue;
+    best = { program: trial, size };
+    bodies = decodedBodies(trial);
   }
   unit.program = best.program;
   return best.program !== program;

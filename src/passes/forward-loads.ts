@@ -32,7 +32,7 @@ function areDisjoint(a: Value, b: Value): boolean {
 function repeatsValue(earlier: Value, load: Value): boolean {
   if (load.args.length > 1 || !sameBase(earlier, load) || startOf(earlier) !== startOf(load)) return false;
   if (earlier.op === load.op) return true;
-  return earlier.op.name.endsWith('.store') && load.op.name.endsWith('.load') && earlier.args[1].type === load.type;
+  return earlier.op.verb === 'store' && load.op.verb === 'load' && earlier.args[1].type === load.type;
 }
 
 function pays(value: Value, loads: number, goal: Goal): boolean {

@@ -46,7 +46,7 @@ function tailOf(block: Block): Tail {
 
 /** Engines make these much faster when they can see the constant. */
 function needsItsConstants({ op }: Value): boolean {
-  return (op.prefix !== 0 && op.feature !== 'gc') || /div|rem/.test(op.name);
+  return (op.prefix !== 0 && op.feature !== 'gc') || op.divides;
 }
 
 /** Takes one more instruction into the tail. Two tails with the same keys so far have the same shape. */

@@ -6,7 +6,8 @@ import { mergeLog } from '../support/driver.js';
 import { addCounts, addFallback, addSaving } from '../support/reporting.js';
 import { noteUndecided } from '../verify/glue/coverage.js';
 import { withinModule } from '../verify/module/sides.js';
-import { countBody, LEAST_BLOCK_BYTES, localCount } from '../wasm/host-limits.js';
+import { summaryOf } from '../wasm/body-summary.js';
+import { LEAST_BLOCK_BYTES, localCount } from '../wasm/host-limits.js';
 import { declarationsOf, type Module } from '../wasm/module.js';
 import { unsignedSize } from '../wasm/writer.js';
 import type { BatchFunction, Round } from './batch.js';
@@ -103,7 +104,7 @@ export class FunctionPasses {
     );
     // Counting blocks takes a pass over all the code, which most modules are too small to need.
     if (mostBytes > LEAST_BLOCK_BYTES * allowance.allBlocks)
-      keepTotalWithin(allowance.allBlocks, (body) => countBody(body).blocks, program, changes);
+      keepTotalWithin(allowance.allBlocks, (body) => summaryOf(body).blocks, program, changes);
     for (const { earlier, outcome } of changes) this.record(earlier.index, earlier.bytes, outcome);
     return withBodies(
       program,

@@ -6,7 +6,6 @@ import { outline } from '../interprocedural/outline/outline.js';
 import { isForSpeed, uses } from '../options.js';
 import { pack } from '../pack/pack.js';
 import { definedFunctions, type Program } from '../program/program.js';
-import { compact } from '../program/renumber.js';
 import { Driver } from '../support/driver.js';
 import { checkedPasses, withNumberingChecked } from '../verify/glue/check-module.js';
 import { sizeWithoutCustomSections } from '../wasm/encode-module.js';
@@ -76,7 +75,7 @@ async function alternatePasses(program: Program, context: Context): Promise<Prog
   }
   runModulePasses(lastPassesFor(settings), editor);
   context.attempt.inlinedLarge = editor.inlinedLarge;
-  return new Driver(settings, report).time('renumber', () => compact(editor.snapshot()));
+  return new Driver(settings, report).time('renumber', () => editor.compacted());
 }
 
 function functionPassesAlone(program: Program, context: Context): Promise<Program> {

@@ -7,24 +7,37 @@ import { O } from '../wasm/ops.js';
 import { VOID } from '../wasm/types.js';
 
 const LEAST_CASES = 64;
-const RUN_OF_BLOCKS = Buffer.alloc(LEAST_CASES / 4, Buffer.of(O.block.code, VOID));
+/** In instructions. Shorter cases only look a value up. */
+const LEAST_CASE_LENGTH = 12;
 /** Room to fetch the next instruction, and to count or trace it. */
 const MAX_FETCH_LENGTH = 64;
+const RUN_OF_BLOCKS = Buffer.alloc(LEAST_CASES / 4, Buffer.of(O.block.code, VOID));
 
 /** A quick test on an encoded body: the blocks of a switch's cases mostly open one after another. */
 export function mayHaveDispatchLoop(body: Uint8Array): boolean {
   return (
-    body.length > 6 * LEAST_CASES && Buffer.from(body.buffer, body.byteOffset, body.length).includes(RUN_OF_BLOCKS)
+    body.length > LEAST_CASES * LEAST_CASE_LENGTH &&
+    Buffer.from(body.buffer, body.byteOffset, body.length).includes(RUN_OF_BLOCKS)
   );
 }
 
-/** Whether a loop opens with a switch of many different cases. */
+/** Whether the `br_table` at `at` has many cases, and the first of them do real work. */
+function isDispatch(code: readonly Instr[], at: number): boolean {
+  if (new Set(code[at].list).size < LEAST_CASES) return false;
+  const cases = LEAST_CASES / 2;
+  let depth = 0;
+  for (const { op } of code.slice(at, at + cases * LEAST_CASE_LENGTH)) {
+    depth += Number(op.opens) - Number(op === O.end || op === O.delegate);
+    if (depth <= -cases) return false;
+  }
+  return true;
+}
+
+/** Whether a loop opens with such a switch. */
 export function hasDispatchLoop(code: readonly Instr[]): boolean {
   let sinceLoop = Infinity;
-  for (const { op, list } of code) {
-    if (op === O.loop) sinceLoop = 0;
-    else if (op === O.brTable && sinceLoop <= MAX_FETCH_LENGTH && new Set(list).size >= LEAST_CASES) return true;
-    else if (op !== O.block) sinceLoop++;
-  }
-  return false;
+  return code.some(({ op }, at) => {
+    if (op !== O.block) sinceLoop = op === O.loop ? 0 : sinceLoop + 1;
+    return op === O.brTable && sinceLoop <= MAX_FETCH_LENGTH && isDispatch(code, at);
+  });
 }

@@ -122,8 +122,6 @@ export function localsAllowed({ declaredLocals, frame }: Allowance, paramCount: 
   return Math.min(declaredLocals, frame - paramCount);
 }
 
-export const countBody = summaryOf;
-
 export function localCount(body: Uint8Array): number {
   return readLocals(new Reader(body)).length;
 }

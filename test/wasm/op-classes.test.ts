@@ -16,13 +16,7 @@ const READS_A_NAME = [
 /** The table itself, the languages in which rules name ops, and the checker, which reads ops in its own way on purpose. */
 const MAY_READ_NAMES = /^src\/(wasm\/(mnemonic|ops)\.ts|combine\/(language|references)\/|verify\/)/;
 /** These have yet to move to the table's classes. */
-const EXCEPTIONS = [
-  'src/interprocedural/inline.ts',
-  'src/pack/choices/forms.ts',
-  'src/passes/forward-loads.ts',
-  'src/passes/merge-tails.ts',
-  'src/report/retention/graph.ts',
-];
+const EXCEPTIONS = ['src/report/retention/graph.ts'];
 
 describe('the classes of ops', () => {
   it('are the only way in which code tells kinds of op apart', () => {

@@ -12,25 +12,24 @@ interface Twin {
 const TWINS = new Map<Op, Twin>();
 
 for (const width of [32, 64]) {
-  const named = (name: string): Op => op(`i${width}.${name}`);
-  TWINS.set(named('add'), { op: named('sub'), constant: (value) => BigInt.asIntN(width, -value) });
-  TWINS.set(named('sub'), { op: named('add'), constant: (value) => BigInt.asIntN(width, -value) });
-  for (const [sign, wrap] of [
-    ['s', BigInt.asIntN],
-    ['u', BigInt.asUintN],
+  const named = (name: string): Op => (width === 32 ? op(name) : (op(name).atOtherWidth as Op));
+  TWINS.set(named('i32.add'), { op: named('i32.sub'), constant: (value) => BigInt.asIntN(width, -value) });
+  TWINS.set(named('i32.sub'), { op: named('i32.add'), constant: (value) => BigInt.asIntN(width, -value) });
+  for (const [strict, loose, step] of [
+    ['i32.lt_s', 'i32.le_s', -1n],
+    ['i32.lt_u', 'i32.le_u', -1n],
+    ['i32.gt_s', 'i32.ge_s', 1n],
+    ['i32.gt_u', 'i32.ge_u', 1n],
   ] as const) {
-    for (const [from, to, step] of [
-      ['lt', 'le', -1n],
-      ['le', 'lt', 1n],
-      ['gt', 'ge', 1n],
-      ['ge', 'gt', -1n],
-    ] as const) {
-      const constant = (value: bigint): bigint | undefined => {
-        const stepped = wrap(width, value) + step;
+    const wrap = op(strict).isSigned ? BigInt.asIntN : BigInt.asUintN;
+    const steppedBy =
+      (by: bigint) =>
+      (value: bigint): bigint | undefined => {
+        const stepped = wrap(width, value) + by;
         return wrap(width, stepped) === stepped ? BigInt.asIntN(width, stepped) : undefined;
       };
-      TWINS.set(named(`${from}_${sign}`), { op: named(`${to}_${sign}`), constant });
-    }
+    TWINS.set(named(strict), { op: named(loose), constant: steppedBy(step) });
+    TWINS.set(named(loose), { op: named(strict), constant: steppedBy(-step) });
   }
 }
 
