@@ -1,6 +1,6 @@
 /** Lets the real compressor choose among ways to cut the data into segments, of which the input's own is one. */
 
-import type { Goal } from '../options.js';
+import { type Goal, uses } from '../options.js';
 import type { Program } from '../program/program.js';
 import { sizeUnder } from '../support/compress.js';
 import { encodeModule } from '../wasm/encode-module.js';
@@ -58,6 +58,7 @@ export async function chooseCut(unit: Packing): Promise<boolean> {
   const { program, functions, allowance, settings } = unit;
   const namedCount = functions.reduce((most, each) => Math.max(most, each.namedSegments), 0);
   const cut = { namedCount, maxSegments: allowance.dataSegments, zeroFilledMemory: settings.zeroFilledMemory };
-  unit.program = await bestCut(program, settings.goal, roomOf(unit), cut);
+  const room = roomOf(unit);
+  unit.program = uses(settings, 'keep-smaller') ? await bestCut(program, settings.goal, room, cut) : recutData(program, room, cut);
   return unit.program !== program;
 }

@@ -2,7 +2,7 @@
 import { uses } from '../options.js';
 import type { Program } from '../program/program.js';
 import { movesOf, type Renumbering, renumber, renumberDeclarations } from '../program/renumber.js';
-import { quickSizeUnder } from '../support/compress.js';
+import { quickSizeUnder, sizeUnder } from '../support/compress.js';
 import { encodeModule } from '../wasm/encode-module.js';
 import { firstBodyIndex } from '../wasm/module.js';
 import { orderFunctions } from './order-functions.js';
@@ -20,13 +20,19 @@ const FEW_TYPES = 128;
  */
 const LEAD_OF_OWN_ORDER = 1.01;
 
+/** Brotli's quick quality settles a choice that gains this much. Its best one takes ten times as long. */
+const CLEAR_GAIN = 0.98;
+
 /** The size of `changed` over that of the program as it is. Data and custom sections are the same in both. */
 async function sizeRatio({ program, settings }: Packing, changed: Program, addedBytes = 0): Promise<number> {
   const { goal } = settings;
-  const sizeOf = (each: Program): Promise<number> =>
-    quickSizeUnder(goal, encodeModule({ ...each, data: [], customSections: [] }));
-  const [before, after] = await Promise.all([program, changed].map(sizeOf));
-  return (after + addedBytes) / before;
+  const files = [program, changed].map((each) => encodeModule({ ...each, data: [], customSections: [] }));
+  const ratioBy = async (measure: typeof sizeUnder): Promise<number> => {
+    const [before, after] = await Promise.all(files.map((bytes) => measure(goal, bytes)));
+    return (after + addedBytes) / before;
+  };
+  const quick = await ratioBy(quickSizeUnder);
+  return goal === 'brotli' && quick > CLEAR_GAIN ? ratioBy(sizeUnder) : quick;
 }
 
 async function pays(unit: Packing, moved: Renumbering): Promise<boolean> {

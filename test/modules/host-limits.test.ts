@@ -45,10 +45,52 @@ test('many small functions get at most 10,000 locals in all', async () => {
   assert.ok(total > 2600 && total <= 10_000, `${total}`);
 });
 
-test('sparse data is cut into at most 1,000 segments', async () => {
-  const data = `\\01${'\\00'.repeat(31)}`.repeat(2000);
-  const { module } = await optimized(`(memory (export "m") 2) (data (i32.const 0) "${data}")`, { goal: 'raw' });
-  assert.equal(module.data.length, 1000);
+test('sparse data is cut into at most 128 segments, or 1,000 if the input has more', async () => {
+  for (const [given, most] of [
+    [1, 128],
+    [200, 1000],
+  ]) {
+    const data = `\\01${'\\00'.repeat(31)}`.repeat(2000 / given);
+    const segments = times(given, (at) => `(data (i32.const ${(at * 64_000) / given}) "${data}")`);
+    const { module } = await optimized(`(memory (export "m") 2) ${segments}`, { goal: 'raw' });
+    assert.equal(module.data.length, most);
+  }
+});
+
+test('two functions of 200 locals stay within 348', async () => {
+  const { locals } = await optimized(
+    `${HOST} (func $inner ${holding(200)}) (func (export "f") ${holding(201, 'call $inner')})`,
+  );
+  assert.ok(Math.max(...locals) <= 348, `${locals}`);
+});
+
+test('each limit of the hosts of contracts is found and named', async () => {
+  const cases = [
+    [
+      32,
+      (count) => `(type (func (param ${'i32 '.repeat(count)}))) (import "e" "f" (func (type 0)))`,
+      'parameters in a type',
+    ],
+    [1000, (count) => times(count, () => '(global i32 (i32.const 0))'), 'globals'],
+    [4096, (count) => times(count, () => '(func)'), 'functions'],
+    [
+      4096,
+      (count) => `(table 5000 funcref) (func) (elem (i32.const 0) ${'0 '.repeat(count)})`,
+      'entries of element segments',
+    ],
+    [
+      10_000,
+      (count) =>
+        times(count / 20, () => `(func (param ${'i32 '.repeat(20)}))`) + (count % 20 ? '(func (param i32))' : ''),
+      'parameters in all',
+    ],
+  ];
+  for (const [most, fields, counts] of cases) {
+    const [within, past] = await Promise.all(
+      [most, most + 1].map(async (count) => decodeModule(await wat(`(module ${fields(count)})`))),
+    );
+    assert.match(limitPassed(past, allowanceOf(within)), new RegExp(`more than ${most} ${counts},`));
+  }
 });
 
 test('a module without floats gets none', async () => {

@@ -18,6 +18,7 @@ import { exportsOf } from '../support/modules.js';
 import { packed, programFrom } from '../support/packing.js';
 import { times, wat } from '../support/wat.js';
 
+const ALWAYS = { without: ['keep-smaller'] };
 const moduleOf = async (fields: string) => programFrom(await wat(`(module ${fields})`));
 
 test('functions that differ only in their local indices come out alike, and compress better', async () => {
@@ -111,7 +112,7 @@ test('calls, tables, references, exports, the start and names follow functions t
 test('globals with long indices are sorted, after those that they read, and their users follow', async () => {
   const globals = times(300, (at) => `(global $g${at} i32 (i32.const ${300 - at}))`);
   const users = '(export "g" (global $g290)) (func (export "run") (result i32) global.get $g200)';
-  const result = await packed(await moduleOf(`${globals} ${users}`));
+  const result = await packed(await moduleOf(`${globals} ${users}`), ALWAYS);
   const { g, run } = exportsOf(encodeModule(result));
   assert.deepEqual([g.value, run()], [10, 100]);
   const names = readNames(result).direct.get(NameKind.global);
@@ -167,7 +168,7 @@ test('in an imported memory, segments are joined where they touch, and every zer
 test('passive segments keep their indices while the active ones around them are cut', async () => {
   const module = await moduleOf(`(memory (export "memory") 1) ${DATA} (data $passive "xyz") (data (i32.const 22) "e")
     (func (export "init") (memory.init $passive (i32.const 0) (i32.const 0) (i32.const 3)) (data.drop 4))`);
-  const result = await packed(module, {}, 10_000);
+  const result = await packed(module, ALWAYS, 10_000);
   assert.equal(result.data.filter(({ offset }) => offset).length, 1);
   const [before, after] = [module, result].map((each) => exportsOf(encodeModule(each)));
   for (const { init } of [before, after]) init();

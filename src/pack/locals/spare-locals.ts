@@ -11,10 +11,10 @@ import type { Packing } from '../packing.js';
 import type { Spares } from './layout.js';
 
 /**
- * A function that is called from one place gets many from this size on, and one with n calls from √n times this size. It
- * is the least that keeps the corpus's workloads within 5% on the baseline compiler, as the benchmark's `run-time` counts.
+ * A function that is called from one place gets many from this size on, and one with n calls from √n times this size. This
+ * keeps the corpus's workloads within 5% on the baseline compiler, as the benchmark's `run-time` counts.
  */
-const BYTES_FOR_MANY = 120;
+const BYTES_FOR_MANY = 150;
 /** How many plain calls one in a loop counts for. */
 const CALL_IN_LOOP = 4;
 /** The same for a place in a table, and for a recursion, whose frames also add up on the stack. */
@@ -42,7 +42,9 @@ export function grantSpareLocals(unit: Packing): Spares[] {
   if (settings.goal === 'raw' || isForSpeed(settings.level)) return granted;
   const weights = callWeights(unit);
   const requests = functions.flatMap(({ size, spareLocals }, at) => {
-    const wanted: Spares[] = size >= BYTES_FOR_MANY * Math.sqrt(weights[at]) ? ['few', 'many'] : ['few'];
+    // A function with more calls than bytes gets none.
+    const wanted: Spares[] = size >= weights[at] ? ['few'] : [];
+    if (size >= BYTES_FOR_MANY * Math.sqrt(weights[at])) wanted.push('many');
     return wanted.map((spares) => ({ at, spares, density: size / (spareLocals[spares] + 1) }));
   });
   let room = functions.reduce((rest, { locals }) => rest - locals, allowance.allLocals);
