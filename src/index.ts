@@ -1,6 +1,6 @@
 import { types } from 'node:util';
 import { optimizeWith } from './optimize.js';
-import { type OptimizeOptions, publicOptions } from './options.js';
+import { dropsExports, type OptimizeOptions, publicOptions } from './options.js';
 import type { OptimizeResult } from './result.js';
 
 export type { Effort, Goal, OptimizeOptions, Progress } from './options.js';
@@ -14,5 +14,10 @@ export async function optimize(
   if (!types.isUint8Array(input) && !types.isAnyArrayBuffer(input)) {
     throw new TypeError("optimize() takes a module's bytes, as a Uint8Array or an ArrayBuffer");
   }
-  return optimizeWith(types.isUint8Array(input) ? input : new Uint8Array(input), publicOptions(options));
+  const bytes = types.isUint8Array(input) ? input : new Uint8Array(input);
+  const given = publicOptions(options);
+  if (!dropsExports(given)) return optimizeWith(bytes, given);
+  // A copy, so that the caller may reuse its buffer at once.
+  const copy = new Uint8Array(bytes);
+  return (await import('./exports/request.js')).withExportsChosen(copy, given, optimizeWith);
 }

@@ -52,12 +52,10 @@ export function chooseForInputs(
 
 /** Runs `optimize` with the exports to drop worked out. */
 export async function withExportsChosen(
-  bytes: Uint8Array,
+  input: Uint8Array,
   options: OptimizeOptions,
   optimize: (bytes: Uint8Array, options: InternalOptions) => Promise<OptimizeResult>,
 ): Promise<OptimizeResult> {
-  // A copy, so that the caller may reuse its buffer at once.
-  const input = new Uint8Array(bytes);
   const [{ dropped, warnings }] = await chooseForInputs([{ bytes: input }], options, 'keepExports');
   const result = await optimize(input, { ...options, dropExports: dropped });
   result.report.warnings.unshift(...warnings);

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { matchKeepList, readKeepList } from '#src/exports/keep-list.js';
 import { chooseForInputs } from '#src/exports/request.js';
+import { optimize } from '#src/index.js';
 import { optimizeWith } from '#src/optimize.js';
 import { wasmfold } from '../support/cli.js';
 import { folderWith } from '../support/scratch.js';
@@ -122,6 +123,18 @@ describe('several modules', () => {
     assert.deepEqual((await chooseForInputs([input], { usedBy }, ''))[0], { dropped: ['b'], warnings: [] });
     assert.match((await chooseForInputs([side], { usedBy }, ''))[0].warnings.join(), /linked dynamically/);
   });
+});
+
+test('optimize() takes keepExports and usedBy', async () => {
+  const input = await wat('(module (func (export "add")) (func (export "sub")) (func (export "mul")))');
+  const usedBy = folderWith({ 'app.mjs': 'new WebAssembly.Instance(m).exports.sub();' });
+  assert.deepEqual(namesIn((await optimize(input, { keepExports: ['add', 'm*'] })).bytes), ['add', 'mul']);
+  assert.deepEqual((await optimize(input, { usedBy })).report.droppedExports, ['add', 'mul']);
+  await assert.rejects(optimize(input, { keepExports: 'sbu' }), {
+    name: 'InputError',
+    message: /the nearest is "sub"/,
+  });
+  await assert.rejects(optimize(input, { keepExports: 3 }), /keepExports must be a string or an array of strings/);
 });
 
 test('the command drops, reports, keys its cache, and refuses a wrong name', async () => {
