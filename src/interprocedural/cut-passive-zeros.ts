@@ -158,9 +158,6 @@ export function cutPassiveZeros(editor: Editor): boolean {
     room.take({ allLocals: body.locals.length - editor.body(func).locals.length });
   if (!bodies.every(keepsLimits)) return false;
   for (const [id, { bytes }] of cuts) data[id] = { ...data[id], bytes };
-  for (const [func, body] of bodies) {
-    editor.setBody(func, body);
-    editor.claims.unchecked.set(func, 'the segment that it copies is cut anew');
-  }
+  for (const [func, body] of bodies) editor.setBody(func, body);
   return cuts.size > 0;
 }

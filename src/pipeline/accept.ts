@@ -12,7 +12,6 @@ import { largerIn, startMeasuring } from './size-guarantee.js';
 
 /** Has the checker read the final bytes. A function that it refuses gets its earlier body back. */
 async function withCodeChecked(checkpoint: Checkpoint, stage: StageName, run: Run): Promise<Checkpoint> {
-  if (!checkpoint.coverage.isOn) return checkpoint;
   const { report, coverage } = structuredClone({ report: checkpoint.report, coverage: checkpoint.coverage });
   const checked = await withNumberingChecked(checkpoint.program, decodeModule(checkpoint.bytes), { ...run, coverage });
   if (checked.bodies === checkpoint.program.bodies) return { ...checkpoint, coverage };

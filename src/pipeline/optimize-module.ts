@@ -7,6 +7,7 @@ import { readModule } from '../program/read.js';
 import type { Fallback, Output, StageName } from '../result.js';
 import { UnknownProposalError } from '../support/errors.js';
 import { addFallback } from '../support/reporting.js';
+import { markedAsChecked } from '../verify/glue/check-module.js';
 import { emptyCoverage } from '../verify/glue/coverage.js';
 import { sizeWithoutCustomSections } from '../wasm/encode-module.js';
 import { allowanceOf } from '../wasm/host-limits.js';
@@ -60,7 +61,7 @@ function openModule(input: Uint8Array, run: Run): Checkpoint | undefined {
   if (settings.keepDebugInfo && hasDebugInfo(read.module))
     return leaveAlone(run, 'its debug information is to be kept');
   return {
-    program: programOf(read.module, input),
+    program: markedAsChecked(programOf(read.module, input)),
     coverage: emptyCoverage(),
     bytes: input,
     features,

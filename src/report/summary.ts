@@ -67,8 +67,10 @@ function liftedLine({ total, lifted, unlifted }: FunctionCounts, rules: Report['
 function verifiedLine(
   { checks, loweringBytes, wholeBytes, different, undecided }: Verified,
   totalBytes: number,
+  ranWasmOpt: boolean,
 ): string[] {
-  if (checks === 'none') return ['verified', 'no function, since none was lifted; --verify checks them all the same'];
+  if (checks === 'none')
+    return ['verified', 'the declarations, but no function, since none was lifted; --verify checks those too'];
   const share = (bytes: number): string => `${percentRoundedDown(bytes, totalBytes)}%`;
   const lowering = `${share(loweringBytes)} ${checks === 'whole' ? '' : 'of the code '}from its optimized form on`;
   const open = sum(Object.values(undecided), Number);
@@ -76,6 +78,7 @@ function verifiedLine(
     checks === 'whole' ? `${share(wholeBytes)} of the code from the input on, ${lowering}` : lowering,
     ...(open > 0 ? [`${plural(open, 'function')} not decided`] : []),
     ...(different > 0 ? [`${grouped(different)} found different`] : []),
+    `not checked: ${checks === 'whole' ? '' : 'the passes before that (see --verify), '}custom sections${ranWasmOpt ? ", wasm-opt's step" : ''}`,
   ];
   return ['verified', parts.join('; ')];
 }
@@ -92,7 +95,11 @@ export function summary(title: string, report: Report): string {
     ...sizeLines(report),
     ...stageLines(report),
     liftedLine(report.functions, report.rules),
-    verifiedLine(report.verified, report.functions.totalBytes),
+    verifiedLine(
+      report.verified,
+      report.functions.totalBytes,
+      report.stages.some(({ name }) => name === 'requested'),
+    ),
     ...report.fallbacks.map(({ stage, reason, count }) => ['fell back', `${stage}: ${reason} (${grouped(count)})`]),
     ...hintLines(report),
   ];

@@ -337,8 +337,25 @@ const DAMAGED: Bug[] = Object.entries(DAMAGES).flatMap(([what, damage]) => [
   },
 ]);
 
+const changesData = DAMAGES['a byte of data changes'];
+const ELSEWHERE: Bug[] = [
+  {
+    ...DAMAGED[0],
+    name: 'a byte of data changes in a run that lifts no function',
+    options: { without: ['keep-smaller', 'ssa'] },
+  },
+  {
+    name: 'a byte of data changes before the first pass',
+    file: 'src/pipeline/stages',
+    right: 'new Editor(program, context)',
+    wrong: 'new Editor(damage(program), context)',
+    damage: changesData,
+    input: STATE,
+  },
+];
+
 export const DECLARATION_BUGS: Record<string, Bug[]> = {
   'module passes': IN_PASSES,
   'the decoder of data': IN_THE_DECODER,
-  'any stage': DAMAGED,
+  'any stage': [...DAMAGED, ...ELSEWHERE],
 };

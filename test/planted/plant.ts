@@ -63,7 +63,7 @@ function* nodesIn(node, parent = undefined) {
 }
 
 const WHOLE_EXPRESSION =
-  /^(Logical|Binary|Call|Conditional|Unary|Assignment|Object|Array)Expression$|^TemplateLiteral$/;
+  /^(Logical|Binary|Call|Conditional|Unary|Assignment|Object|Array|New)Expression$|^TemplateLiteral$/;
 
 /** Text that goes before an expression, and opens a parenthesis that closes after it. */
 interface Wrapper {

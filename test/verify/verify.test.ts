@@ -162,7 +162,10 @@ test('the summary has one line for the checks', async () => {
     const { stdout, stderr } = await wasmfold(folder, ['in.wasm', '-o', 'out.wasm', ...flags]);
     return (stdout + stderr).match(/verified +(.*)/)[1];
   };
-  assert.equal(await lineWith(), '100% of the code from its optimized form on');
+  assert.equal(
+    await lineWith(),
+    '100% of the code from its optimized form on; not checked: the passes before that (see --verify), custom sections',
+  );
   assert.match(
     await lineWith('--verify', '--fast-math'),
     /^\d\d(\.\d)?% of the code from the input on.*1 function not decided/,
