@@ -14,6 +14,7 @@ import { measureOverheads, measureSpeed, type Ratios } from './speed.js';
 import { measureFolds, measureRoundTrip, measureStages } from './stages.js';
 import type { Table } from './table.js';
 import { DEFAULT_PAIRS, measureTiering } from './tiering.js';
+import { measureTreeShaking } from './tree-shaking.js';
 import { measureVerified } from './verified.js';
 
 const { values, positionals } = parseArgs({
@@ -97,6 +98,7 @@ const PARTS: Record<string, (sets: Sets) => Table | Promise<Table>> = {
   folds: ({ corpus }) => measureFolds(corpus),
   'round-trip': ({ corpus }) => measureRoundTrip(corpus),
   stages: ({ corpus }) => measureStages(corpus),
+  'tree-shaking': measureTreeShaking,
 };
 
 const all: Sets = { corpus: loadCorpus(), heldOut: loadHeldOut(), fresh: loadFresh(), patterns: loadPatterns() };

@@ -6,7 +6,7 @@
  */
 import { readFileSync } from 'node:fs';
 import { evaluate } from '#src/analysis/evaluate.js';
-import { constantBits, isInteger, partsOf, shapeOfType } from '#src/analysis/shapes.js';
+import { constantBits, isInteger, shapeOfType } from '#src/analysis/shapes.js';
 import type { Func, Value } from '#src/ir/ir.js';
 import { lift } from '#src/lift/lift.js';
 import { decodeBody } from '#src/wasm/decode-code.js';
@@ -30,7 +30,7 @@ type Tree = { type: ValType } & ({ op: Op; args: Tree[] } | { bits: Bits } | { l
 
 const isPureInteger = (op: Op): boolean =>
   op.effects === 0 &&
-  Boolean(partsOf(op).shape) &&
+  Boolean(op.shape) &&
   op.signature.params.length > 0 &&
   [...op.signature.params, ...op.signature.results].every(isInteger);
 const SEARCHED_OPS = OPS.filter((op) => isPureInteger(op) && !op.feature);

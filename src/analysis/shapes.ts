@@ -1,6 +1,5 @@
 /** The bits of constants and of their lanes, as unsigned numbers. */
 import type { Bits } from '../wasm/instr.js';
-import type { Op } from '../wasm/ops.js';
 import { SHAPES, type Shape, type Width } from '../wasm/shapes.js';
 import { F32, F64, I32, I64, V128, type ValType } from '../wasm/types.js';
 
@@ -16,8 +15,6 @@ export function shapeOfType(type: ValType): Shape {
 export function isInteger(type: ValType): boolean {
   return type === I32 || type === I64;
 }
-
-export const partsOf = (op: Op): Pick<Op, 'shape' | 'verb'> => op;
 
 /** A constant as an unsigned number. */
 export function unsignedBits(type: ValType, bits: Bits): bigint {

@@ -59,6 +59,8 @@ export async function chooseCut(unit: Packing): Promise<boolean> {
   const namedCount = functions.reduce((most, each) => Math.max(most, each.namedSegments), 0);
   const cut = { namedCount, maxSegments: allowance.dataSegments, zeroFilledMemory: settings.zeroFilledMemory };
   const room = roomOf(unit);
-  unit.program = uses(settings, 'keep-smaller') ? await bestCut(program, settings.goal, room, cut) : recutData(program, room, cut);
+  unit.program = uses(settings, 'keep-smaller')
+    ? await bestCut(program, settings.goal, room, cut)
+    : recutData(program, room, cut);
   return unit.program !== program;
 }

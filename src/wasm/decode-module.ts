@@ -212,7 +212,9 @@ export function decodeModule(bytes: Uint8Array): Module {
       module.customSections.push(readCustomSection(content, after));
       continue;
     }
-    if (!SECTION_ORDER.includes(id)) reader.refuse(`section id ${id}`, PROPOSED_SECTIONS[id]);
+    // The section of strings has at least a reserved byte and a count.
+    if (!SECTION_ORDER.includes(id))
+      reader.refuse(`section id ${id}`, content.length > 1 ? PROPOSED_SECTIONS[id] : undefined);
     if (SECTION_ORDER.indexOf(id) <= SECTION_ORDER.indexOf(after)) reader.fail(`section ${id} is out of order`);
     after = id;
     if (id === SectionId.start) module.start = reader.u32();

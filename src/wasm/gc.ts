@@ -1,7 +1,7 @@
 /** The types that the immediates of GC instructions give to their operands and results. */
 import { type Instr, instr } from './instr.js';
 import type { Declarations, Field } from './module.js';
-import { O, type Op, VARYING } from './ops.js';
+import { O, VARYING } from './ops.js';
 import { latticeOf } from './type-lattice.js';
 import {
   Heap,
@@ -33,8 +33,6 @@ export function accessedField({ index, second }: Instr, { types }: Declarations)
   const { kind, fields } = types[index];
   return fields[kind === 'struct' ? second : 0];
 }
-
-export const familyOf = (op: Op): string => op.family;
 
 const reference = (heap: HeapType): ValType => refType(heap, true);
 const gives = (params: ValType[], ...results: ValType[]): Signature => ({ params, results });

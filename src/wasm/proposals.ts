@@ -11,7 +11,6 @@ export const Proposal = {
   sharedEverything: 'shared-everything threads',
   stackSwitching: 'stack switching',
   stringref: 'stringref',
-  typeImports: 'type imports',
 } as const;
 
 type ByByte = Readonly<Record<number, string | undefined>>;
@@ -39,7 +38,7 @@ export const PROPOSED_TYPES: ByByte = {
   117: Proposal.stackSwitching,
 };
 
-export const PROPOSED_EXTERNAL_KINDS: ByByte = { 5: Proposal.typeImports, 32: Proposal.customDescriptors };
+export const PROPOSED_EXTERNAL_KINDS: ByByte = { 32: Proposal.customDescriptors };
 
 const PROPOSED_OPCODES: readonly (readonly [prefix: number, first: number, last: number, proposal: string])[] = [
   [0, 0xe0, 0xe6, Proposal.stackSwitching],

@@ -128,7 +128,10 @@ describe('the cache', () => {
     const copy = folderWith();
     for (const name of ['dist', 'package.json']) cpSync(join(CHECKOUT, name), join(copy, name), { recursive: true });
     linkPackages(copy, Object.keys(JSON.parse(readFileSync(join(copy, 'package.json'), 'utf8')).dependencies));
-    writeFiles(copy, { 'dist/src/pack/pack.js': 'export function pack() { throw new RangeError("out of memory"); }' });
+    writeFiles(copy, {
+      'dist/src/pack/pack.js':
+        'export const PACK_PASS_NAMES = []; export function pack() { throw new RangeError("out of memory"); }',
+    });
     const isHit = () => JSON.parse(execFileSync(process.execPath, lookUp(copy), { encoding: 'utf8' }));
     assert.deepEqual([isHit(), isHit()], [false, false]);
   });

@@ -45,7 +45,7 @@ const RULE_CASES = {
   'a cast of null is null': ['(if (ref.is_null $x) (then (call $show (ref.cast (ref null $circle) $x))))', /cast/, 0],
   'a cast that must fail is a trap': [
     `(call $show (ref.cast (ref $other) $x)) (call $log $n)`,
-    /cast|^call$/,
+    /^call$/,
     1,
     '(call $show (ref.cast (ref null $other) $x)) (call $log $n)',
   ],
@@ -93,7 +93,7 @@ const RULE_CASES = {
     0,
     '(call $log (ref.eq $x (ref.cast (ref null $other) (call $pick (i32.const 0)))))',
   ],
-  'an access to null is a trap': [`(if (ref.is_null $x) (then ${size()}))`, /struct\.get/, 0],
+  'an access to null is a trap': [`(if (ref.is_null $x) (then ${size()}))`, /^call$/, 1],
   'a read that nothing uses is a null check': ['(drop (struct.get $shape $id $x)) (call $log $n)', /struct\.get/, 0],
   'an i31 round trip keeps 31 bits': [
     '(call $log (i31.get_s (ref.i31 (i32.shl $n (i32.const 30))))) (call $log (i31.get_u (ref.i31 (i32.sub $n (i32.const 2)))))',

@@ -77,21 +77,21 @@ test('-O4 does as much as -O3 to a module with try_table', async () => {
   assert.ok(four.bytes.length <= Math.min(three.bytes.length, 74));
 });
 
-test('shorter encodings are not credited to stripping, and Binaryen saves nothing', async () => {
+test('shorter encodings are not credited to stripping', async () => {
   const bytes = await wat('(module (func (export "f") (result i32) (i32.add (i32.const 1) (i32.const 2))))');
   const { report } = await optimize(withPaddedSize(bytes), { goal: 'raw' });
   const saved = Object.fromEntries(report.stages.map(({ name, saved }) => [name, saved]));
-  assert.deepEqual(saved, { strip: 0, binaryen: 0, module: 4, functions: 3, pack: 0 });
+  assert.deepEqual(saved, { strip: 0, module: 4, functions: 3, pack: 0 });
 });
 
 test('a function with more locals than engines take becomes one that they load', async () => {
   assert.equal(exportsOf((await optimize(fixtureBytes('faults/too_many_locals.wasm'))).bytes).f(5), 50006);
 });
 
-test("Binaryen's annotations, which would be stale, go with a warning", async () => {
+test("Binaryen's annotations stay", async () => {
   const { bytes, report } = await optimize(fixtureBytes('faults/binaryen_annotation.wasm'));
-  assert.ok(!decodeModule(bytes).customSections.some(({ name }) => name.startsWith('binaryen.')));
-  assert.match(report.warnings.join(), /code annotations/);
+  assert.ok(decodeModule(bytes).customSections.some(({ name }) => name.startsWith('binaryen.')));
+  assert.deepEqual(report.warnings, []);
 });
 
 test("a component's own signature goes with a warning, and --strip takes its names and producers too", async () => {

@@ -16,7 +16,9 @@ const typeNames = (module) => [...readNames(module).direct.get(NameKind.type).va
 
 /** Packs, and checks that the result is valid and has the same interface. */
 async function packedAndChecked(module, goal = 'raw', rawLimit = undefined) {
-  const result = decodeModule(encodeModule(await packed(programFrom(encodeModule(module)), { goal, without: ['keep-smaller'] }, rawLimit)));
+  const result = decodeModule(
+    encodeModule(await packed(programFrom(encodeModule(module)), { goal, without: ['keep-smaller'] }, rawLimit)),
+  );
   validateModule(result);
   const known = new Map();
   assert.equal(interfaceChange(interfaceOf(module, known), interfaceOf(result, known)), undefined);

@@ -63,7 +63,7 @@ const interpreter = (work) =>
     ${times(70, (at) => `end ${work(at)} (br $next)`)})))`);
 const step = (
   at,
-) => `${times(3, (field) => `(i32.store offset=${at} (i32.load offset=${4 * field} (local.get $pc)) (i32.const ${at * field}))`)}
+) => `${times(4, (field) => `(i32.store offset=${at} (i32.load offset=${4 * field} (local.get $pc)) (i32.const ${at * field}))`)}
   (local.set $pc (i32.add (local.get $pc) (i32.const ${at + 1})))`;
 
 test("an interpreter's loop keeps its instructions, and a switch that only looks values up is no such loop", async () => {

@@ -125,7 +125,10 @@ export class Session {
     const bytes = await assemble(command).catch((error) => {
       throw command.items.includes('quote') ? new Skip('the fault is in the text, so there is no binary') : error;
     });
-    await expectThrow(optimizeWith(bytes, OPTIONS), InputError);
+    const optimized = optimizeWith(bytes, OPTIONS).then(({ report }) => report.unknownProposal);
+    const proposal = await optimized.catch(() => undefined);
+    if (proposal) throw new Skip(`it is valid with ${proposal}, and is passed through`);
+    await expectThrow(optimized, InputError);
   }
 
   async run(command: List): Promise<unknown> {

@@ -1,14 +1,6 @@
 /** Finds inputs that meet a rule's conditions, and writes a function in which its pattern stands. */
 import { exactly } from '#src/analysis/fact.js';
-import {
-  constantBits,
-  fromLanes,
-  partsOf,
-  SHAPES,
-  type Shape,
-  shapeOfType,
-  unsignedBits,
-} from '#src/analysis/shapes.js';
+import { constantBits, fromLanes, SHAPES, type Shape, shapeOfType, unsignedBits } from '#src/analysis/shapes.js';
 import { cannotWrap } from '#src/analysis/transfer.js';
 import type { Instance } from '#src/combine/language/rule.js';
 import { negate, spellings } from '#src/combine/language/spellings.js';
@@ -32,7 +24,7 @@ function holds(condition: Term, values: Bits[]): boolean {
   if (condition.op !== Meta.fitsS && condition.op !== Meta.fitsU) return Boolean(constantOf(condition, values));
   const [operation] = condition.args;
   const [a, b] = operation.args.map((arg) => exactly(shapeOfType(arg.type), bitsOf(arg)));
-  return cannotWrap(partsOf(operation.op).verb, a, b, condition.op === Meta.fitsS);
+  return cannotWrap(operation.op.verb, a, b, condition.op === Meta.fitsS);
 }
 
 export function meets({ conditions }: Instance, values: Bits[]): boolean {
@@ -47,7 +39,7 @@ export function satisfying(instance: Instance, random: Random): Bits[] | undefin
     const owner = owners.get(variable);
     if (!owner) return sample(random, shapeIn(instance, variable.type));
     if (owner.width > 0) return BigInt(random.below(200));
-    if (owner.immediate === 'lane') return BigInt(random.below(partsOf(owner).shape.lanes));
+    if (owner.immediate === 'lane') return BigInt(random.below(owner.shape.lanes));
     const start = random.pick([0, 0, 4, 12]);
     return fromLanes(SHAPES.i8x16, (lane) => BigInt(start + lane));
   };

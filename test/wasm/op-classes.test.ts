@@ -15,14 +15,12 @@ const READS_A_NAME = [
 ];
 /** The table itself, the languages in which rules name ops, and the checker, which reads ops in its own way on purpose. */
 const MAY_READ_NAMES = /^src\/(wasm\/(mnemonic|ops)\.ts|combine\/(language|references)\/|verify\/)/;
-/** These have yet to move to the table's classes. */
-const EXCEPTIONS = ['src/report/retention/graph.ts'];
 
 describe('the classes of ops', () => {
   it('are the only way in which code tells kinds of op apart', () => {
     const files = ['src', 'lowering']
       .flatMap((root) => readdirSync(root, { recursive: true }).map((file) => `${root}/${file}`.replaceAll(sep, '/')))
-      .filter((file) => file.endsWith('.ts') && !MAY_READ_NAMES.test(file) && !EXCEPTIONS.includes(file));
+      .filter((file) => file.endsWith('.ts') && !MAY_READ_NAMES.test(file));
     assert.ok(files.length > 100);
     const offending = files.flatMap((file) =>
       readFileSync(file, 'utf8')

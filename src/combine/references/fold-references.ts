@@ -82,7 +82,8 @@ class ReferenceFolder {
       const site = { values, types, inner, func: this.func, facts: this.facts, root };
       if (!rule.conditions.every((condition) => holds(site, condition))) continue;
       const traps = rule.replacement.head === 'trap';
-      if (traps && root.next?.op === O.unreachable) return 'traps';
+      // Nothing is left to remove after a call that ends its block, or once the block ends here.
+      if (traps && (root.next?.op ?? O.unreachable) === O.unreachable) return 'traps';
       this.fired[rule.name] = (this.fired[rule.name] ?? 0) + 1;
       this.changed = true;
       if (traps) {

@@ -1,9 +1,11 @@
 /** What refers to what in a module. A function's node is its index; globals, tables and segments come after. */
+
 import { functionOfItem } from '../../program/references.js';
 import { append, groupBy } from '../../support/collections.js';
 import { decodeBody } from '../../wasm/decode-code.js';
 import type { Instr } from '../../wasm/instr.js';
 import { firstBodyIndex, type Module } from '../../wasm/module.js';
+import { O } from '../../wasm/ops.js';
 import { refType } from '../../wasm/types.js';
 import { TypeSystem } from '../../wasm/validate/type-system.js';
 
@@ -63,8 +65,8 @@ export class ReferenceGraph {
       else if (op.space === 'global') targets.add(this.globals[index]);
       else if (op.space === 'elem') targets.add(this.elements[index]);
       else if (op.secondSpace === 'elem') targets.add(this.elements[second]);
-      else if (op.name === 'table.get') targets.add(this.tables[index]);
-      else if (op.name === 'table.copy') targets.add(this.tables[second]);
+      else if (op === O.tableGet) targets.add(this.tables[index]);
+      else if (op === O.tableCopy) targets.add(this.tables[second]);
       else if (op.secondSpace === 'table') targets.add(this.indirectCall(second, index));
     }
   }
