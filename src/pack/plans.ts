@@ -16,9 +16,9 @@ export interface Plan {
 
 const REARRANGE_SHAPES = { pass: 'rearrange', ignoresLocals: true } as const;
 const REARRANGE = { pass: 'rearrange', ignoresLocals: false } as const;
-const FIRST = { pass: 'choose-locals', blank: true, greedyRounds: 2, phases: 3, moveRounds: 1, horizon: 16 } as const;
+const FIRST = { pass: 'choose-locals', blank: true, greedyRounds: 2, phases: 3, moveRounds: 1, horizon: 32 } as const;
 const LAST = { ...FIRST, blank: false, greedyRounds: 0, moveRounds: 2 };
-const THOROUGH = { ...LAST, greedyRounds: 2, phases: 4, horizon: 24 };
+const THOROUGH = { ...LAST, greedyRounds: 2, phases: 4 };
 const THOROUGH_START = [REARRANGE_SHAPES, { ...THOROUGH, blank: true, greedyRounds: 4 }];
 const THOROUGH_ROUND = [REARRANGE, THOROUGH, REARRANGE, { ...THOROUGH, greedyRounds: 0 }];
 
@@ -28,12 +28,7 @@ const PLANS: Readonly<Record<Effort, Plan>> = {
     shardBytes: 400_000,
     steps: [REARRANGE_SHAPES, FIRST, REARRANGE, LAST],
     judged: false,
-    rival: [
-      REARRANGE_SHAPES,
-      { ...FIRST, greedyRounds: 3, horizon: 24 },
-      REARRANGE,
-      { ...LAST, moveRounds: 1, horizon: 24 },
-    ],
+    rival: [REARRANGE_SHAPES, { ...FIRST, greedyRounds: 3 }, REARRANGE, { ...LAST, moveRounds: 1 }],
   },
   max: {
     shardBytes: 2_000_000,
