@@ -20,19 +20,16 @@ const FEW_TYPES = 128;
  */
 const LEAD_OF_OWN_ORDER = 1.01;
 
-/** Brotli's quick quality settles a choice that gains this much. Its best one takes ten times as long. */
-const CLEAR_GAIN = 0.98;
+/** Past this size, brotli at its best quality would add a tenth to the run. */
+const MAX_BYTES_FOR_BEST_QUALITY = 48_000;
 
 /** The size of `changed` over that of the program as it is. Data and custom sections are the same in both. */
 async function sizeRatio({ program, settings }: Packing, changed: Program, addedBytes = 0): Promise<number> {
   const { goal } = settings;
   const files = [program, changed].map((each) => encodeModule({ ...each, data: [], customSections: [] }));
-  const ratioBy = async (measure: typeof sizeUnder): Promise<number> => {
-    const [before, after] = await Promise.all(files.map((bytes) => measure(goal, bytes)));
-    return (after + addedBytes) / before;
-  };
-  const quick = await ratioBy(quickSizeUnder);
-  return goal === 'brotli' && quick > CLEAR_GAIN ? ratioBy(sizeUnder) : quick;
+  const measure = files[0].length > MAX_BYTES_FOR_BEST_QUALITY ? quickSizeUnder : sizeUnder;
+  const [before, after] = await Promise.all(files.map((bytes) => measure(goal, bytes)));
+  return (after + addedBytes) / before;
 }
 
 async function pays(unit: Packing, moved: Renumbering): Promise<boolean> {

@@ -1,5 +1,5 @@
 /** Makes the free choices within the functions of one shard. It runs on a worker. */
-import type { Goal, Settings } from '../options.js';
+import type { Settings } from '../options.js';
 import { type Renumbering, renumberBody } from '../program/renumber.js';
 import { loadBody, type StoredBody, storeBody } from '../program/stored-body.js';
 import { sizeUnder } from '../support/compress.js';
@@ -59,10 +59,6 @@ function passFor(step: PlanStep): Pass<ShardCode> {
 /** The bodies are validated with the whole module, once all shards are done. */
 const INSPECTOR: Inspector<ShardCode> = { print: ({ bodies }) => bodies.map(printBody).join('\n\n') };
 
-export function sizeOfBodies(goal: Goal, bodies: readonly StoredBody[]): Promise<number> {
-  return sizeUnder(goal, Buffer.concat(bodies.map(({ bytes }) => bytes)));
-}
-
 export async function packCode(task: CodeTask): Promise<PackedCode> {
   const { declarations, settings, plan, weights, spares } = task;
   const signatures = task.bodies.map((_, at) => functionType(declarations, task.first + at));
@@ -79,7 +75,7 @@ export async function packCode(task: CodeTask): Promise<PackedCode> {
     driver.run([passFor(step)], code, INSPECTOR);
     if (!plan.judged || step.pass === 'rearrange') continue;
     const encoded = encode();
-    const size = await sizeOfBodies(settings.goal, encoded);
+    const size = await sizeUnder(settings.goal, Buffer.concat(encoded.map(({ bytes }) => bytes)));
     if (!best || size < best.size) best = { encoded, size };
   }
   return { ...log, bodies: best?.encoded ?? encode(), overBudget: code.overBudget.size };

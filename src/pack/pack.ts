@@ -1,5 +1,5 @@
 /** Makes the choices that the format leaves free, for the goal. `docs/pack.md` has the method. */
-import { type Goal, uses } from '../options.js';
+import { uses } from '../options.js';
 import { type Program, withAllBodies } from '../program/program.js';
 import { renumber, renumberDeclarations } from '../program/renumber.js';
 import { LOCALS_OVER_BUDGET } from '../stack/flow/webs.js';
@@ -12,7 +12,7 @@ import { chooseCut } from './choose-cut.js';
 import { chooseFunctionOrder, chooseGlobalOrder, chooseTypeOrder } from './choose-orders.js';
 import { FITTED_WEIGHTS } from './fitted-weights.js';
 import { grantSpareLocals } from './locals/spare-locals.js';
-import { CODE_PASS_NAMES, type PackedCode, packCode, sizeOfBodies } from './pack-code.js';
+import { CODE_PASS_NAMES, packCode } from './pack-code.js';
 import type { PackContext, Packing } from './packing.js';
 import { planFor } from './plans.js';
 import { shardsOf } from './shards.js';
@@ -42,12 +42,6 @@ const INSPECTOR: Inspector<Packing> = {
   verify: (unit) => validateModule(resultOf(unit)),
 };
 
-async function smallestOf(rivals: Promise<PackedCode>[], goal: Goal): Promise<PackedCode> {
-  if (rivals.length === 1) return rivals[0];
-  const sizes = await Promise.all(rivals.map(async (each) => sizeOfBodies(goal, (await each).bodies)));
-  return rivals[sizes.indexOf(Math.min(...sizes))];
-}
-
 /** Gives the bodies their new indices and makes the choices within them, one shard to a task. */
 async function packShards(unit: Packing): Promise<boolean> {
   const { program, functions, order, moved, settings, pool, report = {} } = unit;
@@ -64,12 +58,7 @@ async function packShards(unit: Packing): Promise<boolean> {
     shards.map(async (shard) => {
       const start = shard.first - firstBodyIndex(ordered);
       const spares = order.slice(start, start + shard.bodies.length).map((at) => granted[at]);
-      const task = { ...shard, spares, moved, settings, plan, weights };
-      const plans = plan.rival && shards.length === 1 ? [plan, { ...plan, steps: plan.rival }] : [plan];
-      const result = await smallestOf(
-        plans.map((each) => pool.run(packCode, { ...task, plan: each })),
-        settings.goal,
-      );
+      const result = await pool.run(packCode, { ...shard, spares, moved, settings, plan, weights });
       unit.progress(++done / shards.length);
       return result;
     }),

@@ -10,8 +10,6 @@ export interface Plan {
   steps: readonly PlanStep[];
   /** Whether the real compressor chooses among the results of the searches, or the last one stands. */
   judged: boolean;
-  /** Other steps for a module of one shard, which would leave a core idle. The real compressor takes the better result. */
-  rival?: readonly PlanStep[];
 }
 
 const REARRANGE_SHAPES = { pass: 'rearrange', ignoresLocals: true } as const;
@@ -28,7 +26,6 @@ const PLANS: Readonly<Record<Effort, Plan>> = {
     shardBytes: 400_000,
     steps: [REARRANGE_SHAPES, FIRST, REARRANGE, LAST],
     judged: false,
-    rival: [REARRANGE_SHAPES, { ...FIRST, greedyRounds: 3 }, REARRANGE, { ...LAST, moveRounds: 1 }],
   },
   max: {
     shardBytes: 2_000_000,
