@@ -53,10 +53,9 @@ export class InlinePolicy {
     this.room = GROWTH_SHARE * codeBytes;
     const isLarge = (id: number): boolean =>
       graph.sitesOf(id).length === 1 && (this.summaries.get(id) as InlineSummary).bytes > LARGE_BYTES;
-    this.twins = functionsWithTwins(
-      editor,
-      editor.settings.goal === 'raw' || codeBytes <= NEAR_BYTES ? [] : graph.privateFunctions().filter(isLarge),
-    );
+    // With typed references, inlining removes casts and allocations, which gains more than twins do side by side.
+    const keepsTwins = editor.settings.goal !== 'raw' && codeBytes > NEAR_BYTES && !editor.hasTypedReferences;
+    this.twins = functionsWithTwins(editor, keepsTwins ? graph.privateFunctions().filter(isLarge) : []);
     const successorsOf = (id: number): readonly number[] => {
       if (id === ANY_TARGET) return [...graph.addressTaken];
       return graph.callsIndirectly.has(id) ? [...graph.calleesOf(id), ANY_TARGET] : graph.calleesOf(id);
