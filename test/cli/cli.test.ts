@@ -183,7 +183,7 @@ test("the summary gives each stage's saving, and hides no fall-back", () => {
     '  wasmfold functions    -520 raw bytes',
     '  wasmfold pack          +20 raw bytes',
     '  lifted              8 of 10 functions, 7 folds; not lifted: exceptions (2)',
-    '  verified            99.9% of the code from its optimized form on; 2 functions not decided; 1 found different; not checked: the passes before that (see --verify), custom sections',
+    "  verified            99.9% of the code from its optimized form on; 2 functions not decided; 1 found different; not checked: the passes before that (see --verify), custom sections, wasm-opt's step",
     '  fell back           lower: too deep (1)',
     '',
   ]);
