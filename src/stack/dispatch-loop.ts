@@ -2,6 +2,7 @@
  * Finds the loop of an interpreter. It is the hottest code of its module, and has more values live than there are
  * registers. Any change to its shape makes an engine allocate them anew, which can cost several percent of the run time.
  */
+import { Effect } from '../wasm/effects.js';
 import type { Instr } from '../wasm/instr.js';
 import { O } from '../wasm/ops.js';
 import { VOID } from '../wasm/types.js';
@@ -33,11 +34,16 @@ function isDispatch(code: readonly Instr[], at: number): boolean {
   return true;
 }
 
-/** Whether a loop opens with such a switch. */
+/**
+ * Whether a loop opens by fetching from memory and taking such a switch. Go has a switch without a fetch in most large
+ * functions, which only finds the place to go on from.
+ */
 export function hasDispatchLoop(code: readonly Instr[]): boolean {
   let sinceLoop = Infinity;
+  let hasFetched = false;
   return code.some(({ op }, at) => {
+    hasFetched = op !== O.loop && (hasFetched || (op.effects & Effect.readsMemory) !== 0);
     if (op !== O.block) sinceLoop = op === O.loop ? 0 : sinceLoop + 1;
-    return op === O.brTable && sinceLoop <= MAX_FETCH_LENGTH && isDispatch(code, at);
+    return op === O.brTable && hasFetched && sinceLoop <= MAX_FETCH_LENGTH && isDispatch(code, at);
   });
 }

@@ -57,20 +57,22 @@ test('a small function that is called in loops gets few spare locals, and a larg
   assert.ok(cold >= 8 && hot <= 6, `${cold} and ${hot}`);
 });
 
-const interpreter = (work) =>
+const interpreter = (work, index = '(i32.load8_u (local.get $pc))') =>
   wat(`(module (memory 1) (func (export "run") (param $pc i32) (loop $next ${times(70, () => 'block')}
-    (br_table ${times(70, String)} (i32.load8_u (local.get $pc)))
+    (br_table ${times(70, String)} ${index})
     ${times(70, (at) => `end ${work(at)} (br $next)`)})))`);
 const step = (
   at,
 ) => `${times(4, (field) => `(i32.store offset=${at} (i32.load offset=${4 * field} (local.get $pc)) (i32.const ${at * field}))`)}
   (local.set $pc (i32.add (local.get $pc) (i32.const ${at + 1})))`;
 
-test("an interpreter's loop keeps its instructions, and a switch that only looks values up is no such loop", async () => {
+test("an interpreter's loop keeps its instructions, and a switch that only looks values up or resumes is no such loop", async () => {
   const opsOf = (bytes) => decodeBody(decodeModule(bytes).bodies[0]).code.map(({ op }) => op.name);
   const input = await interpreter(step);
   const { bytes, report } = await optimizeWith(input, { fallbacks: false, jobs: 1 });
   assert.deepEqual([opsOf(bytes), report.functions.keptEarlier], [opsOf(input), 1]);
   const lookup = await interpreter((at) => `(local.set $pc (i32.const ${at}))`);
-  assert.ok(!hasDispatchLoop(decodeBody(decodeModule(lookup).bodies[0]).code));
+  for (const other of [lookup, await interpreter(step, '(local.get $pc)')]) {
+    assert.ok(!hasDispatchLoop(decodeBody(decodeModule(other).bodies[0]).code));
+  }
 });

@@ -86,13 +86,16 @@ export function findDifference(pair: Pair, change: Change, budget: number): Mism
     }
     if (random() % 4 === 0) choices.length = random() % (choices.length + 1);
     const steps = new Steps(STEPS_PER_RUN);
-    const run = new SingleRun(pair, new MadeUpTerms(change, steps, pool, choices, random));
+    let run: SingleRun | undefined;
     try {
+      run = new SingleRun(pair, new MadeUpTerms(change, steps, pool, choices, random));
       const mismatch = run.run();
       if (mismatch && isDifference(mismatch)) return mismatch;
     } catch (error) {
       if (!(error instanceof Undecided)) throw error;
     }
+    // A function with very many constants uses up a run's steps before it starts.
+    if (!run) return undefined;
     left -= STEPS_PER_RUN - steps.left + 50 + (pair.left.size + pair.right.size) / 8;
     const { size } = seen;
     for (const block of run.reached) seen.add(block);
