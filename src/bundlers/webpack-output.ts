@@ -12,7 +12,9 @@ export async function finishAssets(core: Core, compilation: Compilation): Promis
   const renewedLater = new Set(
     renewsHashes ? compilation.getAssets().flatMap(({ info }) => listOf(info.contenthash)) : [],
   );
-  const entryFiles = new Set([...entrypoints.values()].flatMap((entry) => [...entry.getEntrypointChunk().files]));
+  // An entry's own chunk has its name. Rspack 1.0 has no other way to find it.
+  const entryChunks = [...compilation.chunks].filter(({ name }) => name && entrypoints.has(name));
+  const entryFiles = new Set(entryChunks.flatMap(({ files }) => [...files]));
   const chunkFiles = new Set([...compilation.chunks].flatMap(({ files }) => [...files]));
   const describe = ({ name, source, info }: Asset): OutputFile => {
     const all = [info.contenthash, info.chunkhash, info.modulehash, info.fullhash].flatMap(listOf);

@@ -27,9 +27,10 @@ export function addInstrFeatures(found: Set<Feature>, { op, index, second, list 
 
 export const hasFloat = (types: readonly ValType[]): boolean => types.includes(F32) || types.includes(F64);
 const typesOf = ({ signature }: Op): ValType[] => (signature ? [...signature.params, ...signature.results] : []);
-/** Vector instructions on floats are left out: no host takes vectors and refuses floats. */
-const USES_FLOAT = OPS.map((op) => hasFloat(typesOf(op)));
-const USES_LONG = OPS.map((op) => typesOf(op).includes(I64));
+/** A host that refuses floats or i64 refuses vectors too, so those count as both. */
+const hasVector = (op: Op): boolean => typesOf(op).includes(V128);
+const USES_FLOAT = OPS.map((op) => hasFloat(typesOf(op)) || hasVector(op));
+const USES_LONG = OPS.map((op) => typesOf(op).includes(I64) || hasVector(op));
 
 export class BodySummary {
   readonly features = new Set<Feature>();

@@ -3,7 +3,7 @@ import { test } from 'node:test';
 import { optimizeWith } from '#src/optimize.js';
 import { decodeModule } from '#src/wasm/decode-module.js';
 import { NameKind, readNames } from '#src/wasm/names.js';
-import { fault } from '../support/fixtures.js';
+import { fault, fixture } from '../support/fixtures.js';
 import { exportsOf } from '../support/modules.js';
 import { times, wat } from '../support/wat.js';
 
@@ -51,7 +51,10 @@ test("a callee's parameters count towards the limit on locals", async () => {
 
 test('a loop is not inlined into a loop, at any level', async () => {
   for (const level of ['Oz', 'O3']) {
-    assert.ok((await optimized(await fault('loop_inlined_into_loop'), { level })).names.includes('digit_sums'), level);
+    assert.ok(
+      (await optimized(await wat(fixture('tiering/loop-in-loop.wat')), { level })).names.includes('digit_sums'),
+      level,
+    );
   }
 });
 

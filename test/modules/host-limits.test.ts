@@ -100,6 +100,11 @@ test('a module without floats gets none', async () => {
   assert.ok((await optimized(withFloats, { goal: 'raw' })).ops.includes('f64.const'));
 });
 
+test('a module with vectors may gain an i64, since no host takes the one and refuses the other', async () => {
+  const { ops } = await optimized('(func (export "f") (result v128) (v128.const i64x2 5 5))', { goal: 'raw' });
+  assert.ok(ops.includes('i64x2.splat'));
+});
+
 test('the final check names a limit that was passed', async () => {
   const [within, past] = await Promise.all(
     [100, 101].map((count) => wat(`(module (func (local ${'i32 '.repeat(count)})))`)),

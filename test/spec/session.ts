@@ -73,7 +73,7 @@ export class Session {
 
   private async optimize(command: List, options = OPTIONS): Promise<Uint8Array> {
     const input = await assemble(command);
-    const { bytes, report } = await optimizeWith(input, { ...options, ...(this.hasAllFlags && WITH_ALL_FLAGS) });
+    const { bytes, report } = await optimizeWith(input, { ...(this.hasAllFlags && WITH_ALL_FLAGS), ...options });
     this.tally.addModule(report);
     if (WebAssembly.validate(input)) return bytes;
     this.missesWrites ||= decodeModule(input).imports.some(({ kind }) => kind === 'memory' || kind === 'table');
@@ -115,9 +115,9 @@ export class Session {
     assert.fail(`${action.text} gave ${shown}, not ${patterns.map(({ text }) => text)}`);
   }
 
-  /** The import that should not link is seldom used, so the module passes would remove it. */
+  /** The import that should not link is seldom used, so the module passes or outlining would remove it. */
   private assertUnlinkable(command: List): Promise<void> {
-    const bytes = this.optimize(command, { ...OPTIONS, without: [...OPTIONS.without, 'module'] });
+    const bytes = this.optimize(command, { ...OPTIONS, outline: false, without: [...OPTIONS.without, 'module'] });
     return expectThrow(this.instantiate(bytes), WebAssembly.LinkError);
   }
 
