@@ -1,10 +1,12 @@
 /** Decides which calls to inline: those that save bytes or, at the levels for speed, time, within bounds on the caller. */
+
 import { isForSpeed } from '../options.js';
 import { localsAllowed } from '../wasm/host-limits.js';
 import type { Instr } from '../wasm/instr.js';
+import { CALL_BYTES, FUNCTION_BYTES, LOCAL_ACCESS_BYTES } from './byte-costs.js';
 import { type CallGraph, stronglyConnected } from './call-graph.js';
 import type { Editor } from './editor.js';
-import { InlineSummary, LOCAL_ACCESS_BYTES } from './inline-summary.js';
+import { InlineSummary } from './inline-summary.js';
 import type { Nesting } from './nesting.js';
 import { functionsWithTwins } from './twins.js';
 
@@ -14,7 +16,6 @@ const MAX_CALLER_BYTES = 12_000;
 const MAX_DEPTH = 32;
 /** Until the function passes share them again, a caller has the locals of all that was inlined. */
 const MAX_LOCALS_BEFORE_SHARING = 4000;
-const CALL_BYTES = 3;
 /** A compressor copies a body this short for about what the index of a call costs it. */
 const TINY_BYTES = 16;
 /** The share of the code that copies of those may add in one round, which the other passes are likely to save. */
@@ -28,8 +29,6 @@ const RECURSIVE_FRAME_SLACK = 8;
 const CONDITIONAL_FRAME_SLACK = 16;
 /** Room for what waits on the stack during the call. */
 const LOCALS_FOR_LOWERING = 8;
-/** A function's type index, length, count of locals and `end`. */
-const FUNCTION_BYTES = 4;
 /** In the call graph: stands between each indirect call and each function whose address is taken. */
 const ANY_TARGET = -1;
 
@@ -93,7 +92,7 @@ export class InlinePolicy {
     const allowed = localsAllowed(this.editor.allowance, outer.params);
     if (inner.frame > 0 && outer.localsWith(inner) + LOCALS_FOR_LOWERING > allowed) return false;
     this.editor.inlinedLarge ||= inner.bytes > LARGE_BYTES;
-    outer.takeIn(inner, ownFrame, CALL_BYTES);
+    outer.takeIn(inner, ownFrame);
     return true;
   }
 

@@ -1,12 +1,12 @@
 /** What the inliner knows of a function. It follows the function as callees are inlined into it. */
+
 import { instrSize } from '../wasm/encode-code.js';
 import { O } from '../wasm/ops.js';
 import type { ValType } from '../wasm/types.js';
+import { CALL_BYTES, LOCAL_ACCESS_BYTES } from './byte-costs.js';
 import { isDirectCall, isIndirectCall, isTailCall } from './call-graph.js';
 import type { Editor } from './editor.js';
 import { Nesting } from './nesting.js';
-
-export const LOCAL_ACCESS_BYTES = 2;
 
 export class InlineSummary {
   /** The bytes of a copy, once the function passes have handed it its arguments directly. */
@@ -65,9 +65,9 @@ export class InlineSummary {
   }
 
   /** `ownFrame` is its frame before any round of inlining. */
-  takeIn(callee: InlineSummary, ownFrame: number, callBytes: number): void {
+  takeIn(callee: InlineSummary, ownFrame: number): void {
     for (const [type, needed] of callee.needs()) this.inlined.set(type, Math.max(needed, this.inlined.get(type) ?? 0));
-    this.bytes += callee.bytes - callBytes;
+    this.bytes += callee.bytes - CALL_BYTES;
     this.expressions += callee.expressions;
     // Arguments are mostly in the caller's locals already.
     this.frame = Math.max(this.frame, ownFrame + callee.frame - callee.params);

@@ -5,12 +5,14 @@
  *
  *   (func $a … i32.const 4 …) (func $b … i32.const 8 …)   →   (func $a (call $ab (i32.const 4))) (func $b (call $ab (i32.const 8)))
  */
+
 import { groupBy } from '../support/collections.js';
 import { encodeBody, instrSize } from '../wasm/encode-code.js';
 import { constInstr, type Instr, indexed, instr, plain, sameInstr, withFields } from '../wasm/instr.js';
 import { isNumberConstant, O } from '../wasm/ops.js';
 import { codeStandingFor } from '../wasm/origin.js';
 import { I32, refType, type Signature, type ValType, VOID } from '../wasm/types.js';
+import { CALL_BYTES, FUNCTION_BYTES } from './byte-costs.js';
 import { CallGraph, isDirectCall } from './call-graph.js';
 import { type Editor, rewriteCode } from './editor.js';
 import { declarationOf } from './remove-unreachable.js';
@@ -18,8 +20,6 @@ import { Room } from './room.js';
 import { mapLocals } from './stack-code.js';
 
 const MAX_PARAMETERS = 24;
-const CALL_BYTES = 3;
-const FUNCTION_BYTES = 4;
 /** What a segment takes to declare a reference to one function. */
 const DECLARATION_BYTES = 2;
 

@@ -4,12 +4,14 @@
  *
  *   get 3; load; const 8; add; get 3; store  …  get 5; load; const 8; add; get 5; store   →   get 3; call $n  …  get 5; call $n
  */
+
 import { sortLocals } from '../../stack/locals/assign-locals.js';
 import { append, groupBy } from '../../support/collections.js';
 import { type Instr, instr, withOrigin } from '../../wasm/instr.js';
 import { firstBodyIndex } from '../../wasm/module.js';
 import { O } from '../../wasm/ops.js';
 import { codeStandingFor } from '../../wasm/origin.js';
+import { FUNCTION_BYTES, LOCAL_ACCESS_BYTES } from '../byte-costs.js';
 import { CallGraph } from '../call-graph.js';
 import { type Editor, rewriteCode } from '../editor.js';
 import { Room } from '../room.js';
@@ -17,9 +19,6 @@ import { Run, runAt, type Site, sameFunction } from './run.js';
 import { type ScannedBody, scanBody } from './scanned-body.js';
 
 const MAX_LENGTH = 120;
-/** A function's type index, length, count of locals and `end`. */
-const FUNCTION_BYTES = 4;
-const LOCAL_ACCESS_BYTES = 2;
 /** A call for less than this would cost much time for each byte. */
 const MIN_SITE_BYTES = 4;
 const LONG_CALL_BYTES = 3;

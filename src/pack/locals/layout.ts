@@ -74,7 +74,7 @@ export function withoutUnusedTail({ locals, code }: Body, { params }: Signature,
   const count = code.reduce((most, { op, index }) => (op.space === 'local' ? Math.max(most, index + 1) : most), 0);
   const used = Math.max(0, count - params.length);
   const keepsGroup = spares === 'many' && used > 0;
-  return { locals: locals.slice(0, keepsGroup ? Math.max(used, endOfGroup(locals, used - 1)) : used), code };
+  return { locals: locals.slice(0, keepsGroup ? endOfGroup(locals, used - 1) : used), code };
 }
 
 function endOfGroup(locals: readonly ValType[], from: number): number {
